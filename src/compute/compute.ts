@@ -1,0 +1,76 @@
+import type { Readable, Writable } from 'node:stream';
+import type { NetworkPlan } from '../protocol/network-plan.ts';
+
+export type EgressMode = 'open' | 'packages' | 'none';
+
+export type ImageFamily = 'stand-in' | 'debian' | 'ubuntu' | 'amazon-linux-2023' | 'rhel';
+
+export type ImageRequest =
+  /** `release` is the distribution's own version: `12`, `22.04`, `9`. */
+  | { family: ImageFamily; release?: string }
+  /** The user's own OCI image as the base. */
+  | { base: string };
+
+export interface GuestImage {
+  /** The container engine's name for it. */
+  reference: string;
+  /** For people: `the Amazon Linux stand-in (Debian 12)`. */
+  description: string;
+  /** Set when this is not the system that was asked for, saying why. */
+  substitution?: string;
+  standIn: boolean;
+}
+
+export interface GuestSpec {
+  instanceId: string;
+  vpcId: string;
+  hostname: string;
+  image: GuestImage;
+}
+
+export interface GuestCommand {
+  command: string[];
+  /** With a terminal, all output arrives on `stdout`. */
+  terminal?: { columns: number; rows: number; name: string };
+}
+
+export interface GuestProcess {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  exitCode: Promise<number>;
+  resize(columns: number, rows: number): Promise<void>;
+  /** Drops the streams, for a caller that no longer listens. */
+  detach(): void;
+}
+
+/** Machines and their networks. Every method is safe to call twice, and removing what is absent succeeds. */
+export interface Compute {
+  /** Builds the image unless it is cached. Concurrent calls share one build. */
+  prepareImage(request: ImageRequest, progress: (line: string) => void): Promise<GuestImage>;
+
+  /** Starts the VPC's router if need be, and resolves once links, rules and public ports match the plan. */
+  applyNetwork(plan: NetworkPlan, progress?: (line: string) => void): Promise<void>;
+  removeNetwork(vpcId: string): Promise<void>;
+  /** Where a program on this host reaches a public port: the address itself, or a forwarded port if that is not ours to bind. */
+  hostEndpoint(publicAddress: string, port: number): Promise<{ host: string; port: number } | undefined>;
+
+  /** Creates the guest if need be, starts it and links it. Its VPC's plan must already list it. */
+  startGuest(spec: GuestSpec): Promise<void>;
+  rebootGuest(instanceId: string): Promise<void>;
+  /** Shuts the guest down and keeps its disk. */
+  stopGuest(instanceId: string): Promise<void>;
+  removeGuest(instanceId: string): Promise<void>;
+  /** A guest that reboots is started again unseen; the listener hears of one that powered off or died. */
+  onGuestHalted(listener: (instanceId: string) => void): void;
+
+  exec(instanceId: string, command: GuestCommand): Promise<GuestProcess>;
+  /** The last `maxBytes` of the console, or of a file (undefined if absent). Both work on a stopped guest. */
+  readConsole(instanceId: string, maxBytes: number): Promise<string>;
+  readFile(instanceId: string, path: string, maxBytes: number): Promise<string | undefined>;
+
+  /** Removes this server's containers other than these. */
+  removeOrphans(known: { instanceIds: string[]; vpcIds: string[] }): Promise<void>;
+  /** Lets go of the engine, tunnels and ports. Containers keep running. */
+  close(): Promise<void>;
+}

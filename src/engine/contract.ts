@@ -1,0 +1,85 @@
+import type { JsonObject, JsonPath } from '../protocol/json.ts';
+
+export interface Tag {
+  Key: string;
+  Value: string;
+}
+
+/** What `Fn::GetAtt` reads, by attribute name. `Ref` gives the physical id unless an attribute is named `Ref`. */
+export type Attributes = JsonObject;
+
+/** Something the user should know about a resource. A `lenient` one could make our verdict differ from AWS's. */
+export interface Notice {
+  kind: 'recorded' | 'stand-in' | 'ignored-property' | 'lenient' | 'note';
+  message: string;
+  /** From the resource's own entry in the template: `['Properties', 'ImageId']`. */
+  path?: JsonPath;
+}
+
+/** One operation on one resource. After a kill the same operation runs again, with what it had saved. */
+export interface Resource<Properties> {
+  readonly stack: { id: string; name: string; region: string; strict: boolean };
+  readonly logicalId: string;
+  readonly type: string;
+  /** Resolved, checked against AWS's schema, and converted to the schema's types. */
+  readonly properties: Properties;
+  readonly metadata: JsonObject | undefined;
+  /** The stack's tags and the three `aws:cloudformation:` ones. */
+  readonly stackTags: Tag[];
+  /** The same for every run of this operation. */
+  readonly token: string;
+  /** When its first run began, in epoch milliseconds. */
+  readonly startedAt: number;
+  /** Unset until `identify` is called. */
+  readonly physicalId: string | undefined;
+  readonly checkpoint: JsonObject;
+  /** Aborted when the operation is cancelled or the server stops. */
+  readonly abort: AbortSignal;
+
+  /** Records the physical id and returns it. Call it in the same turn as the store write that made the thing. */
+  identify(physicalId: string): string;
+  saveCheckpoint(values: JsonObject): void;
+  /** `<stack>-<logical id>-<suffix>`, shortened to fit, and the same for every run of this operation. */
+  generateName(maxLength: number): string;
+  /** Adds an `_IN_PROGRESS` stack event with this reason. */
+  report(reason: string): void;
+  /** Tells live clients what is happening now. It is not stored. */
+  progress(line: string): void;
+  notice(notice: Notice): void;
+  /** Waits for the stack's resources of these types that are being created without waiting for this one or for a signal. */
+  siblingsSettled(types: readonly string[]): Promise<void>;
+}
+
+export type ExistingResource<Properties> = Resource<Properties> & { readonly physicalId: string };
+
+/**
+ * The behaviour of a resource type. Each method is safe to run twice. A service's `ApiError` fails the resource in
+ * AWS's usual wording; throw `ResourceFailure` to give the whole reason.
+ */
+export interface ResourceHandler<Properties, Services> {
+  create(resource: Resource<Properties>, services: Services): Attributes | Promise<Attributes>;
+  /** Makes the thing match `resource.properties`, in place. A rollback calls it with the two sets swapped. */
+  update(
+    resource: ExistingResource<Properties>,
+    services: Services,
+    previous: Properties,
+  ): Attributes | Promise<Attributes>;
+  /** Also called after a failed `create`, if that got as far as `identify`. Deleting what is gone succeeds. */
+  delete(resource: ExistingResource<Properties>, services: Services): void | Promise<void>;
+  /** Decides for a changed property whose schema says that it may need replacement. The default is no. */
+  replaces?(property: string, previous: Properties, next: Properties): boolean;
+  /** The property that holds a name of the user's choosing, which forbids replacement while it stays the same. */
+  nameProperty?: string;
+  /** The engine holds the resource in progress until its CreationPolicy is met. */
+  acceptsSignals?: boolean;
+}
+
+export class ResourceFailure extends Error {
+  /** `path` is from the resource's own entry in the template. */
+  constructor(
+    reason: string,
+    readonly details: { explanation?: string; path?: JsonPath } = {},
+  ) {
+    super(reason);
+  }
+}

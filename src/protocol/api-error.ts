@@ -1,0 +1,15 @@
+/** A refusal as AWS words it. `explanation` is ours, and never replaces AWS's message. */
+export class ApiError extends Error {
+  readonly status: number;
+  readonly explanation: string | undefined;
+
+  constructor(
+    readonly code: string,
+    message: string,
+    options: { status?: number; explanation?: string; cause?: unknown } = {},
+  ) {
+    super(message, { cause: options.cause });
+    this.status = options.status ?? 400;
+    this.explanation = options.explanation;
+  }
+}

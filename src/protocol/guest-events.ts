@@ -1,0 +1,38 @@
+import type { JsonPath } from './json.ts';
+
+/** Programs in a guest POST a JSON array of events here, on the metadata address, when the marker file exists. */
+export const GUEST_EVENTS_PATH = '/stackyard/events';
+export const GUEST_MARKER_FILE = '/etc/stackyard/guest';
+
+/** One step of cfn-init: a package manager's run, a group, user, source, file, command or service. */
+export interface StepEvent {
+  kind: 'step';
+  state: 'started' | 'succeeded' | 'skipped' | 'failed';
+  /** The resource whose Metadata is being applied. Absent when it came from a file. */
+  resource?: string;
+  /** Where the step is written, from the Metadata's root: `['AWS::CloudFormation::Init', config, section, ...]`. */
+  path: JsonPath;
+  /** For people: `yum install httpd php`, `command 01_migrate`. */
+  title: string;
+  /** Why it failed, and the end of what it printed. */
+  message?: string;
+  output?: string;
+}
+
+/** Something worked here that AWS's own scripts refuse (`lenient`), or that they silently ignore. */
+export interface WarningEvent {
+  kind: 'warning';
+  message: string;
+  lenient: boolean;
+  resource?: string;
+  path?: JsonPath;
+}
+
+/** Sent when cloud-init's last stage, which runs the user data, starts and ends. */
+export interface CloudInitEvent {
+  kind: 'cloud-init';
+  state: 'started' | 'finished';
+  errors?: string[];
+}
+
+export type GuestEvent = StepEvent | WarningEvent | CloudInitEvent;

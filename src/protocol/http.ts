@@ -1,0 +1,24 @@
+import type { Readable } from 'node:stream';
+
+/** A request as it came, from the server's own port or from a guest through its router. */
+export interface HttpRequest {
+  method: string;
+  /** Path and query, not normalised or decoded: signatures and S3 keys need them as sent. */
+  url: string;
+  /** Lower-case names, `host` included; repeated headers are joined with commas. */
+  headers: Record<string, string>;
+  body: Readable;
+  scheme: 'http' | 'https';
+  /** The instance whose link the request came by. The router vouches for it; a guest cannot forge it. */
+  instanceId?: string;
+  /** Aborted when the client goes away. */
+  closed: AbortSignal;
+}
+
+export interface HttpResponse {
+  status: number;
+  headers?: Record<string, string>;
+  body?: string | Uint8Array | Readable;
+}
+
+export type HttpHandler = (request: HttpRequest) => Promise<HttpResponse>;

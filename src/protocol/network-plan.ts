@@ -1,0 +1,52 @@
+/** All that a VPC's router must know. The server sends the whole plan again whenever any of it changes. */
+export interface NetworkPlan {
+  vpcId: string;
+  region: string;
+  cidr: string;
+  /** The DNS search domain: `ec2.internal`, or `<region>.compute.internal`. */
+  domain: string;
+  securityGroups: SecurityGroupPlan[];
+  /** The instances that are running or about to. */
+  guests: GuestPlan[];
+}
+
+export interface SecurityGroupPlan {
+  id: string;
+  ingress: FirewallRule[];
+  egress: FirewallRule[];
+}
+
+export interface FirewallRule {
+  /** An IP protocol number, or -1 for all. */
+  protocol: number;
+  /** The port range for TCP and UDP; type and code for ICMP; -1 for any. */
+  from: number;
+  to: number;
+  peer: { cidr: string } | { groupId: string };
+}
+
+export interface GuestPlan {
+  instanceId: string;
+  address: string;
+  mac: string;
+  subnetCidr: string;
+  /** Names that resolve to `address` inside the VPC. The first also answers reverse lookups. */
+  dnsNames: string[];
+  publicAddress?: string;
+  securityGroupIds: string[];
+  /** Whether its routes lead to the internet, and so to AWS's endpoints, mirrors and package sources. */
+  reachesInternet: boolean;
+  /** Services (`s3`, `cloudformation`) that it reaches through a VPC endpoint even without that. */
+  endpointServices: string[];
+  imds: ImdsPlan;
+}
+
+export interface ImdsPlan {
+  enabled: boolean;
+  tokensRequired: boolean;
+  /** Text by path below the version, such as `meta-data/instance-id`. The router derives folder listings. */
+  entries: Record<string, string>;
+  userDataBase64?: string;
+  /** Listed under `meta-data/iam/security-credentials/`. The router passes reads of its keys to the server. */
+  roleName?: string;
+}

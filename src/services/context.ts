@@ -1,0 +1,20 @@
+import type { Store } from '../store/store.ts';
+
+export interface AccessKey {
+  accessKeyId: string;
+  secretAccessKey: string;
+}
+
+/** What every service is built from. */
+export interface ServiceContext {
+  store: Store;
+  accountId: string;
+  /** The account's own keys, which `stackyard env` prints. They may do anything. */
+  rootKey: AccessKey;
+  /** Random for each home. Derive signing keys from it. */
+  secret: string;
+  /** A private folder for what does not belong in the store: object bodies, logs. */
+  dataFolder: string;
+  /** The server's own log. */
+  log(message: string): void;
+}

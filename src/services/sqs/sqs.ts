@@ -1,0 +1,5 @@
+import type { ServiceContext } from '../context.ts';
+
+export class Sqs {
+  constructor(readonly context: ServiceContext) {}
+}

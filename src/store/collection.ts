@@ -1,0 +1,65 @@
+type Values = (string | number)[];
+
+export interface Connection {
+  read(sql: string, values: Values): Record<string, string | number>[];
+  write(sql: string, values: Values): void;
+}
+
+const IN_SCOPE = 'FROM documents WHERE collection = ? AND scope = ?';
+
+/** JSON documents of one kind, each under a scope (a region, a stack, a bucket) and a key. Reads return copies. */
+export class Collection<T> {
+  constructor(
+    private readonly name: string,
+    private readonly connection: Connection,
+  ) {}
+
+  get(scope: string, key: string): T | undefined {
+    return this.select(`${IN_SCOPE} AND key = ?`, [scope, key])[0];
+  }
+
+  /** A scope's documents in the order they were first put. */
+  list(scope: string): T[] {
+    return this.select(`${IN_SCOPE} ORDER BY position`, [scope]);
+  }
+
+  /** Every scope's documents in the order they were first put. */
+  all(): T[] {
+    return this.select('FROM documents WHERE collection = ? ORDER BY position', []);
+  }
+
+  /** Up to `limit` documents whose keys come after `key`, by their UTF-8 bytes. */
+  after(scope: string, key: string, limit: number): T[] {
+    return this.select(`${IN_SCOPE} AND key > ? ORDER BY key LIMIT ?`, [scope, key, limit]);
+  }
+
+  /** Up to `limit` documents whose keys come before `key`, the highest first. */
+  before(scope: string, key: string, limit: number): T[] {
+    return this.select(`${IN_SCOPE} AND key < ? ORDER BY key DESC LIMIT ?`, [scope, key, limit]);
+  }
+
+  count(scope: string): number {
+    return Number(this.connection.read(`SELECT count(*) AS total ${IN_SCOPE}`, [this.name, scope])[0]?.total);
+  }
+
+  put(scope: string, key: string, document: T): void {
+    this.connection.write(
+      `INSERT INTO documents (collection, scope, key, body) VALUES (?, ?, ?, ?)
+       ON CONFLICT (collection, scope, key) DO UPDATE SET body = excluded.body`,
+      [this.name, scope, key, JSON.stringify(document)],
+    );
+  }
+
+  delete(scope: string, key: string): void {
+    this.connection.write(`DELETE ${IN_SCOPE} AND key = ?`, [this.name, scope, key]);
+  }
+
+  clear(scope: string): void {
+    this.connection.write(`DELETE ${IN_SCOPE}`, [this.name, scope]);
+  }
+
+  private select(clause: string, values: Values): T[] {
+    const rows = this.connection.read(`SELECT body ${clause}`, [this.name, ...values]);
+    return rows.map((row) => JSON.parse(row.body as string) as T);
+  }
+}

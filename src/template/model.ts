@@ -1,0 +1,91 @@
+import type { Json, JsonObject } from '../protocol/json.ts';
+
+export interface Template {
+  format: 'json' | 'yaml';
+  /** The whole template, with short forms written out. */
+  document: JsonObject;
+  description?: string;
+  transforms: string[];
+  parameters: Map<string, ParameterDeclaration>;
+  /** By logical id, whatever their conditions. */
+  resourceTypes: Map<string, string>;
+}
+
+export interface ParameterDeclaration {
+  type: string;
+  default?: string;
+  description?: string;
+  noEcho: boolean;
+  allowedValues?: string[];
+}
+
+export interface ParameterValue {
+  /** As given, or the default. */
+  value: string;
+  /** For `AWS::SSM::Parameter::Value<...>`: what the named parameter held. */
+  resolvedValue?: string;
+  noEcho: boolean;
+}
+
+export interface PseudoParameters {
+  accountId: string;
+  region: string;
+  stackId: string;
+  stackName: string;
+  notificationArns: string[];
+}
+
+export type RemovalPolicy = 'Delete' | 'Retain' | 'RetainExceptOnCreate' | 'Snapshot';
+
+/** A resource whose condition holds. */
+export interface BoundResource {
+  logicalId: string;
+  type: string;
+  /** From `DependsOn` and from references in the branches that are taken. */
+  dependsOn: string[];
+  deletionPolicy?: RemovalPolicy;
+  updateReplacePolicy?: RemovalPolicy;
+  /** Its entry in the template, not evaluated. */
+  definition: JsonObject;
+}
+
+/** With every function evaluated, `AWS::NoValue` removed and every scalar a string, as CloudFormation passes them on. */
+export interface ResolvedResource {
+  properties: JsonObject;
+  metadata?: JsonObject;
+  creationPolicy?: JsonObject;
+  updatePolicy?: JsonObject;
+}
+
+export interface ResolvedOutput {
+  key: string;
+  value: string;
+  description?: string;
+  exportName?: string;
+}
+
+export type Reference =
+  | { kind: 'parameter'; name: string }
+  | { kind: 'resource'; name: string }
+  | { kind: 'attribute'; name: string; attribute: string }
+  | { kind: 'import' };
+
+/** Stands for a value that exists only after deployment. A function of such a value gives this value again. */
+export const UNKNOWN = '{{changeSet:KNOWN_AFTER_APPLY}}';
+
+/** What evaluation needs from outside the template. Undefined means that there is no such thing. */
+export interface Resolver {
+  ref(logicalId: string): string;
+  attribute(logicalId: string, name: string): Json | undefined;
+  importValue(exportName: string): string | undefined;
+}
+
+/** A template with its parameters and conditions settled. */
+export interface BoundTemplate {
+  resources: Map<string, BoundResource>;
+  /** Leaves dynamic references (`{{resolve:...}}`) as they are written. */
+  resolveResource(logicalId: string, resolver: Resolver): ResolvedResource;
+  resolveOutputs(resolver: Resolver): ResolvedOutput[];
+  /** What a part of the document reads, in the branches that are taken. */
+  referencesOf(value: Json | undefined): Reference[];
+}
