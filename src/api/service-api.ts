@@ -1,0 +1,63 @@
+import type { StaticOperationSchema } from '@smithy/types';
+import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
+import type { JsonObject } from '../protocol/json.ts';
+import type { Services } from '../services/services.ts';
+import type { Call } from './call.ts';
+
+export type Protocol = 'query' | 'ec2-query' | 'json-1.0' | 'json-1.1';
+
+/** How a call by a role or a user is authorised. The functions here are not run for the account's own keys. */
+export interface ActionOptions<Input> {
+  /** The ARNs that the caller must be allowed to act on. The default, also for an empty list, is `*`. */
+  resources?(input: Input, call: Call): string[];
+  /** The policy attached to the resource, such as a queue's. */
+  resourcePolicy?(input: Input, call: Call): JsonObject | undefined;
+  /** The action's name in policies, where that differs: `SendMessage` for SendMessageBatch. */
+  policyAction?: string;
+  /** The gateway checks no policy: the action needs no permission, or its handler calls `authorize`. */
+  authorizesItself?: boolean;
+  /** An instance's identity may call it. The handler must check that the stack is the instance's own. */
+  allowsInstance?: boolean;
+}
+
+export interface Action<Input = unknown> extends ActionOptions<Input> {
+  name: string;
+  schema: StaticOperationSchema;
+  handle(input: Input, call: Call): unknown;
+}
+
+/** A service whose requests the gateway decodes, authenticates, authorises and answers. */
+export interface SchemaApi {
+  /** The signing name, which is also the prefix of its actions in policies. */
+  name: string;
+  protocol: Protocol;
+  version: string;
+  xmlNamespace?: string;
+  /** For a JSON service that once spoke Query (SQS): the older code of each error, which clients still report. */
+  queryErrorCodes?: Record<string, string>;
+  actions: ReadonlyMap<string, Action>;
+  actionNames: string[];
+}
+
+/** A service that routes, authenticates and encodes for itself. */
+export interface RawApi {
+  name: string;
+  actionNames: string[];
+  handle(request: HttpRequest, services: Services): Promise<HttpResponse>;
+}
+
+export type Api = SchemaApi | RawApi;
+
+/** Inputs and outputs are the SDK's own types: timestamps are `Date`s and blobs are `Uint8Array`s. */
+export function action<Input, Output>(
+  schema: StaticOperationSchema,
+  handle: (input: Input, call: Call) => Output | Promise<Output>,
+  options: ActionOptions<Input> = {},
+): Action<Input> {
+  return { ...options, name: schema[2], schema, handle };
+}
+
+export function defineApi(definition: Omit<SchemaApi, 'actions' | 'actionNames'> & { actions: Action[] }): SchemaApi {
+  const actions = new Map(definition.actions.map((each) => [each.name, each]));
+  return { ...definition, actions, actionNames: [...actions.keys()] };
+}
