@@ -1,0 +1,78 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HostError } from '../../protocol/host-error.ts';
+import { installedPath } from '../../protocol/installation.ts';
+import { findProgram } from './programs.ts';
+
+export interface PodmanService {
+  socketPath: string;
+  stop: () => Promise<void>;
+}
+
+const START_TIMEOUT_MS = 60_000;
+const CAP_SYS_RESOURCE = 1n << 24n;
+
+/**
+ * Runs its arguments until standard input closes, which it does however the server ends, then removes the folder `$0`.
+ * Containers belong to their own monitors and keep running.
+ */
+const SUPERVISOR = `
+exec 3<&0
+"$@" 3<&- & service=$!
+{ read -r _ <&3; kill "$service"; } 2>/dev/null &
+wait "$service"
+rm -rf "$0"`;
+
+/** Starts a Docker API service for the `podman` program, private to this process. */
+export async function startPodmanService(podman: string, runFolder: string): Promise<PodmanService> {
+  // A socket's path may be about 100 bytes long, which a path below the run folder can exceed.
+  const socketFolder = mkdtempSync(join(tmpdir(), 'stackyard-podman-'));
+  const socketPath = join(socketFolder, 'api.sock');
+  mkdirSync(runFolder, { recursive: true });
+  const logPath = join(runFolder, 'podman.log');
+  const logFile = openSync(logPath, 'w');
+  const command = [podman, ...runtimeFlags(), 'system', 'service', '--time=0', `unix://${socketPath}`];
+  const supervisor = spawn('/bin/sh', ['-c', SUPERVISOR, socketFolder, ...command], {
+    cwd: '/',
+    detached: true,
+    env: { ...limitSettings(), ...process.env },
+    stdio: ['pipe', logFile, logFile],
+  });
+  closeSync(logFile);
+  const exited = once(supervisor, 'exit');
+  const stop = async (): Promise<void> => {
+    supervisor.stdin?.destroy();
+    await exited;
+  };
+
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  while (!existsSync(socketPath)) {
+    if (supervisor.exitCode !== null || Date.now() > deadline) {
+      await stop();
+      const said = readFileSync(logPath, 'utf8').trim() || 'it printed nothing';
+      throw new HostError(`Podman's service did not start: ${said}.`, 'Fix what `podman info` reports, or use Docker.');
+    }
+    await sleep(10);
+  }
+  return { socketPath, stop };
+}
+
+/** crun, Podman's usual runtime, refuses a host that mounts both versions of cgroups. */
+function runtimeFlags(): string[] {
+  if (!existsSync('/sys/fs/cgroup/unified')) return [];
+  const runc = findProgram('runc');
+  if (!runc) throw new HostError('Podman needs runc on this host, which has cgroup v1.', 'Install the runc package.');
+  return ['--runtime', runc];
+}
+
+/** As root, Podman raises each container's limits to a million, and fails if it may not. */
+function limitSettings(): NodeJS.ProcessEnv {
+  if (process.getuid?.() !== 0) return {};
+  const capabilities = /^CapEff:\s*(\w+)/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1];
+  if (BigInt(`0x${capabilities}`) & CAP_SYS_RESOURCE) return {};
+  return { CONTAINERS_CONF: installedPath('images/podman.conf') };
+}
