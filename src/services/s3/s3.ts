@@ -1,5 +1,46 @@
+import { text } from 'node:stream/consumers';
+import { ApiError } from '../../protocol/api-error.ts';
 import type { ServiceContext } from '../context.ts';
+import { Bodies } from './bodies.ts';
+import { bucketError, Buckets } from './buckets.ts';
+import type { ObjectAddress } from './model.ts';
+import { Objects } from './objects.ts';
+import { Uploads } from './uploads.ts';
+import { Versions } from './versions.ts';
 
 export class S3 {
-  constructor(readonly context: ServiceContext) {}
+  readonly bodies: Bodies;
+  readonly buckets: Buckets;
+  readonly objects: Objects;
+  readonly uploads: Uploads;
+  readonly versions: Versions;
+
+  constructor(context: ServiceContext) {
+    this.bodies = new Bodies(context);
+    this.buckets = new Buckets(context.store);
+    this.versions = new Versions(context.store);
+    this.objects = new Objects(this.buckets, this.versions, this.bodies);
+    this.uploads = new Uploads(context.store, this.buckets, this.objects, this.bodies);
+  }
+
+  hasBucket(name: string): boolean {
+    return this.buckets.find(name) !== undefined;
+  }
+
+  /** Fails with `NoSuchBucket`, `NoSuchKey`, `NoSuchVersion` or `EntityTooLarge`. The caller is not authorised here. */
+  async readText(address: ObjectAddress, maxBytes: number): Promise<string> {
+    const { size, bodyId } = this.objects.get(address).content;
+    if (size > maxBytes) throw new ApiError('EntityTooLarge', `The object may not exceed ${maxBytes} bytes in size.`);
+    return text(this.bodies.read(bodyId));
+  }
+
+  async deleteBucket(name: string): Promise<void> {
+    const { versioning } = this.buckets.get(name);
+    if (this.versions.latest.after(name, '', 1).length > 0) {
+      const advice = versioning ? '. You must delete all versions in the bucket.' : '';
+      throw bucketError('BucketNotEmpty', `The bucket you tried to delete is not empty${advice}`, 409, name);
+    }
+    this.buckets.forget(name);
+    await this.uploads.abort(name, this.uploads.list(name));
+  }
 }
