@@ -1,0 +1,71 @@
+import { NormalizedSchema } from '@smithy/core/schema';
+import { ApiError } from '../protocol/api-error.ts';
+import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
+import type { Services } from '../services/services.ts';
+import { authenticate } from './auth/authenticate.ts';
+import { authorize } from './auth/authorize.ts';
+import { refusal } from './auth/refusals.ts';
+import { sha256 } from './auth/sigv4.ts';
+import type { Call } from './call.ts';
+import { splitUrl } from './endpoint.ts';
+import type { Action, SchemaApi } from './service-api.ts';
+import { readBody } from './wire/read-body.ts';
+import { readJson } from './wire/read-json.ts';
+import { readQuery } from './wire/read-query.ts';
+import { type ReplyFormat, successReply } from './wire/reply.ts';
+import { checkRequired } from './wire/required.ts';
+
+/** Room for AWS's largest input, a 1 MiB message, with every byte percent-encoded. */
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+/** Runs one request to a service. `format` is updated if the request's body asks for JSON. */
+export async function dispatch(
+  api: SchemaApi,
+  request: HttpRequest,
+  services: Services,
+  format: ReplyFormat,
+): Promise<HttpResponse> {
+  const body = await readBody(request, MAX_BODY_BYTES);
+  const { caller, region, service } = authenticate(request, services, sha256(body));
+  if (service !== api.name) {
+    throw refusal('scope', api.name, `Credential should be scoped to correct service: '${api.name}'.`);
+  }
+
+  const isQuery = api.protocol === 'query' || api.protocol === 'ec2-query';
+  const parameters = new URLSearchParams(isQuery ? `${splitUrl(request.url).query}&${body.toString()}` : '');
+  format.prefersJson ||= api.protocol === 'query' && parameters.get('ContentType') === 'JSON';
+  const action = findAction(
+    api,
+    isQuery ? parameters.get('Action') : request.headers['x-amz-target']?.split('.').pop(),
+  );
+  const schema = NormalizedSchema.of(action.schema[4]);
+  const input = isQuery
+    ? readQuery(schema, parameters, api.protocol === 'ec2-query')
+    : readJson(schema, body.toString());
+  checkRequired(api, schema, input);
+
+  const call: Call = { region, caller, request, services };
+  checkPermission(api, action, input, call);
+  return successReply(format, action.schema, await action.handle(input, call));
+}
+
+function findAction(api: SchemaApi, name: string | null | undefined): Action {
+  if (!name) {
+    const needed = api.protocol.startsWith('json') ? 'an X-Amz-Target header' : 'the parameter Action';
+    throw new ApiError('MissingAction', `The request must contain ${needed}.`);
+  }
+  const action = api.actions.get(name);
+  if (action) return action;
+  const code = api.protocol.startsWith('json') ? 'UnknownOperationException' : 'InvalidAction';
+  throw new ApiError(code, `The action ${api.name}:${name} is not implemented by Stackyard.`);
+}
+
+function checkPermission(api: SchemaApi, action: Action, input: unknown, call: Call): void {
+  const { kind } = call.caller;
+  if (kind === 'root' || (kind === 'instance' ? action.allowsInstance : action.authorizesItself)) return;
+  const resources = action.resources?.(input, call) ?? [];
+  const resourcePolicy = action.resourcePolicy?.(input, call);
+  for (const resource of resources.length > 0 ? resources : ['*']) {
+    authorize(call, { action: `${api.name}:${action.policyAction ?? action.name}`, resource, resourcePolicy });
+  }
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { inspect } from 'node:util';
+import { ApiError } from '../protocol/api-error.ts';
+import type { HttpHandler, HttpRequest, HttpResponse } from '../protocol/http.ts';
+import type { Services } from '../services/services.ts';
+import { presentsInstanceIdentity } from './auth/authenticate.ts';
+import { refusal } from './auth/refusals.ts';
+import { claimedService, readSignature } from './auth/signature.ts';
+import { dispatch } from './dispatch.ts';
+import { endpointOf, splitUrl } from './endpoint.ts';
+import type { Api } from './service-api.ts';
+import { errorReply, type ReplyFormat } from './wire/reply.ts';
+
+/** Answers AWS's APIs. `apis` are by signing name, and each is loaded when it is first called. */
+export function createGateway(services: Services, apis: Record<string, () => Promise<Api>>): HttpHandler {
+  const loaded = new Map<string, Promise<Api>>();
+
+  function load(request: HttpRequest): Promise<Api> {
+    const hosted = endpointOf(request.headers.host)?.service;
+    const claimed = presentsInstanceIdentity(request) ? 'cloudformation' : claimedService(request);
+    // A service's own host name wins, so that a request signed for another one is refused, as on AWS.
+    const name = hosted !== undefined && Object.hasOwn(apis, hosted) ? hosted : (claimed ?? hosted ?? 's3');
+    if (!Object.hasOwn(apis, name)) {
+      if ((claimed ?? hosted) === undefined && !readSignature(request)) throw refusal('unsigned', '');
+      throw new ApiError('InvalidAction', `The service ${name} is not implemented by Stackyard.`);
+    }
+    if (!loaded.has(name)) loaded.set(name, apis[name]!());
+    return loaded.get(name)!;
+  }
+
+  async function answer(request: HttpRequest): Promise<HttpResponse> {
+    let format = guessFormat(request);
+    try {
+      const api = await load(request);
+      if ('handle' in api) return await api.handle(request, services);
+      const { protocol, xmlNamespace, queryErrorCodes } = api;
+      format = { ...format, protocol, xmlNamespace, queryErrorCodes };
+      format.prefersJson &&= protocol === 'query';
+      return await dispatch(api, request, services, format);
+    } catch (error) {
+      if (error instanceof ApiError) return errorReply(format, error);
+      if (!request.closed.aborted) services.context.log(`Request ${format.requestId} failed: ${inspect(error)}`);
+      const message = `The request failed because of a fault in Stackyard. See request ${format.requestId} in the server's log.`;
+      return errorReply(format, new ApiError('InternalFailure', message, { status: 500 }));
+    }
+  }
+
+  return async (request) => {
+    const response = await answer(request);
+    await services.context.store.synced();
+    return response;
+  };
+}
+
+/** What the client can read, as far as can be told without knowing its service. */
+function guessFormat({ headers, url }: HttpRequest): ReplyFormat {
+  const isForm = headers['content-type']?.startsWith('application/x-www-form-urlencoded') ?? false;
+  const query = new URLSearchParams(splitUrl(url).query);
+  return {
+    requestId: randomUUID(),
+    // Only Query clients read XML errors; those of the JSON and REST protocols all understand `__type`.
+    protocol: isForm || query.has('Action') ? 'query' : 'json-1.1',
+    prefersJson: query.get('ContentType') === 'JSON' || (headers.accept?.startsWith('application/json') ?? false),
+  };
+}
