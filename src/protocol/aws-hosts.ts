@@ -1,7 +1,11 @@
 /** The address of the instance metadata service, which is also the `host` of what a router passes on from there. */
 export const METADATA_ADDRESS = '169.254.169.254';
 
-const AWS_HOST = /\.(amazonaws\.com(\.cn)?|api\.aws)$/;
+const AWS_DOMAIN = /\.(amazonaws\.com(\.cn)?|api\.aws)$/;
+const S3_LABEL = /(^|\.)s3[.-]/;
+/** Download sites, and the names of machines that belong to AWS's customers. They speak no API. */
+const SITE =
+  /^(amazonlinux|awscli|checkip|inspector-agent|ip-ranges|packages|repo)\.|\.(cache|compute|compute-1|efs|elb|rds)\./;
 
 /** A `Host` header or DNS name without its port, capitals or final dot. */
 export function bareHost(host: string): string {
@@ -10,5 +14,13 @@ export function bareHost(host: string): string {
 
 /** Whether this name, or `Host` header, is that of one of AWS's service endpoints. */
 export function isAwsHost(host: string): boolean {
-  return AWS_HOST.test(bareHost(host));
+  const name = bareHost(host);
+  return AWS_DOMAIN.test(name) && (S3_LABEL.test(name) || !SITE.test(name));
+}
+
+/** The service behind an endpoint, as VPC endpoints name it: `s3`, `cloudformation`. */
+export function serviceOfHost(host: string): string | undefined {
+  if (!isAwsHost(host)) return undefined;
+  const name = bareHost(host);
+  return S3_LABEL.test(name) ? 's3' : name.split('.')[0];
 }

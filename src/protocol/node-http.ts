@@ -70,3 +70,7 @@ function send({ status, headers, body }: HttpResponse, response: NodeResponse, c
     response.setHeader('content-length', Buffer.byteLength(body ?? ''));
   response.writeHead(status).end(hasBody ? (body ?? '') : '');
 }
+
+export function textResponse(status: number, text: string): HttpResponse {
+  return { status, headers: { 'content-type': 'text/plain; charset=utf-8' }, body: `${text}\n` };
+}

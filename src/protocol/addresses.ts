@@ -1,0 +1,37 @@
+import { BlockList, isIPv6 } from 'node:net';
+
+/** Instances' public addresses. They are loopback addresses on the host, so the server can listen on them. */
+export const PUBLIC_RANGE = '127.64.0.0/10';
+
+/**
+ * Where connections from the host seem to come from, and so the address that a security group must admit. It is from
+ * the range set aside for benchmarks, which no real machine has and no template names by accident.
+ */
+export const VISITOR_ADDRESS = '198.19.255.1';
+
+/** What is not the internet: private, shared, loopback, link-local, multicast and reserved addresses. */
+export const PRIVATE_RANGES = [
+  '0.0.0.0/8',
+  '10.0.0.0/8',
+  '100.64.0.0/10',
+  '127.0.0.0/8',
+  // Azure's platform services, at an address that only looks public.
+  '168.63.129.16/32',
+  '169.254.0.0/16',
+  '172.16.0.0/12',
+  '192.0.0.0/24',
+  '192.168.0.0/16',
+  '224.0.0.0/3',
+];
+
+/** A test for membership of any of these ranges. A bare address is a range of one. */
+export function addressTest(ranges: readonly string[]): (address: string) => boolean {
+  const family = (address: string): 'ipv4' | 'ipv6' => (isIPv6(address) ? 'ipv6' : 'ipv4');
+  const list = new BlockList();
+  for (const range of ranges) {
+    const [address = '', prefix] = range.split('/');
+    if (prefix === undefined) list.addAddress(address, family(address));
+    else list.addSubnet(address, Number(prefix), family(address));
+  }
+  return (address) => list.check(address, family(address));
+}

@@ -1,0 +1,113 @@
+import { createHash } from 'node:crypto';
+import { mkdir, rm, stat } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { join } from 'node:path';
+import { messageOf } from '../../protocol/host-error.ts';
+import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
+import { textResponse } from '../../protocol/node-http.ts';
+import { Download } from './download.ts';
+import { fileResponse } from './file-response.ts';
+import { nameOf } from './resource-name.ts';
+import { requestUpstream } from './upstream.ts';
+
+/** Packages, and indexes named by their checksum. A repository never changes what is behind such a name. */
+const IMMUTABLE = /\.(deb|udeb|ddeb|rpm|drpm)$|\/by-hash\/|\/repodata\/[0-9a-f]{32,}-/;
+const MAX_REDIRECTS = 5;
+
+type Refresh =
+  | { kind: 'cached' }
+  | { kind: 'arriving'; download: Download; headers: Record<string, string> }
+  | { kind: 'refused'; response: HttpResponse };
+
+/** Files of package repositories, kept in a folder that several servers may share. */
+export class PackageCache {
+  readonly #refreshes = new Map<string, Promise<Refresh>>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly log: (message: string) => void,
+  ) {}
+
+  /** The cached copy, however old. */
+  async stored(request: HttpRequest, url: URL): Promise<HttpResponse | undefined> {
+    const path = this.#pathOf(url);
+    return (await modifiedTime(path)) && fileResponse(request, path);
+  }
+
+  /** The current file. Clients that ask at once share one request to the source. */
+  async fetch(request: HttpRequest, url: URL): Promise<HttpResponse> {
+    const path = this.#pathOf(url);
+    const refresh = await (this.#refreshes.get(path) ?? this.#startRefresh(url, path));
+    if (refresh.kind === 'refused') return refresh.response;
+    if (refresh.kind === 'arriving') {
+      const body = refresh.download.read();
+      if (body) return { status: 200, headers: refresh.headers, body };
+    }
+    return (await this.stored(request, url)) ?? textResponse(502, `Stackyard's download of ${nameOf(url)} broke off.`);
+  }
+
+  #pathOf(url: URL): string {
+    return join(
+      this.folder,
+      createHash('sha256')
+        .update(`${nameOf(url)}${url.search}`)
+        .digest('hex'),
+    );
+  }
+
+  #startRefresh(url: URL, path: string): Promise<Refresh> {
+    const refresh = this.#refresh(url, path);
+    this.#refreshes.set(path, refresh);
+    void refresh
+      .then((result) => (result.kind === 'arriving' ? result.download.finished : undefined))
+      .then(() => this.#refreshes.delete(path));
+    return refresh;
+  }
+
+  async #refresh(url: URL, path: string): Promise<Refresh> {
+    const cachedAt = await modifiedTime(path);
+    if (cachedAt && IMMUTABLE.test(url.pathname)) return { kind: 'cached' };
+    try {
+      await mkdir(this.folder, { recursive: true });
+      const response = await getFollowingRedirects(
+        url,
+        cachedAt ? { 'if-modified-since': cachedAt.toUTCString() } : {},
+      );
+      const status = response.statusCode ?? 0;
+      if (status === 200) return await receive(response, path);
+      response.resume();
+      if (status === 304 && cachedAt) return { kind: 'cached' };
+      if (status !== 404 && status !== 410) throw new Error(`it answered ${status}`);
+      await rm(path, { force: true });
+      return { kind: 'refused', response: textResponse(status, `There is no ${nameOf(url)}.`) };
+    } catch (error) {
+      const problem = `could not fetch ${nameOf(url)}: ${messageOf(error)}`;
+      this.log(`The package proxy ${problem}${cachedAt ? '; serving the cached copy' : ''}`);
+      return cachedAt ? { kind: 'cached' } : { kind: 'refused', response: textResponse(502, `Stackyard ${problem}`) };
+    }
+  }
+}
+
+/** A cached file carries its source's Last-Modified as its own. */
+async function modifiedTime(path: string): Promise<Date | undefined> {
+  return (await stat(path).catch(() => undefined))?.mtime;
+}
+
+async function receive(response: IncomingMessage, path: string): Promise<Refresh> {
+  const { 'last-modified': lastModified = '', 'content-length': length } = response.headers;
+  const modified = new Date(Date.parse(lastModified) || Date.now());
+  const headers = { 'last-modified': modified.toUTCString(), ...(length && { 'content-length': length }) };
+  return { kind: 'arriving', download: await Download.start(response, path, modified), headers };
+}
+
+async function getFollowingRedirects(source: URL, headers: Record<string, string>): Promise<IncomingMessage> {
+  let url = source;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await requestUpstream(url, { headers, trusted: url.hostname === source.hostname });
+    const { location } = response.headers;
+    if (!location || ![301, 302, 303, 307, 308].includes(response.statusCode ?? 0)) return response;
+    response.resume();
+    url = new URL(location, url);
+  }
+  throw new Error('it redirects too often');
+}
