@@ -16,6 +16,22 @@ export interface Notice {
   path?: JsonPath;
 }
 
+/** The stack that a resource stands for. */
+export interface ChildRequest {
+  templateUrl: string;
+  parameters: Record<string, string>;
+  tags: Tag[];
+  notificationArns?: string[];
+  timeoutInMinutes?: number;
+}
+
+/** Each method drives the child stack as far as its parent's phase allows. The first two give its outputs. */
+export interface ChildStack {
+  create(request: ChildRequest): Promise<Record<string, string>>;
+  update(request: ChildRequest): Promise<Record<string, string>>;
+  delete(): Promise<void>;
+}
+
 /** One operation on one resource. After a kill the same operation runs again, with what it had saved. */
 export interface Resource<Properties> {
   readonly stack: { id: string; name: string; region: string; strict: boolean };
@@ -35,6 +51,10 @@ export interface Resource<Properties> {
   readonly checkpoint: JsonObject;
   /** Aborted when the operation is cancelled or the server stops. */
   readonly abort: AbortSignal;
+  /** Whether this operation undoes a failed one. */
+  readonly rollingBack: boolean;
+  readonly hasCreationPolicy: boolean;
+  readonly child: ChildStack;
 
   /** Records the physical id and returns it. Call it in the same turn as the store write that made the thing. */
   identify(physicalId: string): string;
@@ -46,6 +66,8 @@ export interface Resource<Properties> {
   /** Tells live clients what is happening now. It is not stored. */
   progress(line: string): void;
   notice(notice: Notice): void;
+  /** Lets the CreationPolicy of these resources of the stack pass without a signal, when nothing boots. */
+  assumeSignals(logicalIds: Iterable<string>): void;
   /** Waits for the stack's resources of these types that are being created without waiting for this one or for a signal. */
   siblingsSettled(types: readonly string[]): Promise<void>;
 }
@@ -72,13 +94,21 @@ export interface ResourceHandler<Properties, Services> {
   nameProperty?: string;
   /** The engine holds the resource in progress until its CreationPolicy is met. */
   acceptsSignals?: boolean;
+  /** Which signals count. By default, only one whose unique id is the physical id. */
+  countsSignal?(uniqueId: string): boolean;
+  /** Why the type can never be signalled, in AWS's words. */
+  signalRefusal?(logicalId: string): string;
+  /** For a type that stands for a stack, so that a change set can look inside it. */
+  childRequest?(properties: Properties): ChildRequest;
+  /** The type is validated and given an id and attributes, and does nothing. */
+  recorded?: boolean;
 }
 
 export class ResourceFailure extends Error {
   /** `path` is from the resource's own entry in the template. */
   constructor(
     reason: string,
-    readonly details: { explanation?: string; path?: JsonPath } = {},
+    readonly details: { rule?: string; explanation?: string; path?: JsonPath } = {},
   ) {
     super(reason);
   }
