@@ -1,0 +1,100 @@
+import { join } from 'node:path';
+import { HostError, messageOf } from '../../protocol/host-error.ts';
+import type { GuestImage, ImageRequest } from '../compute.ts';
+import type { ContainerEngine } from '../docker/connect.ts';
+import { pullImage } from './bases.ts';
+import { type Buildable, Builder, type ImagesOptions } from './builder.ts';
+import { type Choice, choose, DEFAULT_DEBIAN, type Design } from './catalog.ts';
+import type { FetchedFile, Progress } from './layer.ts';
+import { nodeRuntime } from './node-runtime.ts';
+import { type Dress, guestLayers, routerLayers } from './recipes.ts';
+import { SOURCES_LABEL } from './run-layer.ts';
+import { selfTest } from './self-test.ts';
+
+/** The images of guests and routers. Each is built on first use and kept by the container engine. */
+export class Images {
+  private readonly builder: Builder;
+  private readonly node: FetchedFile;
+  private readonly sources = new Set<string>();
+  private sourcesListed = false;
+
+  constructor(
+    private readonly engine: ContainerEngine,
+    private readonly options: ImagesOptions,
+  ) {
+    this.builder = new Builder(engine, options);
+    this.node = nodeRuntime(engine.architecture, join(options.cacheFolder, 'images'), options.egress);
+  }
+
+  async prepare(request: ImageRequest, progress: Progress): Promise<GuestImage> {
+    if ('family' in request) return this.prepareChoice(choose(request.family, request.release), progress);
+    const obstacle = await this.obtain(request.base, progress);
+    if (obstacle) {
+      const cure = 'Pull or build it with the container engine, or correct --image.';
+      throw new HostError(`The image ${request.base} cannot be had: ${obstacle}.`, cure);
+    }
+    return this.build({ base: { image: request.base }, dress: {}, description: request.base }, progress);
+  }
+
+  async router(progress: Progress): Promise<string> {
+    const image = this.builder.stack(this.builder.debian(DEFAULT_DEBIAN), routerLayers(this.node));
+    await image.ensure(progress);
+    return image.reference;
+  }
+
+  /** The URL prefixes, each ending in a slash, from which the cached guest images install packages. */
+  async packageSources(): Promise<string[]> {
+    if (!this.sourcesListed) {
+      const images = await this.engine.docker.listImages({ filters: { label: [SOURCES_LABEL] } });
+      for (const { Labels } of images) this.noteSources(Labels);
+      this.sourcesListed = true;
+    }
+    return [...this.sources];
+  }
+
+  private async prepareChoice({ asked, official, substitute }: Choice, progress: Progress): Promise<GuestImage> {
+    let obstacle: string | undefined = 'Stackyard has no recipe for that release';
+    if (official) {
+      obstacle = 'image' in official.base ? await this.obtain(official.base.image, progress) : undefined;
+      if (!obstacle) return this.build(official, progress);
+    }
+    if (!substitute) throw new HostError(`${asked} cannot be had: ${obstacle}.`, 'Name a base with --image.');
+    const image = await this.build(substitute, progress);
+    return { ...image, substitution: `${asked} is played by ${image.description}: ${obstacle}.` };
+  }
+
+  /** Sees that the engine has a base image. Returns why not, if it does not. */
+  private async obtain(image: string, progress: Progress): Promise<string | undefined> {
+    if (await this.builder.inspect(image)) return undefined;
+    if (this.options.egress !== 'open')
+      return `the engine lacks ${image}, and images are pulled only with --egress open`;
+    try {
+      await pullImage(this.engine, image, progress);
+      return undefined;
+    } catch (error) {
+      return `pulling ${image} failed (${messageOf(error).trim()})`;
+    }
+  }
+
+  private async build({ base, dress, description }: Design, progress: Progress): Promise<GuestImage> {
+    const bottom = 'debian' in base ? this.builder.debian(base.debian) : await this.pinned(base.image);
+    const image = this.guestOn(bottom, dress);
+    await image.ensure(progress);
+    this.noteSources((await this.builder.inspect(image.reference))?.Config.Labels);
+    return { reference: image.reference, description, standIn: dress.standIn !== undefined };
+  }
+
+  private guestOn(base: Buildable, dress: Dress): Buildable {
+    return this.builder.stack(base, guestLayers(this.node, dress), (id, name) => selfTest(this.engine, id, name));
+  }
+
+  /** By id, so that a base that is pulled or built anew gives a new guest image. */
+  private async pinned(image: string): Promise<Buildable> {
+    const { Id } = await this.engine.docker.getImage(image).inspect();
+    return { reference: Id, ensure: async () => {} };
+  }
+
+  private noteSources(labels: Record<string, string> | undefined): void {
+    for (const source of labels?.[SOURCES_LABEL]?.split(' ') ?? []) this.sources.add(source);
+  }
+}
