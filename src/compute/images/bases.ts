@@ -34,8 +34,8 @@ export async function bootstrapDebian(
     const child = spawn('mmdebstrap', [...flags, suite, '-'], { stdio: ['ignore', archive, 'pipe'] });
     const [output] = await Promise.all([relayLines(child.stderr as Readable, progress), once(child, 'close')]);
     if (child.exitCode !== 0) throw new Error(`mmdebstrap ended with:\n${output}\n`);
-    const [repo, tag] = reference.split(':');
-    await followMessages(await engine.docker.importImage(createReadStream(scratchFile), { repo, tag }), () => {});
+    // Podman ignores a tag that is given apart from the repository.
+    await followMessages(await engine.docker.importImage(createReadStream(scratchFile), { repo: reference }), () => {});
   } finally {
     closeSync(archive);
     rmSync(scratchFile, { force: true });
