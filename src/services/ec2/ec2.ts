@@ -1,17 +1,74 @@
 import type { Compute } from '../../compute/compute.ts';
 import type { ServiceContext } from '../context.ts';
+import { Instances } from './instances.ts';
+import { type LaunchRequest, launchInstance } from './launch.ts';
+import type { Instance } from './model.ts';
+import { type ParameterLookups, parameterLookups } from './parameter-lookups.ts';
+import type { Account, Region } from './region.ts';
+import { Regions } from './regions.ts';
+import { Routers } from './routers.ts';
+import { defaultVpc } from './vpcs.ts';
 
-export interface Ec2Dependencies {
+export type { Instance } from './model.ts';
+
+export interface Ec2Dependencies extends Pick<Account, 'findInstanceProfile'> {
   /** Absent under `--no-boot`. */
   compute: Compute | undefined;
   /** OCI references by image id, from `--image`. */
   imageOverrides: ReadonlyMap<string, string>;
-  findInstanceProfile(nameOrArn: string): { arn: string; id: string; roleName?: string } | undefined;
 }
 
 export class Ec2 {
+  readonly instances: Instances;
+  private readonly regions: Regions;
+  private readonly routers: Routers;
+
   constructor(
-    readonly context: ServiceContext,
+    context: ServiceContext,
     readonly dependencies: Ec2Dependencies,
-  ) {}
+  ) {
+    this.regions = new Regions(context, (nameOrArn) => dependencies.findInstanceProfile(nameOrArn));
+    this.routers = new Routers(context, dependencies.compute);
+    this.instances = new Instances(context, dependencies.compute, this.regions, this.routers);
+  }
+
+  /** Picks up after a restart. It logs its failures and never rejects, so the server need not wait for it. */
+  start(): Promise<void> {
+    return this.instances.recover();
+  }
+
+  /** Guests keep running. */
+  close(): void {
+    this.instances.close();
+  }
+
+  /** For reading. Write through `change`. */
+  region(name: string): Region {
+    return this.regions.get(name);
+  }
+
+  /** Runs `work`, which must be synchronous, and resolves once the networks that it touched have followed. */
+  async change<T>(regionName: string, work: (region: Region) => T): Promise<T> {
+    const region = this.region(regionName);
+    const vpcIds = new Set<string>();
+    const result = this.regions.tracking(vpcIds, () => work(region));
+    await Promise.all([...vpcIds].map((vpcId) => this.routers.reconcile(region, vpcId)));
+    return result;
+  }
+
+  /** Stores a pending instance. Follow it with `instances.prepareImage` and `instances.boot`. */
+  launch(regionName: string, request: LaunchRequest): Instance {
+    return launchInstance(this.region(regionName), request, this.dependencies.imageOverrides);
+  }
+
+  parameterLookups(regionName: string): ParameterLookups {
+    return parameterLookups(this.region(regionName), this.dependencies.imageOverrides);
+  }
+
+  defaults(regionName: string): { vpcId: string; subnetIds: string[]; securityGroupId: string } {
+    const region = this.region(regionName);
+    const vpc = defaultVpc(region);
+    const subnets = region.subnets.inVpc(vpc.id).filter(({ isDefault }) => isDefault);
+    return { vpcId: vpc.id, subnetIds: subnets.map(({ id }) => id), securityGroupId: vpc.defaultGroupId };
+  }
 }

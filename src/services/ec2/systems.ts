@@ -1,11 +1,11 @@
 export type Architecture = 'x86_64' | 'arm64';
 
-export type Distribution = 'amazon-linux' | 'ubuntu' | 'debian' | 'rhel' | 'other';
+export type Distribution = 'amazon-linux' | 'ubuntu' | 'debian';
 
 /** What an image id is known to hold. */
 export interface System {
   distribution: Distribution;
-  /** The distribution's own version: `2023`, `22.04`, `12`. Empty for `other`. */
+  /** The distribution's own version: `2023`, `22.04`, `12`. */
   release: string;
   architecture: Architecture;
 }
@@ -14,10 +14,8 @@ const TITLES: Record<Distribution, string> = {
   'amazon-linux': 'Amazon Linux',
   ubuntu: 'Ubuntu',
   debian: 'Debian',
-  rhel: 'Red Hat Enterprise Linux',
-  other: 'Linux',
 };
 
-export function titleOf(system: Omit<System, 'architecture'>): string {
-  return `${TITLES[system.distribution]} ${system.release}`.trim();
+export function titleOf(system: System): string {
+  return `${TITLES[system.distribution]} ${system.release}`;
 }

@@ -1,0 +1,20 @@
+import type { Instance } from './model.ts';
+import type { Region } from './region.ts';
+
+export function domainOf(region: string): string {
+  return region === 'us-east-1' ? 'ec2.internal' : `${region}.compute.internal`;
+}
+
+export function hostNameOf(instance: Instance): string {
+  return `ip-${instance.privateAddress.replaceAll('.', '-')}`;
+}
+
+export function privateDnsNameOf(instance: Instance): string {
+  return `${hostNameOf(instance)}.${domainOf(instance.region)}`;
+}
+
+/** The address itself, the one name that works on the host with no set-up. As on AWS, it needs DNS host names on. */
+export function publicDnsNameOf(region: Region, instance: Instance): string {
+  const vpc = region.vpcs.find(instance.vpcId);
+  return vpc?.dnsHostnames && vpc.dnsSupport ? (instance.publicAddress ?? '') : '';
+}

@@ -1,0 +1,51 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Compute } from '../../compute/compute.ts';
+
+export interface InstanceLog {
+  /** `console`, or a file's path in the guest. */
+  name: string;
+  text: string;
+}
+
+export const CONSOLE_LOG = 'console';
+
+const FILES = ['cloud-init-output', 'cfn-init', 'cfn-init-cmd', 'cfn-hup'].map((name) => `/var/log/${name}.log`);
+const TAIL_BYTES = 256 * 1024;
+
+export async function readLiveLogs(compute: Compute, instanceId: string): Promise<InstanceLog[]> {
+  const texts = await Promise.all([
+    compute.readConsole(instanceId, TAIL_BYTES),
+    ...FILES.map((path) => compute.readFile(instanceId, path, TAIL_BYTES)),
+  ]);
+  return [CONSOLE_LOG, ...FILES].flatMap((name, index) => (texts[index] ? [{ name, text: texts[index] }] : []));
+}
+
+/** The logs of guests that have been removed. */
+export class SavedLogs {
+  constructor(private readonly dataFolder: string) {}
+
+  has(instanceId: string): boolean {
+    return existsSync(this.fileOf(instanceId));
+  }
+
+  async read(instanceId: string): Promise<InstanceLog[]> {
+    return JSON.parse(await readFile(this.fileOf(instanceId), 'utf8')) as InstanceLog[];
+  }
+
+  async save(instanceId: string, logs: InstanceLog[]): Promise<void> {
+    const file = this.fileOf(instanceId);
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    await writeFile(`${file}.part`, JSON.stringify(logs), { mode: 0o600 });
+    await rename(`${file}.part`, file);
+  }
+
+  remove(instanceId: string): Promise<void> {
+    return rm(this.fileOf(instanceId), { force: true });
+  }
+
+  private fileOf(instanceId: string): string {
+    return join(this.dataFolder, 'instance-logs', `${instanceId}.json`);
+  }
+}

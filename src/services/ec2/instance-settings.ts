@@ -1,0 +1,64 @@
+import { invalidParameter } from './errors.ts';
+import { checkInstanceType } from './instance-types.ts';
+import { checkUserData, type LaunchData } from './launch-data.ts';
+import type { Instance, InstanceSettings, MetadataOptions } from './model.ts';
+import { securityGroupsFor } from './placement.ts';
+import { publicImageSystem } from './public-images.ts';
+import type { Region } from './region.ts';
+import type { System } from './systems.ts';
+
+/** Checks the part of launch data that can also change later, and fills in EC2's defaults. */
+export function settingsFrom(
+  region: Region,
+  { imageId, subnetId }: Pick<Instance, 'imageId' | 'subnetId'>,
+  data: LaunchData,
+): InstanceSettings {
+  const system = publicImageSystem(imageId);
+  const { InstanceType: type = 'm1.small', InstanceInitiatedShutdownBehavior: shutdown = 'stop' } = data;
+  checkInstanceType(type, system?.architecture);
+  return {
+    type,
+    userData: checkUserData(data.UserData, 'InvalidParameterValue'),
+    instanceProfileArn: profileArn(region, data.IamInstanceProfile ?? {}),
+    securityGroupIds: securityGroupsFor(region, subnetId, data),
+    metadataOptions: metadataOptions(data.MetadataOptions ?? {}, system),
+    protectedFromTermination: data.DisableApiTermination ?? false,
+    shutdownBehavior: oneOf('instanceInitiatedShutdownBehavior', shutdown, ['stop', 'terminate']),
+    sourceDestCheck: data.SourceDestCheck ?? true,
+  };
+}
+
+function profileArn(region: Region, { Arn, Name }: { Arn?: string; Name?: string }): string | undefined {
+  const written = Arn || Name;
+  if (!written) return undefined;
+  const profile = written.startsWith('arn:') === Boolean(Arn) ? region.account.findInstanceProfile(written) : undefined;
+  if (profile) return profile.arn;
+  const field = Arn ? 'ARN' : 'name';
+  throw invalidParameter(`iamInstanceProfile.${field.toLowerCase()}`, written, `Invalid IAM Instance Profile ${field}`);
+}
+
+function metadataOptions(
+  options: NonNullable<LaunchData['MetadataOptions']>,
+  system: System | undefined,
+): MetadataOptions {
+  const modern = system !== undefined && requiresTokens(system);
+  const { HttpEndpoint = 'enabled', InstanceMetadataTags = 'disabled' } = options;
+  const { HttpTokens = modern ? 'required' : 'optional', HttpPutResponseHopLimit = modern ? 2 : 1 } = options;
+  return {
+    enabled: oneOf('HttpEndpoint', HttpEndpoint, ['enabled', 'disabled']) === 'enabled',
+    tokensRequired: oneOf('HttpTokens', HttpTokens, ['optional', 'required']) === 'required',
+    servesTags: oneOf('InstanceMetadataTags', InstanceMetadataTags, ['enabled', 'disabled']) === 'enabled',
+    hopLimit: HttpPutResponseHopLimit,
+  };
+}
+
+/** These images are registered for IMDSv2 only, so a script that reads metadata without a token fails on AWS. */
+function requiresTokens({ distribution, release }: System): boolean {
+  return distribution === 'amazon-linux' ? release === '2023' : distribution === 'ubuntu' && release >= '23.10';
+}
+
+function oneOf<const T extends string>(parameter: string, value: string, allowed: T[]): T {
+  const found = allowed.find((each) => each === value);
+  if (found) return found;
+  throw invalidParameter(parameter, value, `Valid values are ${allowed.join(' and ')}.`);
+}

@@ -1,0 +1,64 @@
+import { ApiError } from '../../protocol/api-error.ts';
+import { disassociateAddress, elasticAddressOf, withPublicAddress } from './elastic-addresses.ts';
+import type { Instance, InstanceState } from './model.ts';
+import type { Region } from './region.ts';
+
+export type InstanceCommand = 'start' | 'stop' | 'terminate';
+
+const USER_SHUTDOWN = { code: 'Client.UserInitiatedShutdown', message: 'User initiated shutdown' };
+
+/** For each command: the intent that it stores, the states that it acts on, and those that it leaves as they are. */
+const COMMANDS: Record<InstanceCommand, { intent: InstanceState; from: InstanceState[]; done: InstanceState[] }> = {
+  start: { intent: 'pending', from: ['stopped'], done: ['pending', 'running'] },
+  stop: { intent: 'stopping', from: ['running'], done: ['stopping', 'stopped'] },
+  terminate: {
+    intent: 'shutting-down',
+    from: ['pending', 'running', 'stopping', 'stopped'],
+    done: ['shutting-down', 'terminated'],
+  },
+};
+
+export function checkCommand({ id, state, protectedFromTermination }: Instance, command: InstanceCommand): void {
+  const { from, done } = COMMANDS[command];
+  if (done.includes(state)) return;
+  if (!from.includes(state)) {
+    const outcome = command === 'start' ? 'started' : 'stopped';
+    throw new ApiError(
+      'IncorrectInstanceState',
+      `The instance '${id}' is not in a state from which it can be ${outcome}.`,
+    );
+  }
+  if (command === 'terminate' && protectedFromTermination) {
+    throw new ApiError(
+      'OperationNotPermitted',
+      `The instance '${id}' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.`,
+    );
+  }
+}
+
+/** Stores the intent. `Instances.settle` carries it out. */
+export function applyCommand(region: Region, id: string, command: InstanceCommand): Instance {
+  const instance = region.instances.get(id);
+  checkCommand(instance, command);
+  const { intent, from } = COMMANDS[command];
+  if (!from.includes(instance.state)) return instance;
+  const changes =
+    command === 'start' ? { stateReason: undefined, launchedAt: Date.now() } : { stateReason: USER_SHUTDOWN };
+  return enterState(region, id, intent, changes);
+}
+
+/** Sets the state, and gives or takes the addresses that go with it. */
+export function enterState(
+  region: Region,
+  id: string,
+  state: InstanceState,
+  changes: Partial<Instance> = {},
+): Instance {
+  const instance = region.instances.put(withPublicAddress(region, { ...region.instances.get(id), ...changes, state }));
+  const elastic = elasticAddressOf(region, instance.interfaceId);
+  // An interface made on its own outlives the instance, and keeps its address.
+  if (state === 'terminated' && elastic && !region.interfaces.find(instance.interfaceId)) {
+    disassociateAddress(region, elastic);
+  }
+  return instance;
+}

@@ -1,0 +1,52 @@
+import { createHash, generateKeyPair } from 'node:crypto';
+import { promisify } from 'node:util';
+import type { Key } from 'sshpk';
+import { ApiError } from '../../protocol/api-error.ts';
+import { invalidParameter } from './errors.ts';
+import type { KeyPair } from './model.ts';
+
+export type KeyMaterial = Pick<KeyPair, 'type' | 'fingerprint' | 'publicKey'> & { privateKey?: string };
+
+export async function generateKey(type = 'rsa'): Promise<Required<KeyMaterial>> {
+  const { default: sshpk } = await import('sshpk');
+  if (type === 'ed25519') {
+    const key = sshpk.generatePrivateKey('ed25519');
+    return { ...describe(key.toPublic()), privateKey: key.toString('openssh') };
+  }
+  if (type !== 'rsa') throw invalidParameter('KeyType', type, 'Valid values are rsa and ed25519.');
+  const { privateKey, publicKey } = await promisify(generateKeyPair)('rsa', { modulusLength: 2048 });
+  return {
+    ...describe(sshpk.parseKey(publicKey.export({ type: 'spki', format: 'pem' }), 'pem')),
+    // For an RSA key that it made itself, EC2 digests the private half.
+    fingerprint: colonDigest('sha1', privateKey.export({ type: 'pkcs8', format: 'der' })),
+    privateKey: privateKey.export({ type: 'pkcs1', format: 'pem' }).toString(),
+  };
+}
+
+export async function readPublicKey(text: string): Promise<KeyMaterial> {
+  const { default: sshpk } = await import('sshpk');
+  try {
+    if (text.includes('PRIVATE KEY')) throw new Error('This is a private key.');
+    const key = sshpk.parseKey(text.trim(), 'auto');
+    if (key.type !== 'rsa' && key.type !== 'ed25519') throw new Error('EC2 takes RSA and ED25519 keys only.');
+    return describe(key);
+  } catch (cause) {
+    throw new ApiError('InvalidKey.Format', 'Key is not in valid OpenSSH public key format', { cause });
+  }
+}
+
+function describe(key: Key): KeyMaterial {
+  const blob = key.toBuffer('rfc4253');
+  const publicKey = `ssh-${key.type} ${blob.toString('base64')}`;
+  if (key.type === 'ed25519') {
+    return { type: 'ed25519', publicKey, fingerprint: createHash('sha256').update(blob).digest('base64') };
+  }
+  return { type: 'rsa', publicKey, fingerprint: key.fingerprint('md5', 'spki').toString('hex') };
+}
+
+function colonDigest(algorithm: string, bytes: Buffer): string {
+  return createHash(algorithm)
+    .update(bytes)
+    .digest('hex')
+    .replace(/..(?!$)/g, '$&:');
+}

@@ -1,0 +1,187 @@
+import type { GuestImage } from '../../compute/compute.ts';
+import type { ImageChoice } from './image-catalogue.ts';
+import type { LaunchData } from './launch-data.ts';
+
+export interface Tag {
+  Key: string;
+  Value: string;
+}
+
+/** What every stored EC2 document has. */
+export interface Entity {
+  id: string;
+  tags: Tag[];
+  /** The keys that a template set, and so that its next update may remove. */
+  declaredTagKeys?: string[];
+  /** The VPC whose network plan this can affect. */
+  vpcId?: string;
+}
+
+export interface Vpc extends Entity {
+  vpcId: string;
+  cidr: string;
+  /** Blocks added after the first. */
+  extraBlocks: { id: string; cidr: string }[];
+  isDefault: boolean;
+  dnsSupport: boolean;
+  dnsHostnames: boolean;
+  tenancy: string;
+  defaultGroupId: string;
+  mainRouteTableId: string;
+}
+
+export interface Subnet extends Entity {
+  vpcId: string;
+  cidr: string;
+  zone: string;
+  isDefault: boolean;
+  mapsPublicAddress: boolean;
+}
+
+/** `vpcId` is set while it is attached. */
+export type InternetGateway = Entity;
+
+/** What a route leads to, under the name that EC2's API gives that kind of target. */
+export interface RouteTarget {
+  kind: string;
+  id: string;
+}
+
+export interface Route {
+  /** An IPv4 or IPv6 block, or a prefix list's id. */
+  destination: string;
+  target: RouteTarget;
+}
+
+export interface RouteTable extends Entity {
+  vpcId: string;
+  /** Without the local routes, which follow from the VPC. */
+  routes: Route[];
+}
+
+export interface RouteTableAssociation extends Entity {
+  vpcId: string;
+  routeTableId: string;
+  subnetId: string;
+  /** The stack resource that made it. */
+  owner?: string;
+}
+
+export type Direction = 'ingress' | 'egress';
+
+export interface Peer {
+  kind: 'ipv4' | 'ipv6' | 'group' | 'prefix-list';
+  value: string;
+}
+
+export interface Rule {
+  id: string;
+  direction: Direction;
+  /** `tcp`, `udp`, `icmp`, `icmpv6`, another protocol's number, or `-1` for all. */
+  protocol: string;
+  fromPort: number;
+  toPort: number;
+  peer: Peer;
+  description?: string;
+  /** `default` came with the group, and `inline` from the group's own properties in a template. */
+  origin?: 'default' | 'inline';
+}
+
+export interface SecurityGroup extends Entity {
+  vpcId: string;
+  name: string;
+  description: string;
+  rules: Rule[];
+}
+
+export interface KeyPair extends Entity {
+  name: string;
+  type: 'rsa' | 'ed25519';
+  fingerprint: string;
+  /** One line of `authorized_keys`. The private key is not kept. */
+  publicKey: string;
+  createdAt: number;
+}
+
+export interface ElasticAddress extends Entity {
+  address: string;
+  association?: { id: string; interfaceId: string };
+}
+
+export interface VpcEndpoint extends Entity {
+  vpcId: string;
+  /** The last part of the service's name: `s3`. */
+  service: string;
+  type: string;
+  privateDns: boolean;
+  routeTableIds: string[];
+  subnetIds: string[];
+  securityGroupIds: string[];
+}
+
+/** An interface made on its own. One that an instance makes for itself is part of the instance's document. */
+export interface NetworkInterface extends Entity {
+  vpcId: string;
+  subnetId: string;
+  privateAddress: string;
+  securityGroupIds: string[];
+}
+
+export interface LaunchTemplate extends Entity {
+  name: string;
+  /** Version 1, which is the default, comes first. */
+  versions: LaunchData[];
+}
+
+/** `pending`, `stopping` and `shutting-down` are intents, which a restarted server carries out. */
+export type InstanceState = 'pending' | 'running' | 'stopping' | 'stopped' | 'shutting-down' | 'terminated';
+
+export interface MetadataOptions {
+  enabled: boolean;
+  tokensRequired: boolean;
+  servesTags: boolean;
+  hopLimit: number;
+}
+
+/** What can change in an instance's life. */
+export interface InstanceSettings {
+  type: string;
+  /** In base64. */
+  userData?: string;
+  instanceProfileArn?: string;
+  securityGroupIds: string[];
+  metadataOptions: MetadataOptions;
+  protectedFromTermination: boolean;
+  shutdownBehavior: 'stop' | 'terminate';
+  sourceDestCheck: boolean;
+}
+
+export interface Instance extends Entity, InstanceSettings {
+  region: string;
+  token: string;
+  stackId?: string;
+  logicalId?: string;
+  state: InstanceState;
+  stateReason?: { code: string; message: string };
+  launchedAt: number;
+  terminatedAt?: number;
+  /** Launched, and waiting for its launcher to call `boot`. */
+  held: boolean;
+
+  imageId: string;
+  imageChoice: ImageChoice;
+  /** Set once a guest may exist. Without it the instance is only a record. */
+  image?: GuestImage;
+  imageDescription?: string;
+  key?: { name: string; publicKey: string };
+
+  vpcId: string;
+  subnetId: string;
+  zone: string;
+  interfaceId: string;
+  mac: string;
+  privateAddress: string;
+  /** Whether it gets a public address of its own while it runs without an elastic one. */
+  wantsPublicAddress: boolean;
+  publicAddress?: string;
+}

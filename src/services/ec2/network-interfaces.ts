@@ -1,0 +1,34 @@
+import { disassociateAddress, elasticAddressOf, instanceWith } from './elastic-addresses.ts';
+import { refuseIfUsed } from './errors.ts';
+import { newId } from './ids.ts';
+import type { NetworkInterface } from './model.ts';
+import type { Region } from './region.ts';
+import { groupsInSubnet } from './security-groups.ts';
+import { choosePrivateAddress } from './subnets.ts';
+
+export function createInterface(region: Region, subnetId: string, address: string | undefined): NetworkInterface {
+  const subnet = region.subnets.get(subnetId);
+  return region.interfaces.put({
+    id: newId('eni'),
+    vpcId: subnet.vpcId,
+    subnetId,
+    privateAddress: choosePrivateAddress(region, subnet, address),
+    securityGroupIds: groupsInSubnet(region, subnetId, []),
+    tags: [],
+  });
+}
+
+export function setInterfaceGroups(region: Region, id: string, groupIds: string[]): void {
+  const securityGroupIds = groupsInSubnet(region, region.interfaces.get(id).subnetId, groupIds);
+  region.interfaces.update(id, { securityGroupIds });
+  const instance = instanceWith(region, id);
+  if (instance) region.instances.update(instance.id, { securityGroupIds });
+}
+
+export function deleteInterface(region: Region, id: string): void {
+  const instance = instanceWith(region, id);
+  refuseIfUsed(`Network interface '${id}' is currently in use.`, instance ? [instance] : []);
+  const address = elasticAddressOf(region, id);
+  if (address) disassociateAddress(region, address);
+  region.interfaces.delete(id);
+}

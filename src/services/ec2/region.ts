@@ -1,0 +1,63 @@
+import type { Store } from '../../store/store.ts';
+import type * as model from './model.ts';
+import { Table } from './table.ts';
+
+/** What a region needs to know of the world outside it. */
+export interface Account {
+  id: string;
+  findInstanceProfile(nameOrArn: string): { arn: string; id: string; roleName?: string } | undefined;
+  /** A public address that nothing in any region holds. */
+  freePublicAddress(): string;
+}
+
+/** All that EC2 holds in one region. The functions that act on it are synchronous, so each is one atomic write. */
+export class Region {
+  readonly vpcs: Table<model.Vpc>;
+  readonly subnets: Table<model.Subnet>;
+  readonly gateways: Table<model.InternetGateway>;
+  readonly routeTables: Table<model.RouteTable>;
+  readonly associations: Table<model.RouteTableAssociation>;
+  readonly groups: Table<model.SecurityGroup>;
+  readonly addresses: Table<model.ElasticAddress>;
+  readonly endpoints: Table<model.VpcEndpoint>;
+  readonly interfaces: Table<model.NetworkInterface>;
+  readonly keyPairs: Table<model.KeyPair>;
+  readonly launchTemplates: Table<model.LaunchTemplate>;
+  readonly instances: Table<model.Instance>;
+  readonly tables: Table<model.Entity>[] = [];
+
+  constructor(
+    readonly name: string,
+    readonly account: Account,
+    store: Store,
+    onChange: (vpcId: string) => void,
+  ) {
+    const open = <T extends model.Entity>(type: string, prefix: string, code: string, noun: string): Table<T> => {
+      const table = new Table({ type, prefix, code, noun }, store.collection<T>(`ec2.${type}`), name, onChange);
+      this.tables.push(table);
+      return table;
+    };
+    this.vpcs = open('vpc', 'vpc', 'InvalidVpcID', 'vpc ID');
+    this.subnets = open('subnet', 'subnet', 'InvalidSubnetID', 'subnet ID');
+    this.gateways = open('internet-gateway', 'igw', 'InvalidInternetGatewayID', 'internetGateway ID');
+    this.routeTables = open('route-table', 'rtb', 'InvalidRouteTableID', 'routeTable ID');
+    this.associations = open('route-table-association', 'rtbassoc', 'InvalidAssociationID', 'association ID');
+    this.groups = open('security-group', 'sg', 'InvalidGroup', 'security group');
+    this.addresses = open('elastic-ip', 'eipalloc', 'InvalidAllocationID', 'allocation ID');
+    this.endpoints = open('vpc-endpoint', 'vpce', 'InvalidVpcEndpointId', 'Vpc Endpoint Id');
+    this.interfaces = open('network-interface', 'eni', 'InvalidNetworkInterfaceID', 'networkInterface ID');
+    this.keyPairs = open('key-pair', 'key', 'InvalidKeyPair', 'key pair');
+    this.launchTemplates = open('launch-template', 'lt', 'InvalidLaunchTemplateId', 'launch template ID');
+    this.instances = open('instance', 'i', 'InvalidInstanceID', 'instance ID');
+  }
+
+  /** The table that would hold this id. */
+  tableOf(id: string): Table<model.Entity> | undefined {
+    return this.tables.find((table) => id.startsWith(`${table.kind.prefix}-`));
+  }
+
+  /** The instances that still hold an address, a subnet and security groups. */
+  liveInstances(): model.Instance[] {
+    return this.instances.list().filter((instance) => instance.state !== 'terminated');
+  }
+}

@@ -1,0 +1,55 @@
+import type { Compute } from '../../compute/compute.ts';
+import type { Collection } from '../../store/collection.ts';
+import type { ServiceContext } from '../context.ts';
+import { networkPlan } from './plan.ts';
+import { Queues } from './queues.ts';
+import type { Region } from './region.ts';
+
+interface Router {
+  region: string;
+  vpcId: string;
+}
+
+/** Keeps a router, with the current plan, in each VPC that has a guest, and in no other. */
+export class Routers {
+  private readonly routers: Collection<Router>;
+  private readonly appliedPlans = new Map<string, string>();
+  private readonly queues = new Queues();
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly compute: Compute | undefined,
+  ) {
+    this.routers = context.store.collection('ec2.router');
+  }
+
+  /** The routers that may exist. */
+  list(): Router[] {
+    return this.routers.all();
+  }
+
+  /** Resolves once the VPC's network matches all that was stored before the call. */
+  async reconcile(region: Region, vpcId: string, progress?: (line: string) => void): Promise<void> {
+    const { compute } = this;
+    if (!compute) return;
+    await this.queues.run(vpcId, async () => {
+      const plan = networkPlan(region, vpcId, this.context.secret);
+      if (!plan) return this.remove(compute, region, vpcId);
+      const text = JSON.stringify(plan);
+      if (this.appliedPlans.get(vpcId) === text) return;
+      this.appliedPlans.delete(vpcId);
+      this.routers.put(region.name, vpcId, { region: region.name, vpcId });
+      await this.context.store.synced();
+      await compute.applyNetwork(plan, progress);
+      this.appliedPlans.set(vpcId, text);
+    });
+  }
+
+  private async remove(compute: Compute, region: Region, vpcId: string): Promise<void> {
+    if (!this.routers.get(region.name, vpcId)) return;
+    this.appliedPlans.delete(vpcId);
+    await this.context.store.synced();
+    await compute.removeNetwork(vpcId);
+    this.routers.delete(region.name, vpcId);
+  }
+}

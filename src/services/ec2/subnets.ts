@@ -1,0 +1,104 @@
+import { isIPv4 } from 'node:net';
+import { ApiError } from '../../protocol/api-error.ts';
+import { availabilityZonesOf } from '../../protocol/regions.ts';
+import { addressAt, blockOf, contains, overlaps, parseBlock } from './cidr.ts';
+import { invalidParameter, invalidValue, refuseIfUsed } from './errors.ts';
+import { newId } from './ids.ts';
+import type { Instance, NetworkInterface, Subnet } from './model.ts';
+import type { Region } from './region.ts';
+import { blocksOf } from './vpcs.ts';
+import { zoneIdOf } from './zones.ts';
+
+export interface SubnetRequest {
+  vpcId: string;
+  cidr: string;
+  zone?: string;
+  zoneId?: string;
+}
+
+export function createSubnet(region: Region, request: SubnetRequest): Subnet {
+  const vpc = region.vpcs.get(request.vpcId);
+  const { cidr, prefixLength } = parseBlock('cidrBlock', request.cidr);
+  if (prefixLength > 28 || !blocksOf(vpc).some((block) => contains(block, cidr))) {
+    throw new ApiError('InvalidSubnet.Range', `The CIDR '${request.cidr}' is invalid.`, {
+      explanation: `A subnet is at least a /28 and lies within its VPC, which is ${blocksOf(vpc).join(' and ')}.`,
+    });
+  }
+  const zone = chooseZone(region, request);
+  const rival = region.subnets.inVpc(vpc.id).find((subnet) => overlaps(subnet.cidr, cidr));
+  if (rival) {
+    throw new ApiError('InvalidSubnet.Conflict', `The CIDR '${request.cidr}' conflicts with another subnet`, {
+      explanation: `It overlaps ${rival.id}, which is ${rival.cidr}.`,
+    });
+  }
+  const id = newId('subnet');
+  return region.subnets.put({ id, vpcId: vpc.id, cidr, zone, isDefault: false, mapsPublicAddress: false, tags: [] });
+}
+
+export function deleteSubnet(region: Region, id: string): void {
+  const subnet = region.subnets.get(id);
+  refuseIfUsed(`The subnet '${id}' has dependencies and cannot be deleted.`, [
+    ...occupants(region, subnet),
+    ...region.endpoints.list().filter((endpoint) => endpoint.subnetIds.includes(id)),
+  ]);
+  for (const association of region.associations.list()) {
+    if (association.subnetId === id) region.associations.delete(association.id);
+  }
+  region.subnets.delete(id);
+}
+
+export function freeAddressCount(region: Region, subnet: Subnet): number {
+  const { first, last } = usableRange(subnet);
+  return last - first + 1 - takenAddresses(region, subnet).size;
+}
+
+/** Checks the address that was asked for, or finds a free one. */
+export function choosePrivateAddress(region: Region, subnet: Subnet, wanted: string | undefined): string {
+  const taken = takenAddresses(region, subnet);
+  const { first, last } = usableRange(subnet);
+  if (wanted === undefined) {
+    // From the top, because the addresses that templates fix by hand are nearly always low ones.
+    for (let position = last; position >= first; position--) {
+      if (!taken.has(addressAt(position))) return addressAt(position);
+    }
+    throw new ApiError(
+      'InsufficientFreeAddressesInSubnet',
+      `There are not enough free addresses in subnet '${subnet.id}' to satisfy the requested number of instances.`,
+    );
+  }
+  if (!isIPv4(wanted) || !contains(subnet.cidr, wanted)) {
+    throw invalidValue(`Address ${wanted} does not fall within the subnet's address range`);
+  }
+  const position = blockOf(wanted).first;
+  if (position < first || position > last)
+    throw invalidValue(`Address ${wanted} is in subnet's reserved address range`);
+  if (taken.has(wanted)) throw new ApiError('InvalidIPAddress.InUse', `Address ${wanted} is in use.`);
+  return wanted;
+}
+
+/** AWS keeps a subnet's first four addresses and its last. */
+function usableRange(subnet: Subnet): { first: number; last: number } {
+  const { first, last } = blockOf(subnet.cidr);
+  return { first: first + 4, last: last - 1 };
+}
+
+function occupants(region: Region, subnet: Subnet): (Instance | NetworkInterface)[] {
+  return [...region.liveInstances(), ...region.interfaces.list()].filter(({ subnetId }) => subnetId === subnet.id);
+}
+
+function takenAddresses(region: Region, subnet: Subnet): Set<string> {
+  return new Set(occupants(region, subnet).map(({ privateAddress }) => privateAddress));
+}
+
+function chooseZone(region: Region, { zone, zoneId }: SubnetRequest): string {
+  const zones = availabilityZonesOf(region.name);
+  const names = zoneId ? zones.map((each) => zoneIdOf(region.name, each)) : zones;
+  const wanted = zoneId || zone;
+  const chosen = zones[wanted ? names.indexOf(wanted) : 0];
+  if (chosen) return chosen;
+  throw invalidParameter(
+    zoneId ? 'availabilityZoneId' : 'availabilityZone',
+    String(wanted),
+    `Subnets can currently only be created in the following availability zones: ${names.join(', ')}.`,
+  );
+}

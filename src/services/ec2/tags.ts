@@ -1,0 +1,49 @@
+import { ApiError } from '../../protocol/api-error.ts';
+import { invalidParameter, invalidValue } from './errors.ts';
+import type { Entity, Tag } from './model.ts';
+import type { Table } from './table.ts';
+
+const MAX_TAGS = 50;
+
+function isReserved(key: string): boolean {
+  return key.toLowerCase().startsWith('aws:');
+}
+
+/** Checks tags that a user wrote. */
+export function checkTags(tags: readonly Partial<Tag>[] = []): Tag[] {
+  checkCount(tags);
+  return tags.map(({ Key = '', Value = '' }) => {
+    if (Key === '') throw invalidValue('Tag key cannot be null or empty');
+    if (isReserved(Key))
+      throw invalidParameter('key', Key, "Tag keys starting with 'aws:' are reserved for internal use");
+    if (Key.length > 128) throw invalidValue('Tag key exceeds the maximum length of 128 characters');
+    if (Value.length > 256) throw invalidValue('Tag value exceeds the maximum length of 256 characters');
+    return { Key, Value };
+  });
+}
+
+/** Of two tags with one key, the later wins. */
+export function mergeTags(...lists: Tag[][]): Tag[] {
+  const merged = [...new Map(lists.flat().map((tag) => [tag.Key, tag])).values()];
+  checkCount(merged.filter((tag) => !isReserved(tag.Key)));
+  return merged;
+}
+
+/** Sets a template's tags in place of those it set before, and leaves the ones added through the API. */
+export function declareTags<T extends Entity>(table: Table<T>, id: string, tags: Tag[]): T {
+  const entity = table.get(id);
+  const others = entity.tags.filter((tag) => !entity.declaredTagKeys?.includes(tag.Key));
+  return table.put({ ...entity, tags: mergeTags(others, tags), declaredTagKeys: tags.map((tag) => tag.Key) });
+}
+
+/** A tag given without a value matches any value. Giving none removes all but AWS's own. */
+export function withoutTags(tags: Tag[], unwanted: Partial<Tag>[] | undefined): Tag[] {
+  const isUnwanted = (tag: Tag): boolean =>
+    unwanted?.some(({ Key, Value = tag.Value }) => Key === tag.Key && Value === tag.Value) ?? true;
+  return tags.filter((tag) => isReserved(tag.Key) || !isUnwanted(tag));
+}
+
+function checkCount(tags: readonly unknown[]): void {
+  if (tags.length <= MAX_TAGS) return;
+  throw new ApiError('TagLimitExceeded', 'The maximum number of Tags for a resource has been reached.');
+}
