@@ -24,3 +24,46 @@ export class TemplateError extends Error {
     super(diagnostics[0].awsMessage);
   }
 }
+
+/** Stands for a NoEcho value in a message. */
+export const MASK = '****';
+
+const MAX_PROBLEMS = 50;
+
+/** Collects problems, and gives up once there are more than anyone would read. */
+export class Problems {
+  private readonly found: Diagnostic[] = [];
+
+  add(rule: string, path: JsonPath, awsMessage: string, explanation: string): void {
+    this.include([{ rule, path, awsMessage, explanation }]);
+  }
+
+  /** Runs a step that stops at its first problem, and carries on after it. */
+  attempt(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      if (!(error instanceof TemplateError)) throw error;
+      this.include(error.diagnostics);
+    }
+  }
+
+  throwIfAny(): void {
+    const [first, ...rest] = this.found;
+    if (first) throw new TemplateError([first, ...rest]);
+  }
+
+  private include(diagnostics: readonly Diagnostic[]): void {
+    this.found.push(...diagnostics);
+    if (this.found.length >= MAX_PROBLEMS) this.throwIfAny();
+  }
+}
+
+export function fail(rule: string, path: JsonPath, awsMessage: string, explanation: string): never {
+  throw new TemplateError([{ rule, path, awsMessage, explanation }]);
+}
+
+/** A list as CloudFormation prints one: `[A, B]`. */
+export function bracketed(names: Iterable<string>): string {
+  return `[${[...new Set(names)].join(', ')}]`;
+}

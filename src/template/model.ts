@@ -5,6 +5,7 @@ export interface Template {
   /** The whole template, with short forms written out. */
   document: JsonObject;
   description?: string;
+  /** Those of the `Transform` section and of every `Fn::Transform`. While there are any, little else is checked. */
   transforms: string[];
   parameters: Map<string, ParameterDeclaration>;
   /** By logical id, whatever their conditions. */
@@ -17,6 +18,12 @@ export interface ParameterDeclaration {
   description?: string;
   noEcho: boolean;
   allowedValues?: string[];
+  allowedPattern?: string;
+  minLength?: number;
+  maxLength?: number;
+  minValue?: number;
+  maxValue?: number;
+  constraintDescription?: string;
 }
 
 export interface ParameterValue {
@@ -33,6 +40,16 @@ export interface PseudoParameters {
   stackId: string;
   stackName: string;
   notificationArns: string[];
+}
+
+/** What parameters and rules need to know about the account. Types are parameter types: `AWS::EC2::VPC::Id`. */
+export interface AccountLookups {
+  /** The name may end in `:version`. */
+  ssmParameter(name: string): { type: string; value: string } | undefined;
+  exists(type: string, value: string): boolean;
+  /** An attribute of `Fn::ValueOf`, such as `VpcId` or `Tags.Name`. */
+  describe(type: string, value: string, attribute: string): Json | undefined;
+  all(type: string): string[];
 }
 
 export type RemovalPolicy = 'Delete' | 'Retain' | 'RetainExceptOnCreate' | 'Snapshot';

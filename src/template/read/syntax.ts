@@ -1,0 +1,25 @@
+import { type Position, TemplateError } from '../diagnostic.ts';
+
+/** Drops a byte-order mark, and gives every line the same ending. */
+export function normalized(text: string): string {
+  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+}
+
+export function formatOf(text: string): 'json' | 'yaml' {
+  return /^\s*\{/.test(text) ? 'json' : 'yaml';
+}
+
+export function positionAt(text: string, offset: number): Position {
+  const lines = text.slice(0, offset).split('\n');
+  return { line: lines.length, column: (lines.at(-1) ?? '').length + 1 };
+}
+
+export function notWellFormed(format: 'JSON' | 'YAML', position: Position, explanation: string): TemplateError {
+  const awsMessage = `Template format error: ${format} not well-formed. (line ${position.line}, column ${position.column})`;
+  return new TemplateError([{ rule: 'syntax', awsMessage, explanation, path: [], position }]);
+}
+
+/** A number where JavaScript would print it as CloudFormation does, else its text: nothing is lost either way. */
+export function numberFrom(text: string): number | string {
+  return String(Number(text)) === text ? Number(text) : text;
+}

@@ -1,0 +1,36 @@
+import { Type } from 'js-yaml';
+import { numberFrom } from './syntax.ts';
+
+function scalarType(name: string, pattern: RegExp, construct: (text: string) => unknown): Type {
+  return new Type(`tag:yaml.org,2002:${name}`, {
+    kind: 'scalar',
+    resolve: (text: string | null) => pattern.test(text ?? ''),
+    construct,
+  });
+}
+
+function integer(text: string): number | string {
+  const digits = text.replace(/^[-+]|_/g, '').replace(/^0(?=\d)/, '0o');
+  const magnitude = digits.split(':').reduce((sum, part) => sum * 60n + BigInt(part), 0n);
+  return numberFrom(String(text.startsWith('-') ? -magnitude : magnitude));
+}
+
+/** A float is read as a double, so `1.10` is `1.1`, and printed as Java does, so `1.0` keeps its fraction. */
+function float(text: string): number | string {
+  const value = Number(text.replaceAll('_', ''));
+  return Number.isInteger(value) ? value.toFixed(1) : value;
+}
+
+/** YAML 1.1 without timestamps: what an unquoted scalar means. */
+export const SCALAR_TYPES = [
+  scalarType('null', /^(~|null|Null|NULL|)$/, () => null),
+  scalarType('bool', /^(true|True|TRUE|false|False|FALSE|yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF)$/, (text) =>
+    /^(true|yes|on)$/i.test(text),
+  ),
+  scalarType(
+    'int',
+    /^(?=.{1,200}$)[-+]?(0|0b[01][01_]*|0x[\da-fA-F][\da-fA-F_]*|0[0-7_]+|[1-9][\d_]*(:[0-5]?\d)*)$/,
+    integer,
+  ),
+  scalarType('float', /^[-+]?(\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d{1,2})?$/, float),
+];

@@ -1,0 +1,68 @@
+import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../protocol/json.ts';
+
+export type Scalar = string | number | boolean;
+
+export function isScalar(value: unknown): value is Scalar {
+  return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+}
+
+export function textOf(value: Json | undefined): string | undefined {
+  return isScalar(value) ? String(value) : undefined;
+}
+
+/** Looks up a name that a user chose, which may be `constructor`. */
+export function own<T>(record: Record<string, T>, key: string): T | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** The value if it is an object, else an empty one: for sections that may be left out. */
+export function objectOf(value: Json | undefined): JsonObject {
+  return isJsonObject(value) ? value : {};
+}
+
+export function listOf(value: Json | undefined): Json[] {
+  if (value === undefined) return [];
+  return Array.isArray(value) ? value : [value];
+}
+
+export function childrenOf(value: Json): [key: string | number, child: Json][] {
+  if (Array.isArray(value)) return [...value.entries()];
+  return isJsonObject(value) ? Object.entries(value) : [];
+}
+
+/** A copy with each member converted. Members that become undefined are left out. */
+export function mapMembers(object: JsonObject, convert: (value: Json, key: string) => Json | undefined): JsonObject {
+  const entries: [string, Json][] = [];
+  for (const [key, value] of Object.entries(object)) {
+    const converted = convert(value, key);
+    if (converted !== undefined) entries.push([key, converted]);
+  }
+  return Object.fromEntries(entries);
+}
+
+/** As `mapMembers`, for lists too. A scalar has no children and comes back as it is. */
+export function mapChildren(value: Json, convert: (child: Json, key: string | number) => Json | undefined): Json {
+  if (Array.isArray(value)) return value.map(convert).filter((item) => item !== undefined);
+  return isJsonObject(value) ? mapMembers(value, convert) : value;
+}
+
+/** Visits a value and everything in it, parents first. */
+export function walk(value: Json, path: JsonPath, visit: (value: Json, path: JsonPath) => void): void {
+  visit(value, path);
+  for (const [key, child] of childrenOf(value)) walk(child, [...path, key], visit);
+}
+
+export function pointer(path: JsonPath): string {
+  return `/${path.join('/')}`;
+}
+
+export function isDecimal(text: string): boolean {
+  return /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text);
+}
+
+/** Names the kind of a value without showing it, since it may be a secret. */
+export function kindOf(value: Json | undefined): string {
+  if (value === undefined || value === null) return 'nothing';
+  if (Array.isArray(value)) return 'a list';
+  return isJsonObject(value) ? 'an object' : 'a single value';
+}
