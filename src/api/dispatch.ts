@@ -62,10 +62,12 @@ function findAction(api: SchemaApi, name: string | null | undefined): Action {
 
 function checkPermission(api: SchemaApi, action: Action, input: unknown, call: Call): void {
   const { kind } = call.caller;
-  if (kind === 'root' || (kind === 'instance' ? action.allowsInstance : action.authorizesItself)) return;
-  const resources = action.resources?.(input, call) ?? [];
+  if (kind === 'instance' ? action.allowsInstance : action.authorizesItself) return;
   const resourcePolicy = action.resourcePolicy?.(input, call);
+  if (kind === 'root' && !resourcePolicy) return;
+  const resources = action.resources?.(input, call) ?? [];
   for (const resource of resources.length > 0 ? resources : ['*']) {
-    authorize(call, { action: `${api.name}:${action.policyAction ?? action.name}`, resource, resourcePolicy });
+    const context = action.context?.(input, call, resource);
+    authorize(call, { action: `${api.name}:${action.policyAction ?? action.name}`, resource, resourcePolicy, context });
   }
 }

@@ -6,12 +6,14 @@ import type { Call } from './call.ts';
 
 export type Protocol = 'query' | 'ec2-query' | 'json-1.0' | 'json-1.1';
 
-/** How a call by a role or a user is authorised. The functions here are not run for the account's own keys. */
+/** How a call is authorised. Only a resource's policy can deny the account's own keys anything. */
 export interface ActionOptions<Input> {
   /** The ARNs that the caller must be allowed to act on. The default, also for an empty list, is `*`. */
   resources?(input: Input, call: Call): string[];
   /** The policy attached to the resource, such as a queue's. */
   resourcePolicy?(input: Input, call: Call): JsonObject | undefined;
+  /** Condition keys beyond the global ones, for one of those ARNs. */
+  context?(input: Input, call: Call, resource: string): Record<string, string | string[] | undefined>;
   /** The action's name in policies, where that differs: `SendMessage` for SendMessageBatch. */
   policyAction?: string;
   /** The gateway checks no policy: the action needs no permission, or its handler calls `authorize`. */

@@ -1,0 +1,67 @@
+import type { Attributes, Resource } from '../../engine/contract.ts';
+import type { FoundParameter } from '../../services/ssm/model.ts';
+import type { Ssm } from '../../services/ssm/ssm.ts';
+import type { Handler } from '../handler.ts';
+
+interface Properties {
+  Name?: string;
+  Type: string;
+  Value: string;
+  Description?: string;
+  AllowedPattern?: string;
+  Tier?: string;
+  DataType?: string;
+  Policies?: string;
+  Tags?: Record<string, string>;
+}
+
+export const parameter: Handler<Properties> = {
+  nameProperty: 'Name',
+
+  create(resource, { ssm }) {
+    if (resource.physicalId !== undefined) return attributesOf(ssm.get(resource.stack.region, resource.physicalId));
+    // AWS leaves the stack's name out, which might start with the reserved `aws` or `ssm`.
+    const name = resource.properties.Name ?? `CFN-${resource.logicalId}-${resource.generateName(128).split('-').pop()}`;
+    const made = put(resource, ssm, name, false);
+    resource.identify(made.name);
+    return attributesOf(made);
+  },
+
+  update: (resource, { ssm }) => attributesOf(put(resource, ssm, resource.physicalId, true)),
+
+  delete: (resource, { ssm }) => ssm.delete(resource.stack.region, resource.physicalId),
+};
+
+function put(resource: Resource<Properties>, ssm: Ssm, name: string, overwrite: boolean): FoundParameter {
+  const {
+    Type,
+    Value,
+    Description = '',
+    AllowedPattern = '',
+    Tier,
+    DataType,
+    Policies,
+    Tags = {},
+  } = resource.properties;
+  if (Policies !== undefined) {
+    const message = 'Parameter policies are not applied: the parameter does not expire.';
+    resource.notice({ kind: 'ignored-property', message, path: ['Properties', 'Policies'] });
+  }
+  return ssm.put(
+    resource.stack.region,
+    {
+      name,
+      type: Type,
+      value: Value,
+      description: Description,
+      allowedPattern: AllowedPattern,
+      tier: Tier,
+      dataType: DataType,
+    },
+    { overwrite, tags: [...resource.stackTags, ...Object.entries(Tags).map(([Key, Value]) => ({ Key, Value }))] },
+  );
+}
+
+function attributesOf({ arn, type, value }: FoundParameter): Attributes {
+  return { Arn: arn, Type: type, Value: value };
+}
