@@ -62,3 +62,9 @@ export function enterState(
   }
   return instance;
 }
+
+const STATE_CODES = { pending: 0, running: 16, 'shutting-down': 32, terminated: 48, stopping: 64, stopped: 80 };
+
+export function stateOf({ state }: Instance): { Code: number; Name: InstanceState } {
+  return { Code: STATE_CODES[state], Name: state };
+}

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ApiError } from '../../protocol/api-error.ts';
 import { invalidCombination } from './errors.ts';
 import { newId } from './ids.ts';
@@ -24,8 +25,11 @@ export function createLaunchTemplate(region: Region, name: string, data: LaunchD
   return region.launchTemplates.put({ id: newId('lt'), name, versions: [checked(data)], tags: [] });
 }
 
-export function addVersion(region: Region, id: string, data: LaunchData): LaunchTemplate {
-  return region.launchTemplates.update(id, { versions: [...region.launchTemplates.get(id).versions, checked(data)] });
+/** Adds a version, unless the latest already holds this data. */
+export function setLatestVersion(region: Region, id: string, data: LaunchData): LaunchTemplate {
+  const template = region.launchTemplates.get(id);
+  if (isDeepStrictEqual(structuredClone(template.versions.at(-1)), structuredClone(data))) return template;
+  return region.launchTemplates.update(id, { versions: [...template.versions, checked(data)] });
 }
 
 export function launchTemplateData(region: Region, reference: LaunchTemplateReference): LaunchData {

@@ -1,9 +1,10 @@
 import { randomInt } from 'node:crypto';
+import { PUBLIC_RANGE } from '../../protocol/addresses.ts';
 import { ApiError } from '../../protocol/api-error.ts';
 import { hmac } from '../signing.ts';
 import { addressAt, blockOf } from './cidr.ts';
 
-const POOL = blockOf('127.64.0.0/10');
+const POOL = blockOf(PUBLIC_RANGE);
 const BLOCK_SIZE = 4096;
 
 /**

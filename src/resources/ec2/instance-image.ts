@@ -1,0 +1,36 @@
+import type { GuestImage } from '../../compute/compute.ts';
+import { type Resource, ResourceFailure } from '../../engine/contract.ts';
+import type { Ec2, Instance } from '../../services/ec2/ec2.ts';
+import { architectureOfType } from '../../services/ec2/instance-types.ts';
+
+const IMAGE_PATH = ['Properties', 'ImageId'];
+
+/** Gets an instance's image ready, and says where it differs from what AWS would boot. */
+export async function prepareImage(
+  resource: Resource<unknown>,
+  ec2: Ec2,
+  instance: Instance,
+): Promise<GuestImage | undefined> {
+  if (!ec2.dependencies.compute) return undefined;
+  // Before the build, so that a strict stack is refused at once.
+  noteSubstitution(resource, instance, instance.imageChoice.substitution);
+  const image = await ec2.instances.prepareImage(instance, (line) => resource.progress(line), resource.abort);
+  noteSubstitution(resource, instance, image?.substitution);
+
+  const wanted = architectureOfType(instance.type);
+  const actual = process.arch === 'arm64' ? 'arm64' : 'x86_64';
+  if (wanted !== actual) {
+    const message = `${instance.type} is ${wanted} on AWS, and runs as ${actual} here.`;
+    resource.notice({ kind: 'ignored-property', message, path: ['Properties', 'InstanceType'] });
+  }
+  return image;
+}
+
+function noteSubstitution(resource: Resource<unknown>, { imageId }: Instance, message: string | undefined): void {
+  if (!message) return;
+  if (!resource.stack.strict) return resource.notice({ kind: 'stand-in', message, path: IMAGE_PATH });
+  throw new ResourceFailure(`A strict stack refuses a stand-in image. ${message}`, {
+    explanation: `Start the server with --image ${imageId}=REF to boot an image of your own, or leave out --strict.`,
+    path: IMAGE_PATH,
+  });
+}

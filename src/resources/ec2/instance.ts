@@ -1,0 +1,120 @@
+import type { Attributes, Resource } from '../../engine/contract.ts';
+import type { Ec2 } from '../../services/ec2/ec2.ts';
+import { privateDnsNameOf, publicDnsNameOf } from '../../services/ec2/host-names.ts';
+import { settingsFrom } from '../../services/ec2/instance-settings.ts';
+import { stateOf } from '../../services/ec2/instance-states.ts';
+import { effectiveData, instanceTags, type LaunchRequest } from '../../services/ec2/launch.ts';
+import type { InterfaceData, LaunchData } from '../../services/ec2/launch-data.ts';
+import type { LaunchTemplateReference } from '../../services/ec2/launch-templates.ts';
+import { declareTags } from '../../services/ec2/tags.ts';
+import type { Handler } from '../handler.ts';
+import { prepareImage } from './instance-image.ts';
+import { noteIgnoredLaunchData } from './launch-notices.ts';
+import { type Tagged, tagsOf } from './lifecycle.ts';
+
+interface Properties extends Omit<LaunchData, 'IamInstanceProfile' | 'NetworkInterfaces'>, Tagged {
+  AvailabilityZone?: string;
+  IamInstanceProfile?: string;
+  LaunchTemplate?: LaunchTemplateReference;
+  NetworkInterfaces?: (Omit<InterfaceData, 'DeviceIndex'> & { DeviceIndex: string; GroupSet?: string[] })[];
+}
+
+/** EC2 takes so long to boot that these are in place before user data runs, with or without a DependsOn. */
+const NETWORK_TYPES = [
+  'VPCGatewayAttachment',
+  'Route',
+  'SubnetRouteTableAssociation',
+  'VPCEndpoint',
+  'EIPAssociation',
+  'SecurityGroupIngress',
+  'SecurityGroupEgress',
+].map((name) => `AWS::EC2::${name}`);
+
+export const instance: Handler<Properties> = {
+  async create(resource, { ec2 }) {
+    const request = readRequest(resource);
+    const launched = ec2.launch(resource.stack.region, request);
+    const id = resource.identify(launched.id);
+    const image = await prepareImage(resource, ec2, launched);
+    await resource.siblingsSettled(NETWORK_TYPES);
+    await ec2.instances.boot(id, image, (line) => resource.progress(line));
+    return attributesOf(ec2, resource.stack.region, id);
+  },
+
+  async update(resource, { ec2 }) {
+    const id = resource.physicalId;
+    const region = ec2.region(resource.stack.region);
+    const current = region.instances.get(id);
+    const request = readRequest(resource);
+    const data = effectiveData(region, request);
+    const settings = settingsFrom(region, current, data);
+    const tags = instanceTags(data, request.tags);
+
+    if (settings.userData !== current.userData || settings.type !== current.type) {
+      if (current.state === 'running') resource.saveCheckpoint({ restart: true });
+      await ec2.instances.command(id, 'stop');
+    }
+    await ec2.change(region.name, ({ instances }) => {
+      instances.update(id, settings);
+      declareTags(instances, id, tags);
+    });
+    if (resource.checkpoint.restart) await ec2.instances.command(id, 'start', (line) => resource.progress(line));
+    return attributesOf(ec2, region.name, id);
+  },
+
+  async delete({ physicalId }, { ec2 }) {
+    if (ec2.instances.find(physicalId)) await ec2.instances.command(physicalId, 'terminate');
+  },
+
+  replaces: (property, previous, next) =>
+    property === 'BlockDeviceMappings' && disksOf(previous.BlockDeviceMappings) !== disksOf(next.BlockDeviceMappings),
+
+  acceptsSignals: true,
+};
+
+/** Turns the properties into a request to launch, with a notice for each that is ignored. */
+function readRequest(resource: Resource<Properties>): LaunchRequest {
+  const { AvailabilityZone, IamInstanceProfile, LaunchTemplate, NetworkInterfaces, Tags, ...rest } =
+    resource.properties;
+  const data: LaunchData = {
+    ...rest,
+    Placement: AvailabilityZone ? { AvailabilityZone } : undefined,
+    IamInstanceProfile: IamInstanceProfile ? { Name: IamInstanceProfile } : undefined,
+    NetworkInterfaces: NetworkInterfaces?.map(({ DeviceIndex, GroupSet, ...others }) => ({
+      ...others,
+      DeviceIndex: Number(DeviceIndex),
+      Groups: GroupSet,
+    })),
+  };
+  noteIgnoredLaunchData(resource, data, ['Properties']);
+  return {
+    token: resource.token,
+    data,
+    launchTemplate: LaunchTemplate,
+    tags: tagsOf(resource, Tags),
+    stackId: resource.stack.id,
+    logicalId: resource.logicalId,
+    bootstrapHint: JSON.stringify(resource.metadata),
+  };
+}
+
+/** DeleteOnTermination is the one part of a mapping that changes in place. */
+function disksOf(mappings: Properties['BlockDeviceMappings'] = []): string {
+  return JSON.stringify(mappings, (key, value: unknown) => (key === 'DeleteOnTermination' ? undefined : value));
+}
+
+function attributesOf(ec2: Ec2, regionName: string, id: string): Attributes {
+  const region = ec2.region(regionName);
+  const stored = region.instances.get(id);
+  const { Code, Name } = stateOf(stored);
+  return {
+    InstanceId: id,
+    AvailabilityZone: stored.zone,
+    VpcId: stored.vpcId,
+    PrivateIp: stored.privateAddress,
+    PrivateDnsName: privateDnsNameOf(stored),
+    PublicDnsName: publicDnsNameOf(region, stored),
+    ...(stored.publicAddress && { PublicIp: stored.publicAddress }),
+    State: { Code: String(Code), Name },
+  };
+}

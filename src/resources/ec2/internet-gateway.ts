@@ -1,0 +1,14 @@
+import { createGateway, deleteGateway } from '../../services/ec2/gateways.ts';
+import { declareTags } from '../../services/ec2/tags.ts';
+import { ec2Handler, type Tagged, tagsOf } from './lifecycle.ts';
+
+export const internetGateway = ec2Handler<Tagged>({
+  make: (region) => createGateway(region).id,
+
+  configure(region, id, resource) {
+    declareTags(region.gateways, id, tagsOf(resource, resource.properties.Tags));
+    return { InternetGatewayId: id };
+  },
+
+  remove: deleteGateway,
+});

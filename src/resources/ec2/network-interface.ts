@@ -1,0 +1,26 @@
+import { type InterfaceData, primaryAddress } from '../../services/ec2/launch-data.ts';
+import { createInterface, deleteInterface, setInterfaceGroups } from '../../services/ec2/network-interfaces.ts';
+import { declareTags } from '../../services/ec2/tags.ts';
+import { ec2Handler, type Tagged, tagsOf } from './lifecycle.ts';
+import { noteExtraAddresses } from './launch-notices.ts';
+
+interface Properties extends InterfaceData, Tagged {
+  SubnetId: string;
+  GroupSet?: string[];
+}
+
+export const networkInterface = ec2Handler<Properties>({
+  make: (region, { properties }) => createInterface(region, properties.SubnetId, primaryAddress(properties)).id,
+
+  configure(region, id, resource) {
+    const { properties } = resource;
+    noteExtraAddresses(resource, properties, ['Properties']);
+    setInterfaceGroups(region, id, properties.GroupSet ?? []);
+    const { privateAddress, vpcId } = declareTags(region.interfaces, id, tagsOf(resource, properties.Tags));
+    return { Id: id, VpcId: vpcId, PrimaryPrivateIpAddress: privateAddress, SecondaryPrivateIpAddresses: [] };
+  },
+
+  remove: deleteInterface,
+
+  replaces: (_property, previous, next) => primaryAddress(previous) !== primaryAddress(next),
+});

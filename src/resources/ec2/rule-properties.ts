@@ -1,0 +1,57 @@
+import { type Resource, ResourceFailure } from '../../engine/contract.ts';
+import type { Direction, Peer, Rule } from '../../services/ec2/model.ts';
+import type { Region } from '../../services/ec2/region.ts';
+import { buildRule } from '../../services/ec2/rules.ts';
+import { resolveGroup } from '../../services/ec2/security-groups.ts';
+
+/** The properties that can name the other end of a rule. */
+const PEERS = {
+  ingress: [
+    ['CidrIp', 'ipv4'],
+    ['CidrIpv6', 'ipv6'],
+    ['SourceSecurityGroupId', 'group'],
+    ['SourceSecurityGroupName', 'group'],
+    ['SourcePrefixListId', 'prefix-list'],
+  ],
+  egress: [
+    ['CidrIp', 'ipv4'],
+    ['CidrIpv6', 'ipv6'],
+    ['DestinationSecurityGroupId', 'group'],
+    ['DestinationPrefixListId', 'prefix-list'],
+  ],
+} as const;
+
+export type RuleProperties = Partial<Record<(typeof PEERS)[Direction][number][0], string>> & {
+  IpProtocol: string;
+  FromPort?: number;
+  ToPort?: number;
+  Description?: string;
+};
+
+/** Reads a rule as templates write it, inside a group or as a resource of its own. */
+export function ruleFrom(
+  region: Region,
+  resource: Resource<unknown>,
+  direction: Direction,
+  properties: RuleProperties,
+): Rule {
+  const { IpProtocol: protocol, FromPort: fromPort, ToPort: toPort, Description: description } = properties;
+  const peer = peerFrom(region, direction, properties);
+  if (peer.kind === 'prefix-list') {
+    const message = `The rule for ${peer.value} matches no traffic: Stackyard does not know what a prefix list holds.`;
+    resource.notice({ kind: 'ignored-property', message });
+  }
+  return buildRule({ direction, protocol, fromPort, toPort, description, peer });
+}
+
+function peerFrom(region: Region, direction: Direction, properties: RuleProperties): Peer {
+  const peers = PEERS[direction].flatMap(([name, kind]) =>
+    properties[name] ? [{ kind, value: properties[name] }] : [],
+  );
+  const [peer] = peers;
+  if (!peer || peers.some(({ kind }) => kind !== peer.kind)) {
+    const names = PEERS[direction].map(([name]) => name).join(', ');
+    throw new ResourceFailure(`Exactly one of ${names} must be specified and not empty`);
+  }
+  return peer.kind === 'group' ? { kind: 'group', value: resolveGroup(region, peer.value).id } : peer;
+}

@@ -1,0 +1,42 @@
+import type { Direction, Rule } from '../../services/ec2/model.ts';
+import { createGroup, deleteGroup, resolveGroup, setRules } from '../../services/ec2/security-groups.ts';
+import { declareTags } from '../../services/ec2/tags.ts';
+import { ec2Handler, type Tagged, tagsOf } from './lifecycle.ts';
+import { type RuleProperties, ruleFrom } from './rule-properties.ts';
+
+interface Properties extends Tagged {
+  GroupDescription: string;
+  GroupName?: string;
+  VpcId?: string;
+  SecurityGroupIngress?: RuleProperties[];
+  SecurityGroupEgress?: RuleProperties[];
+}
+
+export const securityGroup = ec2Handler<Properties>({
+  make(region, resource) {
+    const { GroupName, GroupDescription: description, VpcId: vpcId } = resource.properties;
+    const group = createGroup(region, { name: GroupName || resource.generateName(255), description, vpcId });
+    // Without a VpcId, Ref gives the name, which is what an instance's SecurityGroups takes.
+    return vpcId ? group.id : group.name;
+  },
+
+  configure(region, nameOrId, resource) {
+    const { SecurityGroupIngress = [], SecurityGroupEgress = [], Tags } = resource.properties;
+    const { id, vpcId, rules } = resolveGroup(region, nameOrId);
+    const inline = (direction: Direction, list: RuleProperties[]): Rule[] =>
+      list.map((each) => ({ ...ruleFrom(region, resource, direction, each), origin: 'inline' }));
+    // The rule that lets everything out goes with the first egress rule, and never comes back.
+    const kept = rules.filter(({ origin }) => !origin || (origin === 'default' && SecurityGroupEgress.length === 0));
+    setRules(region, id, [
+      ...kept,
+      ...inline('ingress', SecurityGroupIngress),
+      ...inline('egress', SecurityGroupEgress),
+    ]);
+    declareTags(region.groups, id, tagsOf(resource, Tags));
+    return { GroupId: id, Id: nameOrId, VpcId: vpcId };
+  },
+
+  remove: (region, nameOrId) => deleteGroup(region, resolveGroup(region, nameOrId).id),
+
+  nameProperty: 'GroupName',
+});
