@@ -94,10 +94,10 @@ export interface ResourceHandler<Properties, Services> {
   nameProperty?: string;
   /** The engine holds the resource in progress until its CreationPolicy is met. */
   acceptsSignals?: boolean;
-  /** Which signals count. By default, only one whose unique id is the physical id. */
-  countsSignal?(uniqueId: string): boolean;
-  /** Why the type can never be signalled, in AWS's words. */
-  signalRefusal?(logicalId: string): string;
+  /** Without this, a signal counts only if its unique id is the physical id. */
+  countsAnySignal?: boolean;
+  /** What AWS calls the type when it refuses a signal to it. */
+  signalledAs?: string;
   /** For a type that stands for a stack, so that a change set can look inside it. */
   childRequest?(properties: Properties): ChildRequest;
   /** The type is validated and given an id and attributes, and does nothing. */

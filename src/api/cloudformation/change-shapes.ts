@@ -1,0 +1,69 @@
+import type * as Aws from '@aws-sdk/client-cloudformation';
+import type { ChangeSet } from '../../engine/change-set-store.ts';
+import type { ChangeDetail, ResourceChange } from '../../engine/changes.ts';
+import { type Masker, maskedJson, maskedMember } from '../../engine/redactor.ts';
+import type { Json } from '../../protocol/json.ts';
+
+export function changeSetSummaryShape(changeSet: ChangeSet): Aws.ChangeSetSummary {
+  return {
+    StackId: changeSet.stackId,
+    StackName: changeSet.stackName,
+    ChangeSetId: changeSet.id,
+    ChangeSetName: changeSet.name,
+    ExecutionStatus: changeSet.executionStatus,
+    Status: changeSet.status,
+    StatusReason: changeSet.statusReason,
+    CreationTime: new Date(changeSet.createdAt),
+    Description: changeSet.description,
+    IncludeNestedStacks: changeSet.includeNestedStacks,
+    ParentChangeSetId: changeSet.parent?.id,
+    RootChangeSetId: changeSet.parent?.rootId,
+  };
+}
+
+/** Property values are shown only if there is a mask to show them through. */
+export function changeShape(change: ResourceChange, mask: Masker | undefined): Aws.Change {
+  return {
+    Type: 'Resource',
+    ResourceChange: {
+      Action: change.action,
+      LogicalResourceId: change.logicalId,
+      PhysicalResourceId: change.physicalId,
+      ResourceType: change.type,
+      Replacement: change.replacement,
+      PolicyAction: change.policyAction,
+      Scope: [...new Set(change.details.map(({ attribute }) => attribute))],
+      Details: change.details.map((detail) => detailShape(detail, mask)),
+      ChangeSetId: change.changeSetId,
+      BeforeContext: mask && valueText(change.before, mask),
+      AfterContext: mask && valueText(change.after, mask),
+    },
+  };
+}
+
+function detailShape(detail: ChangeDetail, mask: Masker | undefined): Aws.ResourceChangeDetail {
+  const { attribute, name, before, after } = detail;
+  const target: Aws.ResourceTargetDefinition = {
+    Attribute: attribute,
+    Name: name,
+    RequiresRecreation: detail.recreation,
+  };
+  if (mask && (before ?? after) !== undefined) {
+    const isProperty = attribute === 'Properties' || attribute === 'Tags';
+    target.Path = isProperty ? `/Properties/${name ?? attribute}` : `/${attribute}`;
+    target.BeforeValue = valueText(before, mask, name);
+    target.AfterValue = valueText(after, mask, name);
+    target.AttributeChangeType = before === undefined ? 'Add' : after === undefined ? 'Remove' : 'Modify';
+  }
+  return {
+    Target: target,
+    Evaluation: detail.evaluation,
+    ChangeSource: detail.source,
+    CausingEntity: detail.causingEntity,
+  };
+}
+
+function valueText(value: Json | undefined, mask: Masker, name = ''): string | undefined {
+  if (value === undefined) return undefined;
+  return typeof value === 'string' ? maskedMember(name, value, mask) : maskedJson(value, mask);
+}

@@ -1,0 +1,58 @@
+import type { Engine } from '../../engine/engine.ts';
+import { validationError } from '../../engine/errors.ts';
+import type { Stack } from '../../engine/records.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import { arn } from '../../protocol/regions.ts';
+import { constraintError } from '../../services/constraints.ts';
+import type { Call } from '../call.ts';
+import type { ActionOptions } from '../service-api.ts';
+
+const NAME = '[a-zA-Z][-a-zA-Z0-9]*';
+const NAME_OR_ARN = `${NAME}|arn:[-a-zA-Z0-9:/._+]*`;
+const LONGEST_NAME = 128;
+
+export function checkName(member: string, value: string, { arnAllowed }: { arnAllowed: boolean }): void {
+  const pattern = arnAllowed ? NAME_OR_ARN : NAME;
+  if (!new RegExp(`^(?:${pattern})$`).test(value)) {
+    throw constraintError('ValidationError', { member, value, rule: `satisfy regular expression pattern: ${pattern}` });
+  }
+  if (value.length > LONGEST_NAME && !value.startsWith('arn:')) {
+    throw constraintError('ValidationError', {
+      member,
+      value,
+      rule: `have length less than or equal to ${LONGEST_NAME}`,
+    });
+  }
+}
+
+/** AWS words a missing stack in three ways, and clients match on which. */
+export const MISSING = {
+  withId: (name: string): string => `Stack with id ${name} does not exist`,
+  bracketed: (name: string): string => `Stack [${name}] does not exist`,
+  quoted: (name: string): string => `Stack '${name}' does not exist`,
+};
+
+export function findStack(engine: Engine, call: Call, name = '', missing = MISSING.withId): Stack {
+  checkName('stackName', name, { arnAllowed: true });
+  const stack = engine.stacks.find(call.region, name);
+  if (!stack) throw validationError(missing(name));
+  const { caller } = call;
+  if (caller.kind !== 'instance') return stack;
+  const instance = call.services.ec2.instances.find(caller.instanceId);
+  if (instance?.stackId === stack.id && instance.state !== 'terminated') return stack;
+  throw new ApiError('AccessDenied', `Instance ${caller.instanceId} is not allowed to call this action for ${name}`, {
+    status: 403,
+    explanation: "An instance's identity is good for its own stack only.",
+  });
+}
+
+/** Authorises an action against the stack that it names. */
+export const ON_STACK: ActionOptions<{ StackName?: string }> = {
+  resources: ({ StackName: name }, { region, services }) => {
+    if (name === undefined) return [];
+    if (name.startsWith('arn:')) return [name];
+    return [
+      arn({ service: 'cloudformation', region, account: services.context.accountId, resource: `stack/${name}/*` }),
+    ];
+  },
+};

@@ -1,0 +1,130 @@
+import type { Parameter, RollbackConfiguration, Tag } from '@aws-sdk/client-cloudformation';
+import type { DefinitionRequest, TemplateSource } from '../../engine/definition.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { validationError } from '../../engine/errors.ts';
+import type { Definition } from '../../engine/records.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import { constraintError } from '../../services/constraints.ts';
+
+const LONGEST_INLINE_TEMPLATE = 51_200;
+const MOST_TAGS = 50;
+const CAPABILITIES = ['CAPABILITY_AUTO_EXPAND', 'CAPABILITY_NAMED_IAM', 'CAPABILITY_IAM'];
+
+export interface TemplateInput {
+  TemplateBody?: string;
+  TemplateURL?: string;
+  UsePreviousTemplate?: boolean;
+}
+
+interface DefinitionInput extends TemplateInput {
+  Parameters?: Parameter[];
+  Tags?: Tag[];
+  Capabilities?: string[];
+  NotificationARNs?: string[];
+  RoleARN?: string;
+  RollbackConfiguration?: RollbackConfiguration;
+}
+
+export async function readTemplate(
+  engine: Engine,
+  input: TemplateInput,
+  previous?: Definition,
+): Promise<TemplateSource> {
+  const { TemplateBody: body, TemplateURL: url } = input;
+  if (input.UsePreviousTemplate && previous) {
+    if (body !== undefined || url !== undefined) {
+      throw validationError('You cannot specify both usePreviousTemplate and Template Body/Template URL.');
+    }
+    return { text: engine.texts.read(previous.templateId), origin: previous.origin };
+  }
+  if (body !== undefined && url !== undefined) {
+    throw validationError('Specify exactly one of TemplateBody or TemplateUrl');
+  }
+  if (url !== undefined) return { text: await readUrl(engine, url) };
+  if (!body) throw validationError('Either Template URL or Template Body must be specified.');
+  if (Buffer.byteLength(body) > LONGEST_INLINE_TEMPLATE) {
+    const rule = `have length less than or equal to ${LONGEST_INLINE_TEMPLATE}`;
+    throw constraintError('ValidationError', { member: 'templateBody', value: body, rule });
+  }
+  return { text: body };
+}
+
+/** What the input leaves out stays as it is in `previous`, parameters apart. */
+export async function definitionRequest(
+  engine: Engine,
+  input: DefinitionInput,
+  previous?: Definition,
+): Promise<DefinitionRequest> {
+  const { Capabilities: capabilities = [] } = input;
+  for (const capability of capabilities) checkEnum('capabilities', capability, CAPABILITIES);
+  return {
+    ...(await readTemplate(engine, input, previous)),
+    parameters: Object.fromEntries((input.Parameters ?? []).map((parameter) => parameterEntry(parameter, previous))),
+    tags: input.Tags ? checkTags(input.Tags) : (previous?.tags ?? []),
+    capabilities,
+    notificationArns: input.NotificationARNs ?? previous?.notificationArns ?? [],
+    roleArn: input.RoleARN ?? previous?.roleArn,
+    rollbackConfiguration: (input.RollbackConfiguration as JsonObject | undefined) ?? previous?.rollbackConfiguration,
+  };
+}
+
+export async function readPolicy(engine: Engine, body?: string, url?: string): Promise<string | undefined> {
+  if (body !== undefined && url !== undefined) {
+    throw validationError('You cannot specify both StackPolicyURL and StackPolicyBody');
+  }
+  return url === undefined ? body : readUrl(engine, url);
+}
+
+export function checkEnum(member: string, value: string | undefined, allowed: string[]): void {
+  if (value === undefined || allowed.includes(value)) return;
+  throw constraintError('ValidationError', { member, value, rule: `satisfy enum value set: [${allowed.join(', ')}]` });
+}
+
+function readUrl(engine: Engine, url: string): Promise<string> {
+  if (!/^https?:/.test(url)) throw validationError('TemplateURL must be a supported URL.', 'Use the https form.');
+  return engine.environment.readUrl(url);
+}
+
+function parameterEntry(parameter: Parameter, previous: Definition | undefined): [string, string] {
+  const { ParameterKey: key = '', ParameterValue: value } = parameter;
+  if (!parameter.UsePreviousValue) {
+    if (value !== undefined) return [key, value];
+    throw validationError(
+      `Invalid input for parameter key ${key}. Need to specify either usePreviousValue as true or a value for the parameter`,
+    );
+  }
+  if (value) {
+    throw validationError(
+      `Invalid input for parameter key ${key}. Cannot specify usePreviousValue as true and non empty value for a parameter`,
+    );
+  }
+  const kept = previous && Object.hasOwn(previous.parameters, key) ? previous.parameters[key] : undefined;
+  if (kept) return [key, kept.value];
+  throw validationError(
+    `Invalid input for parameter key ${key}. Cannot specify usePreviousValue as true for a parameter key not in the previous template`,
+  );
+}
+
+function checkTags(tags: Tag[]): DefinitionRequest['tags'] {
+  if (tags.length > MOST_TAGS) {
+    throw constraintError('ValidationError', {
+      member: 'tags',
+      rule: `have length less than or equal to ${MOST_TAGS}`,
+    });
+  }
+  const checked = tags.map(({ Key = '', Value = '' }) => ({ Key, Value }));
+  for (const [index, { Key, Value }] of checked.entries()) {
+    checkLength(`tags.${index + 1}.member.key`, Key, 128);
+    checkLength(`tags.${index + 1}.member.value`, Value, 256);
+    if (/^aws:/i.test(Key)) throw validationError('aws: prefixed tag key names are not allowed for external use.');
+  }
+  if (new Set(checked.map(({ Key }) => Key)).size < checked.length)
+    throw validationError('Duplicate tag keys are not allowed.');
+  return checked;
+}
+
+export function checkLength(member: string, value: string, longest: number): void {
+  if (value.length >= 1 && value.length <= longest) return;
+  const rule = value === '' ? 'have length greater than or equal to 1' : `have length less than or equal to ${longest}`;
+  throw constraintError('ValidationError', { member, value, rule });
+}

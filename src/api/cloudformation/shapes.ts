@@ -1,0 +1,97 @@
+import type * as Aws from '@aws-sdk/client-cloudformation';
+import type { Definition, ResourceRecord, Stack, StackEvent } from '../../engine/records.ts';
+import { MASK, type Masker, maskedJson } from '../../engine/redactor.ts';
+
+const NOT_CHECKED = 'NOT_CHECKED';
+
+export function dateOf(time: number | undefined): Date | undefined {
+  return time === undefined ? undefined : new Date(time);
+}
+
+/** AWS leaves some empty lists out of its replies. */
+export function unlessEmpty<T>(items: T[] | undefined): T[] | undefined {
+  return items?.length ? items : undefined;
+}
+
+export function parametersShape(definition: Definition | undefined): Aws.Parameter[] | undefined {
+  return unlessEmpty(
+    Object.entries(definition?.parameters ?? {}).map(([ParameterKey, { value, resolvedValue, noEcho }]) => ({
+      ParameterKey,
+      ParameterValue: noEcho ? MASK : value,
+      ResolvedValue: noEcho && resolvedValue !== undefined ? MASK : resolvedValue,
+    })),
+  );
+}
+
+function stackBasics(stack: Stack): Omit<Aws.StackSummary, 'TemplateDescription'> {
+  return {
+    StackId: stack.id,
+    StackName: stack.name,
+    CreationTime: new Date(stack.createdAt),
+    LastUpdatedTime: dateOf(stack.updatedAt),
+    DeletionTime: dateOf(stack.deletedAt),
+    StackStatus: stack.status,
+    StackStatusReason: stack.statusReason,
+    ParentId: stack.parent?.id,
+    RootId: stack.parent?.rootId,
+    DriftInformation: { StackDriftStatus: NOT_CHECKED },
+  };
+}
+
+export function stackSummaryShape(stack: Stack): Aws.StackSummary {
+  return { ...stackBasics(stack), TemplateDescription: stack.definition?.description };
+}
+
+export function stackShape(stack: Stack): Aws.Stack {
+  const { definition } = stack;
+  const outputs = stack.outputs.map(({ key, value, description, exportName }) => ({
+    OutputKey: key,
+    OutputValue: value,
+    Description: description,
+    ExportName: exportName,
+  }));
+  return {
+    ...stackBasics(stack),
+    ChangeSetId: stack.changeSetId,
+    Description: definition?.description,
+    Parameters: parametersShape(definition),
+    RollbackConfiguration: definition?.rollbackConfiguration ?? {},
+    DisableRollback: stack.disableRollback,
+    NotificationARNs: definition?.notificationArns ?? [],
+    TimeoutInMinutes: stack.timeoutInMinutes,
+    Capabilities: unlessEmpty(definition?.capabilities as Aws.Capability[] | undefined),
+    Outputs: unlessEmpty(outputs),
+    RoleARN: definition?.roleArn,
+    Tags: definition?.tags ?? [],
+    EnableTerminationProtection: stack.status === 'DELETE_COMPLETE' ? undefined : stack.terminationProtection,
+  };
+}
+
+export function resourceShape(record: ResourceRecord): Aws.StackResourceSummary {
+  return {
+    LogicalResourceId: record.logicalId,
+    PhysicalResourceId: record.physicalId,
+    ResourceType: record.type,
+    LastUpdatedTimestamp: new Date(record.updatedAt),
+    ResourceStatus: record.status,
+    ResourceStatusReason: record.statusReason,
+    DriftInformation: { StackResourceDriftStatus: NOT_CHECKED },
+  };
+}
+
+export function eventShape(stack: Stack, event: StackEvent, mask: Masker): Aws.StackEvent {
+  return {
+    StackId: stack.id,
+    // A resource's events have ids that name it, and the stack's own have plain ones.
+    EventId: event.properties ? `${event.logicalId}-${event.status}-${event.id}` : event.id,
+    StackName: stack.name,
+    LogicalResourceId: event.logicalId,
+    PhysicalResourceId: event.physicalId,
+    ResourceType: event.type,
+    Timestamp: new Date(event.timestamp),
+    ResourceStatus: event.status as Aws.ResourceStatus,
+    ResourceStatusReason: event.reason,
+    ResourceProperties: event.properties && maskedJson(event.properties, mask),
+    ClientRequestToken: event.clientToken,
+  };
+}

@@ -1,0 +1,90 @@
+import {
+  DescribeStackEvents$,
+  type DescribeStackEventsInput,
+  type DescribeStackEventsOutput,
+  DescribeStacks$,
+  type DescribeStacksInput,
+  type DescribeStacksOutput,
+  GetStackPolicy$,
+  type GetStackPolicyInput,
+  type GetStackPolicyOutput,
+  ListExports$,
+  type ListExportsInput,
+  type ListExportsOutput,
+  ListImports$,
+  type ListImportsInput,
+  type ListImportsOutput,
+  ListStacks$,
+  type ListStacksInput,
+  type ListStacksOutput,
+} from '@aws-sdk/client-cloudformation';
+import type { Engine } from '../../engine/engine.ts';
+import { validationError } from '../../engine/errors.ts';
+import type { Stack } from '../../engine/records.ts';
+import type { Call } from '../call.ts';
+import { type Action, action } from '../service-api.ts';
+import { findStack, MISSING, ON_STACK } from './find-stack.ts';
+import { holdWaiter } from './hold-waiter.ts';
+import { page, pageFromEnd, readToken } from './paging.ts';
+import { eventShape, stackShape, stackSummaryShape } from './shapes.ts';
+
+const EVENTS_PER_PAGE = 100;
+const DELETED_STACKS_LISTED_MS = 90 * 24 * 60 * 60 * 1000;
+
+export function stackReads(engine: Engine): Action[] {
+  async function describe({ StackName, NextToken }: DescribeStacksInput, call: Call): Promise<DescribeStacksOutput> {
+    if (StackName !== undefined) {
+      await holdWaiter(engine, findStack(engine, call, StackName), call.request);
+      return { Stacks: [stackShape(findStack(engine, call, StackName))] };
+    }
+    const isLive = (stack: Stack): boolean => stack.status !== 'DELETE_COMPLETE';
+    const { items, ...more } = pageFromEnd(engine.stacks.history(call.region), isLive, NextToken);
+    return { Stacks: items.map(stackShape), ...more };
+  }
+
+  function list({ StackStatusFilter: statuses = [], NextToken }: ListStacksInput, { region }: Call): ListStacksOutput {
+    const isWanted = ({ status, deletedAt = Date.now() }: Stack): boolean =>
+      (statuses.length === 0 || statuses.includes(status)) && Date.now() - deletedAt < DELETED_STACKS_LISTED_MS;
+    const { items, ...more } = pageFromEnd(engine.stacks.history(region), isWanted, NextToken);
+    return { StackSummaries: items.map(stackSummaryShape), ...more };
+  }
+
+  function describeEvents({ StackName, NextToken }: DescribeStackEventsInput, call: Call): DescribeStackEventsOutput {
+    const stack = findStack(engine, call, StackName, MISSING.bracketed);
+    if (NextToken !== undefined) readToken(NextToken);
+    const found = engine.journal.latest(stack.id, EVENTS_PER_PAGE + 1, NextToken);
+    const events = found.slice(0, EVENTS_PER_PAGE);
+    const mask = engine.redactor.maskerFor(stack.id);
+    return {
+      StackEvents: events.map((event) => eventShape(stack, event, mask)),
+      NextToken: found.length > events.length ? events.at(-1)?.key : undefined,
+    };
+  }
+
+  function getPolicy({ StackName }: GetStackPolicyInput, call: Call): GetStackPolicyOutput {
+    return { StackPolicyBody: findStack(engine, call, StackName, MISSING.bracketed).policy };
+  }
+
+  function listExports({ NextToken }: ListExportsInput, { region }: Call): ListExportsOutput {
+    const { items, ...more } = page(engine.exports.list(region), NextToken);
+    return {
+      Exports: items.map((each) => ({ ExportingStackId: each.stackId, Name: each.name, Value: each.value })),
+      ...more,
+    };
+  }
+
+  function listImports({ ExportName = '', NextToken }: ListImportsInput, { region }: Call): ListImportsOutput {
+    const { items, ...more } = page(engine.exports.importersOf(region, ExportName), NextToken);
+    if (items.length === 0) throw validationError(`Export '${ExportName}' is not imported by any stack.`);
+    return { Imports: items, ...more };
+  }
+
+  return [
+    action(DescribeStacks$, describe, ON_STACK),
+    action(ListStacks$, list),
+    action(DescribeStackEvents$, describeEvents, ON_STACK),
+    action(GetStackPolicy$, getPolicy, ON_STACK),
+    action(ListExports$, listExports),
+    action(ListImports$, listImports),
+  ];
+}

@@ -1,0 +1,125 @@
+import {
+  CancelUpdateStack$,
+  type CancelUpdateStackInput,
+  ContinueUpdateRollback$,
+  type ContinueUpdateRollbackInput,
+  CreateStack$,
+  type CreateStackInput,
+  DeleteStack$,
+  type DeleteStackInput,
+  RollbackStack$,
+  type RollbackStackInput,
+  SetStackPolicy$,
+  type SetStackPolicyInput,
+  UpdateStack$,
+  type UpdateStackInput,
+  UpdateTerminationProtection$,
+  type UpdateTerminationProtectionInput,
+} from '@aws-sdk/client-cloudformation';
+import type { Engine } from '../../engine/engine.ts';
+import { validationError } from '../../engine/errors.ts';
+import { createStack } from '../../engine/operations/create-stack.ts';
+import { deleteStack } from '../../engine/operations/delete-stack.ts';
+import { cancelUpdate, continueUpdateRollback, rollBackStack } from '../../engine/operations/roll-back.ts';
+import { updateStack } from '../../engine/operations/update-stack.ts';
+import { checkStackPolicy } from '../../engine/stack-policy.ts';
+import { constraintError } from '../../services/constraints.ts';
+import type { Call } from '../call.ts';
+import { type Action, action } from '../service-api.ts';
+import { checkName, findStack, MISSING, ON_STACK } from './find-stack.ts';
+import { checkEnum, definitionRequest, readPolicy } from './requests.ts';
+
+export function stackWrites(engine: Engine): Action[] {
+  async function create(input: CreateStackInput, { region }: Call): Promise<{ StackId: string }> {
+    const { StackName: name = '', TimeoutInMinutes: timeoutInMinutes } = input;
+    checkName('stackName', name, { arnAllowed: false });
+    checkEnum('onFailure', input.OnFailure, ['ROLLBACK', 'DELETE', 'DO_NOTHING']);
+    if (timeoutInMinutes !== undefined && timeoutInMinutes < 1) {
+      const rule = 'have value greater than or equal to 1';
+      throw constraintError('ValidationError', { member: 'timeoutInMinutes', value: timeoutInMinutes, rule });
+    }
+    if (input.OnFailure && input.DisableRollback) {
+      throw validationError('You cannot specify both DisableRollback and OnFailure.');
+    }
+    const stack = await createStack(engine, {
+      region,
+      name,
+      definition: await definitionRequest(engine, input),
+      onFailure: input.OnFailure ?? (input.DisableRollback ? 'DO_NOTHING' : 'ROLLBACK'),
+      timeoutInMinutes,
+      terminationProtection: input.EnableTerminationProtection,
+      retainExceptOnCreate: input.RetainExceptOnCreate,
+      policy: await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL),
+      clientToken: input.ClientRequestToken,
+    });
+    return { StackId: stack.id };
+  }
+
+  async function update(input: UpdateStackInput, call: Call): Promise<{ StackId: string }> {
+    const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
+    await updateStack(engine, stack, {
+      definition: await definitionRequest(engine, input, stack.definition),
+      disableRollback: input.DisableRollback ?? false,
+      retainExceptOnCreate: input.RetainExceptOnCreate,
+      policy: await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL),
+      policyOverride: await readPolicy(engine, input.StackPolicyDuringUpdateBody, input.StackPolicyDuringUpdateURL),
+      clientToken: input.ClientRequestToken,
+    });
+    return { StackId: stack.id };
+  }
+
+  function remove(input: DeleteStackInput, { region }: Call): void {
+    const { StackName: name = '', RetainResources: retain, ClientRequestToken: clientToken } = input;
+    checkName('stackName', name, { arnAllowed: true });
+    const stack = engine.stacks.find(region, name);
+    if (stack) deleteStack(engine, stack, { retain, force: input.DeletionMode === 'FORCE_DELETE_STACK', clientToken });
+  }
+
+  function cancel(input: CancelUpdateStackInput, call: Call): void {
+    cancelUpdate(engine, findStack(engine, call, input.StackName, MISSING.bracketed), input.ClientRequestToken);
+  }
+
+  function continueRollback(input: ContinueUpdateRollbackInput, call: Call): object {
+    const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
+    continueUpdateRollback(engine, stack, { clientToken: input.ClientRequestToken, skip: input.ResourcesToSkip });
+    return {};
+  }
+
+  function rollBack(input: RollbackStackInput, call: Call): { StackId: string } {
+    const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
+    rollBackStack(engine, stack, {
+      clientToken: input.ClientRequestToken,
+      retainExceptOnCreate: input.RetainExceptOnCreate,
+    });
+    return { StackId: stack.id };
+  }
+
+  function protect(input: UpdateTerminationProtectionInput, call: Call): { StackId: string } {
+    const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
+    if (stack.parent) throw validationError('Termination protection cannot be updated on nested stacks');
+    if (stack.status === 'DELETE_IN_PROGRESS' || stack.status === 'DELETE_COMPLETE') {
+      throw validationError(`Termination protection cannot be updated on a stack in status ${stack.status}`);
+    }
+    engine.stacks.update(stack.id, { terminationProtection: input.EnableTerminationProtection ?? false });
+    return { StackId: stack.id };
+  }
+
+  async function setPolicy(input: SetStackPolicyInput, call: Call): Promise<void> {
+    const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
+    const policy = await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL);
+    if (policy === undefined) throw validationError('Either StackPolicyURL or StackPolicyBody must be specified.');
+    checkStackPolicy(policy);
+    engine.stacks.update(stack.id, { policy });
+  }
+
+  return [
+    action(CreateStack$, create, ON_STACK),
+    action(UpdateStack$, update, ON_STACK),
+    action(DeleteStack$, remove, ON_STACK),
+    action(CancelUpdateStack$, cancel, ON_STACK),
+    action(ContinueUpdateRollback$, continueRollback, ON_STACK),
+    action(RollbackStack$, rollBack, ON_STACK),
+    action(UpdateTerminationProtection$, protect, ON_STACK),
+    action(SetStackPolicy$, setPolicy, ON_STACK),
+  ];
+}

@@ -1,0 +1,161 @@
+import { ApiError } from '../protocol/api-error.ts';
+import { isBusy, isFailed, type StackStatus } from '../protocol/statuses.ts';
+import { childIdentity, MOST_NESTED_RESOURCES, prepareChildDefinition } from './child-definition.ts';
+import { type ChildRequest, type ChildStack, type Resource, ResourceFailure } from './contract.ts';
+import { templateOf } from './definition.ts';
+import { TemplateRefusal } from './errors.ts';
+import { ChildTemplateFailure, Consequence } from './failure.ts';
+import { checkUpdatable, deadlineAfter, refuseTypeChanges } from './operations/preconditions.ts';
+import type { Phase } from './phase.ts';
+import type { Definition, Operation, Stack, StackIdentity } from './records.ts';
+import { addStack, transition, USER_INITIATED } from './transition.ts';
+
+export function openChildStack(phase: Phase, resource: Resource<unknown>): ChildStack {
+  return new DrivenChild(phase, resource);
+}
+
+/**
+ * A child moves in step with its parent. It does not roll back by itself, and an updated one keeps its old
+ * resources until the parent's cleanup, because the parent may yet fail.
+ */
+class DrivenChild implements ChildStack {
+  constructor(
+    private readonly phase: Phase,
+    private readonly resource: Resource<unknown>,
+  ) {}
+
+  async create(request: ChildRequest): Promise<Record<string, string>> {
+    const { engine, stack: parent } = this.phase;
+    if (this.resource.physicalId === undefined) {
+      const identity = childIdentity(engine, parent, this.resource.logicalId, this.resource.token);
+      const rootId = parent.parent?.rootId ?? parent.id;
+      const definition = await this.prepare(identity, request);
+      this.checkFamilySize(rootId, definition);
+      addStack(engine, identity, { id: parent.id, logicalId: this.resource.logicalId, rootId });
+      this.resource.identify(identity.id);
+      const { timeoutInMinutes } = request;
+      const operation = this.operation('CreateStack', {
+        onFailure: 'DO_NOTHING',
+        deadline: deadlineAfter(timeoutInMinutes),
+      });
+      this.begin('CREATE_IN_PROGRESS', { definition, operation, timeoutInMinutes, disableRollback: true });
+    }
+    const child = await this.drive('CREATE_IN_PROGRESS');
+    if (child.status === 'CREATE_COMPLETE') return outputsOf(child);
+    throw new Consequence(`Embedded stack ${child.id} was not successfully created: ${child.statusReason}`);
+  }
+
+  async update(request: ChildRequest): Promise<Record<string, string>> {
+    const { rollingBack } = this.phase;
+    if (!this.begun()) await (rollingBack ? this.beginRollback() : this.beginUpdate(request));
+    const child = await this.drive(rollingBack ? 'UPDATE_ROLLBACK_IN_PROGRESS' : 'UPDATE_IN_PROGRESS');
+    const succeeded = rollingBack ? !isFailed(child.status) : child.status === 'UPDATE_COMPLETE_CLEANUP_IN_PROGRESS';
+    if (succeeded) return outputsOf(child);
+    throw new Consequence(
+      `Embedded stack ${child.id} was not successfully updated. Currently in ${child.status} with reason: ${child.statusReason}`,
+    );
+  }
+
+  async delete(): Promise<void> {
+    if (this.child().status === 'DELETE_COMPLETE') return;
+    if (!this.begun()) {
+      const refusal = this.phase.engine.exports.deleteRefusal(this.child());
+      if (refusal)
+        throw new ResourceFailure(`Embedded stack ${this.child().id} was not successfully deleted: ${refusal}`);
+      const { undoesCreation } = this.phase;
+      this.begin('DELETE_IN_PROGRESS', { operation: this.operation('DeleteStack', { undoesCreation }) });
+    }
+    const child = await this.drive('DELETE_IN_PROGRESS');
+    if (child.status === 'DELETE_COMPLETE') return;
+    throw new Consequence(`Embedded stack ${child.id} was not successfully deleted: ${child.statusReason}`);
+  }
+
+  private async beginUpdate(request: ChildRequest): Promise<void> {
+    const definition = await this.prepare(this.child(), request);
+    try {
+      checkUpdatable(this.child(), { disableRollback: true });
+      refuseTypeChanges(this.phase.engine, this.child(), definition);
+    } catch (error) {
+      throw error instanceof ApiError ? new ResourceFailure(error.message) : error;
+    }
+    this.begin('UPDATE_IN_PROGRESS', { definition, operation: this.operation('UpdateStack'), updatedAt: Date.now() });
+  }
+
+  private beginRollback(): void {
+    const child = this.child();
+    // The parent's update may have failed before it reached this child.
+    if (!child.operation?.parentToken || !(isBusy(child.status) || isFailed(child.status))) return;
+    // A nested resource is skipped as `<its stack's name>.<logical id>`.
+    const skip = this.phase.stack.operation?.skip
+      ?.filter((name) => name.includes('.'))
+      .map((name) => (name.startsWith(`${child.name}.`) ? name.slice(child.name.length + 1) : name));
+    const operation = this.operation('UpdateStack', { skip });
+    if (child.status === 'UPDATE_ROLLBACK_IN_PROGRESS') this.phase.engine.stacks.update(child.id, { operation });
+    else if (child.status !== 'UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS') {
+      const statusReason = 'Initiated by parent stack';
+      this.begin('UPDATE_ROLLBACK_IN_PROGRESS', {
+        definition: child.stableDefinition ?? child.definition,
+        operation,
+        statusReason,
+      });
+    }
+  }
+
+  private async prepare(child: StackIdentity, request: ChildRequest): Promise<Definition> {
+    const { engine, stack } = this.phase;
+    if (!stack.definition) throw new Error(`Stack ${stack.name} has no template.`);
+    try {
+      return await prepareChildDefinition(engine, child, request, stack.definition);
+    } catch (error) {
+      if (error instanceof TemplateRefusal) {
+        const { rule, explanation, path, position } = error.diagnostics[0];
+        const source = { templateId: engine.texts.save(error.source.text), file: error.source.file };
+        throw new ChildTemplateFailure(error.message, { rule, explanation, path, position, ...source });
+      }
+      if (!(error instanceof ApiError)) throw error;
+      throw new ResourceFailure(error.message, { explanation: error.explanation, path: ['Properties', 'TemplateURL'] });
+    }
+  }
+
+  /** This is also what ends a template that nests itself. */
+  private checkFamilySize(rootId: string, definition: Definition): void {
+    const { engine } = this.phase;
+    const root = engine.stacks.get(rootId);
+    const created = (root.operation?.nestedResources ?? 0) + templateOf(engine, definition).resourceTypes.size;
+    if (root.operation) engine.stacks.update(rootId, { operation: { ...root.operation, nestedResources: created } });
+    if (created <= MOST_NESTED_RESOURCES) return;
+    throw new ResourceFailure('Limit on the number of resources in a single stack operation exceeded', {
+      explanation: `One operation can create ${MOST_NESTED_RESOURCES} resources, those of nested stacks included.`,
+    });
+  }
+
+  private operation(action: Operation['action'], settings: Partial<Operation> = {}): Operation {
+    const { onFailure = 'ROLLBACK', clientToken, forceDelete, retainExceptOnCreate } = this.phase.stack.operation ?? {};
+    const parentToken = this.resource.token;
+    return { action, onFailure, clientToken, forceDelete, retainExceptOnCreate, parentToken, ...settings };
+  }
+
+  private child(): Stack {
+    return this.phase.engine.stacks.get(this.resource.physicalId ?? '');
+  }
+
+  /** Whether an earlier run of this same work already set the child going. */
+  private begun(): boolean {
+    return this.child().operation?.parentToken === this.resource.token;
+  }
+
+  private begin(status: StackStatus, changes: Partial<Stack>): void {
+    transition(this.phase.engine, this.child().id, { status, statusReason: USER_INITIATED, ...changes });
+  }
+
+  private async drive(status: StackStatus): Promise<Stack> {
+    const child = this.child();
+    if (child.status === status) await this.phase.engine.runner.run(child.id, this.resource.abort);
+    this.phase.throwIfStopping();
+    return this.child();
+  }
+}
+
+function outputsOf(stack: Stack): Record<string, string> {
+  return Object.fromEntries(stack.outputs.map(({ key, value }) => [key, value]));
+}

@@ -1,0 +1,180 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { JsonObject } from '../protocol/json.ts';
+import { isBusy, isFailed } from '../protocol/statuses.ts';
+import { resolveDynamicReferences } from '../template/dynamic-references.ts';
+import type { BoundResource, BoundTemplate } from '../template/model.ts';
+import { conformProperties } from '../template/properties.ts';
+import { ResourceFailure } from './contract.ts';
+import { changedKeys, needsReplacement, tagsChanged } from './difference.ts';
+import { fail } from './failure.ts';
+import { beginWork, perform } from './perform.ts';
+import type { Phase } from './phase.ts';
+import { resolverFor } from './preview.ts';
+import type { ResourceRecord } from './records.ts';
+import { remove } from './remove.ts';
+import { refusalByPolicy } from './stack-policy.ts';
+
+const REPLACING = 'Requested update requires the creation of a new physical resource; hence creating one.';
+
+/** Brings one resource in line with the template, and says whether that succeeded. */
+export async function converge(
+  phase: Phase,
+  template: BoundTemplate,
+  resource: BoundResource,
+  cancelled: AbortSignal,
+): Promise<boolean> {
+  let record = phase.resources.get(resource.logicalId);
+  if (record?.phaseId === phase.stack.phaseId) {
+    return record.work ? perform(phase, record, cancelled) : !isFailed(record.status);
+  }
+  if (cancelled.aborted) return false;
+  if (record && phase.rollingBack) record = restoreReplaced(phase, record);
+  if (record && !record.created) {
+    // What a failed create left behind goes first, as it may hold the name that the new one needs.
+    if (!(await remove(phase, record, 'Delete'))) return false;
+    record = undefined;
+  }
+
+  const started = record ? planUpdate(phase, template, resource, record) : planCreate(phase, template, resource);
+  return started.work ? perform(phase, started, cancelled) : !isFailed(started.status);
+}
+
+function planCreate(phase: Phase, template: BoundTemplate, resource: BoundResource): ResourceRecord {
+  const record = newRecord(phase, resource);
+  try {
+    record.resolved = resolve(phase, template, resource);
+    record.properties = handlerProperties(phase, record);
+  } catch (error) {
+    phase.setStatus(record, 'CREATE_IN_PROGRESS');
+    return fail(phase, record, 'CREATE_FAILED', error);
+  }
+  beginWork(record, 'create');
+  phase.setStatus(record, 'CREATE_IN_PROGRESS');
+  return record;
+}
+
+function planUpdate(
+  phase: Phase,
+  template: BoundTemplate,
+  resource: BoundResource,
+  record: ResourceRecord,
+): ResourceRecord {
+  const { stack } = phase;
+  const handler = phase.engine.environment.handlerFor(record.type);
+  const next = newRecord(phase, resource);
+  const { dependsOn, deletionPolicy, updateReplacePolicy, tags, phaseId } = next;
+  const updated = { ...record, dependsOn, deletionPolicy, updateReplacePolicy, tags, phaseId, work: undefined };
+  try {
+    updated.resolved = next.resolved = resolve(phase, template, resource);
+    if (phase.rollingBack && stack.operation?.skip?.includes(record.logicalId)) {
+      return complete(phase, { ...updated, partlyUpdated: false }, 'Resource skipped during UpdateRollback');
+    }
+    const changed = changedKeys(record.resolved.properties, next.resolved.properties);
+    const childMustRun = handler.childRequest && (!phase.rollingBack || childIsBusy(phase, record));
+    const needsHandler = changed.length > 0 || record.partlyUpdated || childMustRun || tagsChanged(record, tags);
+    if (!needsHandler && isDeepStrictEqual(record.resolved.metadata, next.resolved.metadata)) {
+      if (isFailed(record.status) || isBusy(record.status)) return complete(phase, updated);
+      phase.save(updated);
+      return updated;
+    }
+
+    if (needsHandler) updated.properties = next.properties = handlerProperties(phase, next);
+    const replacing = needsReplacement(handler, record, next.properties, changed);
+    if (!phase.rollingBack) checkPermitted(phase, record, next, replacing);
+    if (replacing) return replace(phase, record, next);
+    if (needsHandler) beginWork(Object.assign(updated, { partlyUpdated: true }), 'update', record.properties);
+    phase.setStatus(updated, 'UPDATE_IN_PROGRESS');
+    return needsHandler ? updated : complete(phase, updated);
+  } catch (error) {
+    return fail(phase, record, 'UPDATE_FAILED', error);
+  }
+}
+
+function complete(phase: Phase, record: ResourceRecord, reason?: string): ResourceRecord {
+  phase.setStatus(record, 'UPDATE_COMPLETE', reason);
+  return record;
+}
+
+function childIsBusy(phase: Phase, { physicalId }: ResourceRecord): boolean {
+  const status = physicalId === undefined ? undefined : phase.engine.stacks.get(physicalId).status;
+  return status !== undefined && (isBusy(status) || isFailed(status));
+}
+
+function checkPermitted(phase: Phase, record: ResourceRecord, next: ResourceRecord, replacing: boolean): void {
+  const refusal = refusalByPolicy(phase.stack, record, replacing ? 'Update:Replace' : 'Update:Modify');
+  if (refusal) throw new ResourceFailure(refusal);
+  if (!replacing) return;
+  if (phase.stack.operation?.onFailure === 'DO_NOTHING') {
+    throw new ResourceFailure('Replacement type updates not supported on stack with disable-rollback.', {
+      explanation: 'This change replaces the resource, which AWS does only with rollback on.',
+    });
+  }
+  const { nameProperty } = phase.engine.environment.handlerFor(record.type);
+  const name = nameProperty && next.properties[nameProperty];
+  if (nameProperty && typeof name === 'string' && name === record.properties[nameProperty]) {
+    throw new ResourceFailure(
+      `CloudFormation cannot update a stack when a custom-named resource requires replacing. Rename ${name} and update the stack again.`,
+      { explanation: 'The new resource is made before the old one goes.', path: ['Properties', nameProperty] },
+    );
+  }
+}
+
+function replace(phase: Phase, record: ResourceRecord, next: ResourceRecord): ResourceRecord {
+  phase.setStatus(record, 'UPDATE_IN_PROGRESS', REPLACING);
+  const retired = phase.rollingBack ? 'abandoned' : 'replaced';
+  phase.save({ ...record, retired, updateReplacePolicy: next.updateReplacePolicy, work: undefined });
+  beginWork(next, 'replace');
+  next.status = 'UPDATE_IN_PROGRESS';
+  phase.save(next);
+  return next;
+}
+
+/** Puts back the resource that the failed update replaced, and leaves its successor to the cleanup. */
+function restoreReplaced(phase: Phase, record: ResourceRecord): ResourceRecord {
+  const original = phase.retired.find(
+    ({ logicalId, retired }) => logicalId === record.logicalId && retired === 'replaced',
+  );
+  if (!original) return record;
+  phase.forget(original);
+  phase.save({ ...record, retired: 'abandoned', work: undefined });
+  const restored = { ...original, retired: undefined };
+  phase.save(restored);
+  return restored;
+}
+
+function newRecord(phase: Phase, resource: BoundResource): ResourceRecord {
+  return {
+    id: randomUUID(),
+    logicalId: resource.logicalId,
+    type: resource.type,
+    status: 'CREATE_IN_PROGRESS',
+    updatedAt: Date.now(),
+    attributes: {},
+    resolved: { properties: {} },
+    properties: {},
+    tags: phase.stack.definition?.tags ?? [],
+    dependsOn: resource.dependsOn.flatMap((logicalId) => phase.resources.get(logicalId)?.id ?? []),
+    deletionPolicy: resource.deletionPolicy,
+    updateReplacePolicy: resource.updateReplacePolicy,
+    created: false,
+    phaseId: phase.stack.phaseId,
+  };
+}
+
+function resolve(phase: Phase, template: BoundTemplate, { logicalId }: BoundResource): ResourceRecord['resolved'] {
+  return template.resolveResource(logicalId, resolverFor(phase.engine, phase.stack.region, phase.resources));
+}
+
+function handlerProperties({ engine, stack }: Phase, { type, resolved }: ResourceRecord): JsonObject {
+  const revealed = resolveDynamicReferences(
+    resolved.properties,
+    (reference) => {
+      const value = engine.environment.resolveDynamicReference(stack.region, reference);
+      if (reference.service !== 'ssm') engine.redactor.remember(stack.id, value);
+      return value;
+    },
+    type,
+  );
+  return conformProperties(type, revealed);
+}

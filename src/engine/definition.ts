@@ -1,0 +1,137 @@
+import { dirname, resolve } from 'node:path';
+import type { JsonObject } from '../protocol/json.ts';
+import { bindTemplate } from '../template/bind.ts';
+import { requiredCapabilities } from '../template/capabilities.ts';
+import { type Diagnostic, TemplateError } from '../template/diagnostic.ts';
+import type { BoundTemplate, PseudoParameters, Template } from '../template/model.ts';
+import { resolveParameters } from '../template/parameters.ts';
+import { checkRules } from '../template/rules.ts';
+import { expandTransforms } from '../template/transforms.ts';
+import type { Tag } from './contract.ts';
+import type { Engine } from './engine.ts';
+import { TemplateRefusal, validationError } from './errors.ts';
+import type { Definition, Origin, StackIdentity } from './records.ts';
+
+export interface TemplateSource {
+  text: string;
+  origin?: Origin;
+}
+
+export interface DefinitionRequest extends TemplateSource {
+  parameters: Record<string, string>;
+  tags: Tag[];
+  capabilities: string[];
+  notificationArns: string[];
+  roleArn?: string;
+  rollbackConfiguration?: JsonObject;
+  /** A change set shows what a transform does, so it needs no capability to expand one. */
+  reviewed?: boolean;
+}
+
+/** Makes every check that AWS makes before it accepts a template, and stores the template. */
+export async function prepareDefinition(
+  engine: Engine,
+  stack: StackIdentity,
+  request: DefinitionRequest,
+): Promise<Definition> {
+  const { text, origin, reviewed: _, parameters: given, ...settings } = request;
+  const missingTopic = settings.notificationArns.find((topic) => !engine.environment.hasTopic(topic));
+  if (missingTopic) throw validationError(`Topic does not exist: ${missingTopic}`);
+  try {
+    const original = engine.texts.parse(text);
+    const account = engine.environment.account(stack.region);
+    const parameters = resolveParameters(original, given, account);
+    const pseudo = pseudoParameters(engine, stack, settings.notificationArns);
+    const fetchInclude = async (location: string): Promise<string> => (await readSource(engine, location, origin)).text;
+    const processed = await expandTransforms(original, { parameters, pseudo, fetchInclude });
+    const template = processed === undefined ? original : engine.texts.parse(processed);
+    checkCapabilities([original, template], request);
+    checkRules(template, parameters, pseudo, account);
+    const bound = bindTemplate(template, parameters, pseudo);
+    if (stack.strict) refuseRecordedTypes(engine, bound);
+
+    for (const { value, noEcho } of Object.values(parameters)) if (noEcho) engine.redactor.remember(stack.id, value);
+    return {
+      ...settings,
+      templateId: engine.texts.save(text),
+      processedTemplateId: processed === undefined ? undefined : engine.texts.save(processed),
+      origin,
+      description: template.description,
+      parameters,
+    };
+  } catch (error) {
+    throw asRefusal(error, request);
+  }
+}
+
+export function parseSource(engine: Engine, source: TemplateSource): Template {
+  try {
+    return engine.texts.parse(source.text);
+  } catch (error) {
+    throw asRefusal(error, source);
+  }
+}
+
+/** Turns a template's problems into the API's error. Other errors pass unchanged. */
+function asRefusal(error: unknown, { text, origin }: TemplateSource): unknown {
+  return error instanceof TemplateError ? new TemplateRefusal(error.diagnostics, { text, file: origin?.file }) : error;
+}
+
+/** Reads what a template refers to: a local file that came along with it, or an object in S3. */
+export async function readSource(engine: Engine, location: string, from: Origin | undefined): Promise<TemplateSource> {
+  const file = from && resolve(dirname(from.file), location);
+  const textId = file === undefined ? undefined : from?.textIds[file];
+  if (from && file && textId) return { text: engine.texts.read(textId), origin: { ...from, file } };
+  return { text: await engine.environment.readUrl(location) };
+}
+
+export function templateOf(engine: Engine, definition: Definition): Template {
+  return engine.texts.template(definition.processedTemplateId ?? definition.templateId);
+}
+
+export function bindDefinition(
+  engine: Engine,
+  stack: StackIdentity,
+  definition: Definition | undefined,
+): BoundTemplate {
+  if (!definition) throw new Error(`Stack ${stack.name} has no template.`);
+  const pseudo = pseudoParameters(engine, stack, definition.notificationArns);
+  return bindTemplate(templateOf(engine, definition), definition.parameters, pseudo);
+}
+
+function pseudoParameters(engine: Engine, stack: StackIdentity, notificationArns: string[]): PseudoParameters {
+  const { accountId } = engine.environment;
+  return { accountId, region: stack.region, stackId: stack.id, stackName: stack.name, notificationArns };
+}
+
+function checkCapabilities(templates: Template[], request: DefinitionRequest): void {
+  const granted = new Set(request.capabilities);
+  if (granted.has('CAPABILITY_NAMED_IAM')) granted.add('CAPABILITY_IAM');
+  if (request.reviewed) granted.add('CAPABILITY_AUTO_EXPAND');
+  const needed = new Set(templates.flatMap((template) => requiredCapabilities(template).capabilities));
+  if (needed.has('CAPABILITY_NAMED_IAM')) needed.delete('CAPABILITY_IAM');
+  const missing = [...needed].filter((capability) => !granted.has(capability));
+  if (missing.length === 0) return;
+  const diagnostic = {
+    rule: 'missing-capability',
+    awsMessage: `Requires capabilities : [${missing.join(', ')}]`,
+    explanation: `The request must acknowledge ${missing.join(' and ')}.`,
+    path: [],
+  };
+  const source = { text: request.text, file: request.origin?.file };
+  throw new TemplateRefusal([diagnostic], source, 'InsufficientCapabilitiesException');
+}
+
+function refuseRecordedTypes(engine: Engine, template: BoundTemplate): void {
+  const [first, ...others] = [...template.resources.values()]
+    .filter(({ type }) => engine.environment.handlerFor(type).recorded)
+    .map(
+      ({ logicalId, type }): Diagnostic => ({
+        rule: 'recorded-type',
+        awsMessage: `${logicalId} is of type ${type}, which Stackyard only records.`,
+        explanation: 'A recorded resource does nothing, and --strict refuses those.',
+        path: ['Resources', logicalId, 'Type'],
+      }),
+    );
+  if (first) throw new TemplateError([first, ...others]);
+}

@@ -1,0 +1,129 @@
+import { setMaxListeners } from 'node:events';
+import { isFailed } from '../protocol/statuses.ts';
+import { TemplateError } from '../template/diagnostic.ts';
+import type { BoundResource, BoundTemplate } from '../template/model.ts';
+import { missingParameterValues } from '../template/parameters.ts';
+import { converge } from './converge.ts';
+import { bindDefinition, templateOf } from './definition.ts';
+import { StackFailure } from './errors.ts';
+import type { Phase } from './phase.ts';
+import { importsOf, resolverFor, unknownResources } from './preview.ts';
+import type { Cause } from './records.ts';
+import { refusalByPolicy } from './stack-policy.ts';
+import { Walk } from './walk.ts';
+
+export interface Failure {
+  reason: string;
+  cause?: Cause;
+}
+
+/** Brings the stack's resources and outputs in line with its definition: a create, an update, or an update's rollback. */
+export async function deploy(phase: Phase): Promise<Failure | undefined> {
+  const { engine, stack } = phase;
+  try {
+    const template = bindDefinition(engine, stack, stack.definition);
+    const resuming = [...phase.resources.values()].some((record) => record.phaseId === stack.phaseId);
+    if (!phase.rollingBack && !resuming) checkPreconditions(phase, template);
+    const reason = await convergeAll(phase, template);
+    phase.throwIfStopping();
+    if (reason) return { reason };
+    // Outputs of a phase that was overruled would be exports of a stack that is already on its way back.
+    if (phase.overruled) return undefined;
+    const outputs = template.resolveOutputs(resolverFor(engine, stack.region, phase.resources));
+    engine.exports.publish(stack, outputs);
+    engine.stacks.update(stack.id, { outputs });
+    return undefined;
+  } catch (error) {
+    if (error instanceof StackFailure) return { reason: error.message, cause: phase.cause(error.details) };
+    if (!(error instanceof TemplateError)) throw error;
+    const { rule, explanation, path } = error.diagnostics[0];
+    return { reason: error.message, cause: phase.cause({ rule, explanation, path }) };
+  }
+}
+
+/** What AWS checks after it has accepted the call and before it touches a resource. */
+function checkPreconditions(phase: Phase, template: BoundTemplate): void {
+  const { engine, stack } = phase;
+  if (stack.definition) {
+    const account = engine.environment.account(stack.region);
+    const [missing] = missingParameterValues(
+      templateOf(engine, stack.definition),
+      stack.definition.parameters,
+      account,
+    );
+    if (missing) throw new TemplateError([missing]);
+  }
+  engine.exports.addImports(stack, importsOf(template));
+  if (stack.outputs.length > 0) {
+    engine.exports.check(stack, template.resolveOutputs(unknownResources(engine, stack.region)));
+  }
+  for (const record of phase.resources.values()) {
+    const refusal = !template.resources.has(record.logicalId) && refusalByPolicy(stack, record, 'Update:Delete');
+    if (refusal) throw new StackFailure(refusal, { rule: 'stack-policy', path: ['Resources'] });
+  }
+}
+
+/** Gives the reason for the failure, if there was one. The first failure cancels what is in flight. */
+async function convergeAll(phase: Phase, template: BoundTemplate): Promise<string | undefined> {
+  const { stack } = phase;
+  const cancel = new AbortController();
+  setMaxListeners(0, cancel.signal);
+  const cancelAll = (): void => cancel.abort();
+  const deadline = stack.status === 'CREATE_IN_PROGRESS' ? stack.operation?.deadline : undefined;
+  const timer = deadline && setTimeout(cancelAll, Math.min(deadline - Date.now(), 2 ** 31 - 1));
+  phase.interrupted.addEventListener('abort', cancelAll);
+  if (phase.interrupted.aborted || describeFailures(phase) !== '') cancelAll();
+
+  const dependenciesOf = (resource: BoundResource): BoundResource[] =>
+    resource.dependsOn.flatMap((logicalId) => template.resources.get(logicalId) ?? []);
+  const walk = new Walk(dependenciesOf, async (resource) => {
+    const succeeded = await converge(phase, template, resource, cancel.signal);
+    if (!succeeded) cancelAll();
+    return succeeded;
+  });
+  const isQuick = quickResources(phase, dependenciesOf);
+  phase.siblingsSettled = async (logicalId, types) => {
+    const siblings = [...template.resources.values()].filter(
+      (sibling) => sibling.logicalId !== logicalId && types.includes(sibling.type) && isQuick(sibling),
+    );
+    await Promise.allSettled(siblings.map((sibling) => walk.outcomeOf(sibling)));
+  };
+
+  try {
+    if (await walk.run(template.resources.values())) return undefined;
+  } finally {
+    clearTimeout(timer);
+    phase.interrupted.removeEventListener('abort', cancelAll);
+  }
+  if (deadline && Date.now() >= deadline) return 'Stack creation time exceeded the specified timeout';
+  return describeFailures(phase) || 'Resource creation cancelled';
+}
+
+/** A quick resource waits for no instance, signal or child stack, so waiting for it cannot deadlock. */
+function quickResources(
+  phase: Phase,
+  dependenciesOf: (resource: BoundResource) => BoundResource[],
+): (resource: BoundResource) => boolean {
+  const known = new Map<BoundResource, boolean>();
+  const isQuick = (resource: BoundResource): boolean => {
+    const handler = phase.engine.environment.handlerFor(resource.type);
+    const quick =
+      known.get(resource) ??
+      (!handler.acceptsSignals && !handler.childRequest && dependenciesOf(resource).every(isQuick));
+    known.set(resource, quick);
+    return quick;
+  };
+  return isQuick;
+}
+
+function describeFailures(phase: Phase): string {
+  const failed = [...phase.resources.values()].filter(
+    (record) => record.phaseId === phase.stack.phaseId && isFailed(record.status),
+  );
+  return ['create', 'update', 'delete']
+    .map((verb) => {
+      const names = failed.filter(({ status }) => status.startsWith(verb.toUpperCase())).map((each) => each.logicalId);
+      return names.length > 0 ? `The following resource(s) failed to ${verb}: [${names.join(', ')}]. ` : '';
+    })
+    .join('');
+}

@@ -1,0 +1,36 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { JsonObject } from '../protocol/json.ts';
+import { resourceSchema } from '../schemas/resource-schemas.ts';
+import type { ResourceHandler, Tag } from './contract.ts';
+import type { ResourceRecord } from './records.ts';
+
+export function changedKeys(before: JsonObject, after: JsonObject): string[] {
+  const keys = new Set([...Object.keys(after), ...Object.keys(before)]);
+  return [...keys].filter((key) => !isDeepStrictEqual(before[key], after[key]));
+}
+
+export function sameTags(some: Tag[], others: Tag[]): boolean {
+  const asMap = (tags: Tag[]): Map<string, string> => new Map(tags.map(({ Key, Value }) => [Key, Value]));
+  return isDeepStrictEqual(asMap(some), asMap(others));
+}
+
+/** A stack's tags reach only the types that take tags. */
+export function tagsChanged(record: ResourceRecord, stackTags: Tag[]): boolean {
+  return !sameTags(record.tags, stackTags) && resourceSchema(record.type)?.properties.Tags !== undefined;
+}
+
+export function replacementRule(type: string, property: string): 'yes' | 'no' | 'maybe' {
+  return resourceSchema(type)?.properties[property]?.replacement ?? 'no';
+}
+
+export function needsReplacement(
+  handler: ResourceHandler<unknown, unknown>,
+  record: ResourceRecord,
+  next: JsonObject,
+  changed: string[],
+): boolean {
+  return changed.some((property) => {
+    const rule = replacementRule(record.type, property);
+    return rule === 'yes' || (rule === 'maybe' && handler.replaces?.(property, record.properties, next));
+  });
+}

@@ -1,0 +1,20 @@
+import type { Store } from '../store/store.ts';
+import type { DynamicReference } from '../template/dynamic-references.ts';
+import type { AccountLookups } from '../template/parameters.ts';
+import type { ResourceHandler } from './contract.ts';
+
+/** All that the engine needs from the rest of the server. */
+export interface Environment {
+  store: Store;
+  accountId: string;
+  log(message: string): void;
+  handlerFor(type: string): ResourceHandler<unknown, unknown>;
+  /** Passed to handlers unseen. */
+  services: unknown;
+  account(region: string): AccountLookups;
+  /** Reads a template or an included fragment from S3. */
+  readUrl(url: string): Promise<string>;
+  resolveDynamicReference(region: string, reference: DynamicReference): string;
+  hasTopic(topicArn: string): boolean;
+  publish(topicArn: string, message: { subject: string; message: string }): void;
+}

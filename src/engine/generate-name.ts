@@ -1,0 +1,13 @@
+import { createHash } from 'node:crypto';
+
+const SUFFIX_LENGTH = 12;
+const SUFFIX_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
+
+/** As AWS does, a name that is too long loses the ends of its two first parts, the longer first. */
+export function generateName(stackName: string, logicalId: string, token: string, maxLength: number): string {
+  const digest = createHash('sha256').update(token).digest().subarray(0, SUFFIX_LENGTH);
+  const suffix = [...digest].map((byte) => SUFFIX_ALPHABET[byte % SUFFIX_ALPHABET.length]).join('');
+  const room = maxLength - SUFFIX_LENGTH - 2;
+  const stackPart = stackName.slice(0, Math.max(Math.ceil(room / 2), room - logicalId.length));
+  return `${stackPart.replace(/-+$/, '')}-${logicalId.slice(0, room - stackPart.length)}-${suffix}`;
+}

@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { isBusy, isFailed } from '../protocol/statuses.ts';
+import type { Collection } from '../store/collection.ts';
+import type { Notice } from './contract.ts';
+import type { Environment } from './environment.ts';
+import type { Stack, StackEvent } from './records.ts';
+import { maskedJson, type Redactor } from './redactor.ts';
+
+export type NewEvent = Omit<StackEvent, 'id' | 'key' | 'stackId' | 'timestamp' | 'clientToken'>;
+
+export interface StackNotice extends Notice {
+  logicalId: string;
+}
+
+interface JournalEvents {
+  event: [stack: Stack, event: StackEvent];
+  progress: [stack: Stack, logicalId: string, line: string];
+  notice: [stack: Stack, notice: StackNotice];
+}
+
+const AFTER_EVERY_KEY = '~';
+
+/** What happened to each stack: stored, announced to listeners, and sent to its notification topics. */
+export class Journal extends EventEmitter<JournalEvents> {
+  private readonly events: Collection<StackEvent>;
+  private readonly notices: Collection<StackNotice>;
+  /** Kept only while a stack is busy. */
+  private readonly eventCounts = new Map<string, number>();
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly redactor: Redactor,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.events = environment.store.collection('stack-events');
+    this.notices = environment.store.collection('stack-notices');
+  }
+
+  record(stack: Stack, details: NewEvent): StackEvent {
+    const count = (this.eventCounts.get(stack.id) ?? Number(this.latest(stack.id, 1)[0]?.key ?? 0)) + 1;
+    if (isBusy(stack.status)) this.eventCounts.set(stack.id, count);
+    else this.eventCounts.delete(stack.id);
+    const event: StackEvent = {
+      ...details,
+      id: randomUUID(),
+      key: String(count).padStart(10, '0'),
+      stackId: stack.id,
+      timestamp: Date.now(),
+      clientToken: stack.operation?.clientToken,
+    };
+    if (event.reason && (event.cause || isFailed(event.status))) {
+      const mask = this.redactor.maskerFor(stack.id);
+      event.reason = mask(event.reason);
+      if (event.cause?.explanation) event.cause = { ...event.cause, explanation: mask(event.cause.explanation) };
+    }
+    this.events.put(stack.id, event.key, event);
+    this.emit('event', stack, event);
+    this.notifyTopics(stack, event);
+    return event;
+  }
+
+  /** Newest first, starting below the event with key `before`. */
+  latest(stackId: string, limit: number, before = AFTER_EVERY_KEY): StackEvent[] {
+    return this.events.before(stackId, before, limit);
+  }
+
+  /** Oldest first. */
+  since(stackId: string, timestamp: number): StackEvent[] {
+    return this.events.list(stackId).filter((event) => event.timestamp >= timestamp);
+  }
+
+  addNotice(stack: Stack, logicalId: string, notice: Notice): void {
+    const masked = { ...notice, logicalId, message: this.redactor.redact(stack.id, notice.message) };
+    const key = `${logicalId}/${masked.message}`;
+    if (this.notices.get(stack.id, key)) return;
+    this.notices.put(stack.id, key, masked);
+    this.emit('notice', stack, masked);
+  }
+
+  noticesOf(stackId: string): StackNotice[] {
+    return this.notices.list(stackId);
+  }
+
+  private notifyTopics(stack: Stack, event: StackEvent): void {
+    const topics = stack.definition?.notificationArns ?? [];
+    if (topics.length === 0) return;
+    const fields = {
+      StackId: stack.id,
+      Timestamp: new Date(event.timestamp).toISOString(),
+      EventId: event.id,
+      LogicalResourceId: event.logicalId,
+      Namespace: this.environment.accountId,
+      PhysicalResourceId: event.physicalId,
+      ResourceProperties: maskedJson(event.properties ?? null, this.redactor.maskerFor(stack.id)),
+      ResourceStatus: event.status,
+      ResourceStatusReason: event.reason ?? '',
+      ResourceType: event.type,
+      StackName: stack.name,
+      ClientRequestToken: event.clientToken ?? 'null',
+    };
+    const message = Object.entries(fields)
+      .map(([name, value]) => `${name}='${value}'\n`)
+      .join('');
+    for (const topic of topics.filter((topicArn) => this.environment.hasTopic(topicArn))) {
+      this.environment.publish(topic, { subject: 'AWS CloudFormation Notification', message });
+    }
+  }
+}

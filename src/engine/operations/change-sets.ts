@@ -1,0 +1,158 @@
+import { randomUUID } from 'node:crypto';
+import { ApiError } from '../../protocol/api-error.ts';
+import { arn } from '../../protocol/regions.ts';
+import type { ChangeSet } from '../change-set-store.ts';
+import { type DefinitionRequest, prepareDefinition } from '../definition.ts';
+import type { Engine } from '../engine.ts';
+import { validationError } from '../errors.ts';
+import { type Plan, planDeployment } from '../plan.ts';
+import type { OnFailure, Stack } from '../records.ts';
+import { newStackId } from '../stack-store.ts';
+import { addStack, transition, USER_INITIATED } from '../transition.ts';
+import { begin } from './begin.ts';
+import { checkRoomForStack, checkUpdatable, isRetry, refuseTypeChanges } from './preconditions.ts';
+import { NO_UPDATES } from './update-stack.ts';
+
+const NO_CHANGES =
+  "The submitted information didn't contain changes. Submit different information to create a change set.";
+
+export interface ChangeSetRequest {
+  region: string;
+  stackName: string;
+  name: string;
+  type: ChangeSet['type'];
+  definition: DefinitionRequest;
+  description?: string;
+  includeNestedStacks: boolean;
+  onStackFailure?: OnFailure;
+  clientToken?: string;
+}
+
+export async function createChangeSet(engine: Engine, request: ChangeSetRequest): Promise<ChangeSet> {
+  const { region, stackName, name, includeNestedStacks } = request;
+  const found = findTarget(engine, request);
+  const id = found?.id ?? newStackId(region, engine.environment.accountId, stackName);
+  const identity = found ?? { id, name: stackName, region, strict: false };
+  const definition = await prepareDefinition(engine, identity, { ...request.definition, reviewed: true });
+  if (found) refuseTypeChanges(engine, found, definition);
+  const plan = await planDeployment(engine, identity, definition, { newChildren: includeNestedStacks });
+
+  // Another request may have come first while templates were being read.
+  if (findTarget(engine, request)?.phaseId !== found?.phaseId) return createChangeSet(engine, request);
+  const namesake = engine.changeSets.named(id, name);
+  if (namesake && request.clientToken !== undefined && namesake.clientToken === request.clientToken) return namesake;
+  if (namesake && !isSpent(namesake)) {
+    throw new ApiError(
+      'AlreadyExistsException',
+      `ChangeSet ${name} cannot be created due to a mismatch with existing attribute ClientToken`,
+    );
+  }
+  if (namesake) engine.changeSets.remove(namesake);
+  if (!found) {
+    checkRoomForStack(engine, region);
+    addStack(engine, identity);
+    transition(engine, id, { status: 'REVIEW_IN_PROGRESS', statusReason: USER_INITIATED });
+  }
+  return saveChangeSet(engine, request, plan);
+}
+
+/** One that has been executed can still be described, but is no longer listed and gives up its name. */
+export function isSpent({ executionStatus }: ChangeSet): boolean {
+  return executionStatus === 'EXECUTE_COMPLETE' || executionStatus === 'EXECUTE_FAILED';
+}
+
+function findTarget(engine: Engine, { region, stackName, name, type }: ChangeSetRequest): Stack | undefined {
+  const stack = engine.stacks.find(region, stackName);
+  const underReview = stack?.status === 'REVIEW_IN_PROGRESS';
+  if (type === 'CREATE' && (underReview || (!stack && !stackName.startsWith('arn:')))) return stack;
+  if (!stack || underReview) throw validationError(`Stack [${stackName}] does not exist`);
+  if (type === 'CREATE') {
+    throw validationError(
+      `Stack [${stackName}] already exists and cannot be created again with the changeSet [${name}].`,
+    );
+  }
+  checkUpdatable(stack, { disableRollback: true });
+  return stack;
+}
+
+function saveChangeSet(engine: Engine, request: ChangeSetRequest, plan: Plan, parent?: ChangeSet['parent']): ChangeSet {
+  const { region, type, description, includeNestedStacks, onStackFailure, clientToken } = request;
+  const name = parent ? `${plan.stack.name}-${randomUUID().slice(0, 8)}` : request.name;
+  const resource = `changeSet/${name}/${randomUUID()}`;
+  const id = arn({ service: 'cloudformation', region, account: engine.environment.accountId, resource });
+  const changes = plan.changes.map((change) => {
+    const child = includeNestedStacks && plan.children.get(change.logicalId);
+    if (!child) return change;
+    return { ...change, changeSetId: saveChangeSet(engine, request, child, { id, rootId: parent?.rootId ?? id }).id };
+  });
+  const nothingToDo = plan.definition.processedTemplateId ? NO_UPDATES : NO_CHANGES;
+  const failure = (includeNestedStacks ? plan.problem : undefined) ?? (plan.empty ? nothingToDo : undefined);
+  const changeSet: ChangeSet = {
+    id,
+    name,
+    stackId: plan.stack.id,
+    stackName: plan.stack.name,
+    type,
+    status: failure ? 'FAILED' : 'CREATE_COMPLETE',
+    statusReason: failure ?? (parent && 'Only executable from the root change set.'),
+    executionStatus: failure || parent ? 'UNAVAILABLE' : 'AVAILABLE',
+    description,
+    createdAt: Date.now(),
+    clientToken,
+    includeNestedStacks,
+    onStackFailure,
+    definition: plan.definition,
+    changes,
+    parent,
+  };
+  engine.changeSets.save(changeSet);
+  return changeSet;
+}
+
+export function executeChangeSet(
+  engine: Engine,
+  changeSet: ChangeSet,
+  request: { disableRollback?: boolean; retainExceptOnCreate?: boolean; clientToken?: string },
+): void {
+  const { id, status, executionStatus, onStackFailure } = changeSet;
+  if (changeSet.parent) throw invalidStatus(`ChangeSet [${id}] is nested, and can only be executed from its root`);
+  const stack = engine.stacks.get(changeSet.stackId);
+  const { retainExceptOnCreate, clientToken } = request;
+  if (isRetry(engine, stack, 'ExecuteChangeSet', clientToken)) return;
+  if (status === 'FAILED')
+    throw invalidStatus(`ChangeSet [${id}] cannot be executed in its current status of [FAILED]`);
+  if (executionStatus !== 'AVAILABLE') {
+    throw invalidStatus(`ChangeSet [${id}] cannot be executed in its current execution status of [${executionStatus}]`);
+  }
+  if (onStackFailure && request.disableRollback !== undefined) {
+    throw validationError('DisableRollback cannot be specified when OnStackFailure was specified for the change set');
+  }
+  const onFailure = onStackFailure ?? (request.disableRollback ? 'DO_NOTHING' : 'ROLLBACK');
+  const disableRollback = onFailure === 'DO_NOTHING';
+  const creating = stack.status === 'REVIEW_IN_PROGRESS';
+  if (!creating) checkUpdatable(stack, { disableRollback });
+
+  for (const other of engine.changeSets.list(stack.id)) if (other.id !== id) engine.changeSets.remove(other);
+  engine.changeSets.save({ ...changeSet, executionStatus: 'EXECUTE_IN_PROGRESS' });
+  begin(engine, stack.id, 'ExecuteChangeSet', {
+    status: creating ? 'CREATE_IN_PROGRESS' : 'UPDATE_IN_PROGRESS',
+    operation: { action: creating ? 'CreateStack' : 'UpdateStack', onFailure, clientToken, retainExceptOnCreate },
+    definition: changeSet.definition,
+    disableRollback,
+    strict: false,
+    changeSetId: id,
+    updatedAt: Date.now(),
+  });
+}
+
+export function deleteChangeSet(engine: Engine, changeSet: ChangeSet): void {
+  if (changeSet.parent) throw invalidStatus('A nested change set can only be deleted with its root change set');
+  if (changeSet.executionStatus === 'EXECUTE_IN_PROGRESS') {
+    throw invalidStatus('Cannot delete ChangeSet in execution status EXECUTE_IN_PROGRESS');
+  }
+  engine.changeSets.remove(changeSet);
+}
+
+function invalidStatus(message: string): ApiError {
+  return new ApiError('InvalidChangeSetStatus', message);
+}

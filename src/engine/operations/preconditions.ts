@@ -1,0 +1,53 @@
+import { ApiError } from '../../protocol/api-error.ts';
+import type { StackStatus } from '../../protocol/statuses.ts';
+import { bindDefinition } from '../definition.ts';
+import type { Engine } from '../engine.ts';
+import { validationError } from '../errors.ts';
+import type { Definition, Stack } from '../records.ts';
+
+const MOST_STACKS = 2000;
+const UPDATABLE: StackStatus[] = ['CREATE_COMPLETE', 'UPDATE_COMPLETE', 'UPDATE_ROLLBACK_COMPLETE'];
+const RETRYABLE: StackStatus[] = ['CREATE_FAILED', 'UPDATE_FAILED'];
+
+export function checkRoomForStack(engine: Engine, region: string): void {
+  if (engine.stacks.countLive(region) < MOST_STACKS) return;
+  throw new ApiError('LimitExceededException', 'Limit for stack has been exceeded', {
+    explanation: `A region holds ${MOST_STACKS} stacks.`,
+  });
+}
+
+/** A stack that failed with rollback off can be retried, with rollback off. */
+export function checkUpdatable(stack: Stack, { disableRollback }: { disableRollback: boolean }): void {
+  if (UPDATABLE.includes(stack.status)) return;
+  if (!RETRYABLE.includes(stack.status)) {
+    throw validationError(`Stack:${stack.id} is in ${stack.status} state and can not be updated.`);
+  }
+  if (disableRollback) return;
+  throw validationError(
+    `This stack is currently in a non-terminal [${stack.status}] state. To update the stack from this state, please use the disable-rollback parameter with update-stack API. To rollback to the last known good state, use the rollback-stack API`,
+  );
+}
+
+export function refuseTypeChanges(engine: Engine, stack: Stack, definition: Definition): void {
+  const { resources } = bindDefinition(engine, stack, definition);
+  const changed = engine.resources
+    .list(stack.id)
+    .filter(({ logicalId, type }) => (resources.get(logicalId)?.type ?? type) !== type)
+    .map(({ logicalId }) => logicalId);
+  if (changed.length === 0) return;
+  throw validationError(
+    `Update of resource type is not permitted. The new template modifies resource type of the following resources: [${changed.join(', ')}]`,
+    'Give the resource of the new type a new logical id.',
+  );
+}
+
+/** Whether this is a retry of a request that was already accepted. A token is good for one action on a stack. */
+export function isRetry(engine: Engine, stack: Stack, action: string, token: string | undefined): boolean {
+  const earlier = token === undefined ? undefined : engine.stacks.actionOfToken(stack.id, token);
+  if (earlier === undefined || earlier === action) return earlier === action;
+  throw new ApiError('TokenAlreadyExistsException', `ClientRequestToken ${token} already exists for ${earlier}`);
+}
+
+export function deadlineAfter(minutes: number | undefined): number | undefined {
+  return minutes === undefined ? undefined : Date.now() + minutes * 60_000;
+}

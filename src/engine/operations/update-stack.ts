@@ -1,0 +1,49 @@
+import { type DefinitionRequest, prepareDefinition } from '../definition.ts';
+import type { Engine } from '../engine.ts';
+import { validationError } from '../errors.ts';
+import { planDeployment } from '../plan.ts';
+import type { Stack } from '../records.ts';
+import { checkStackPolicy } from '../stack-policy.ts';
+import { begin } from './begin.ts';
+import { checkUpdatable, isRetry, refuseTypeChanges } from './preconditions.ts';
+
+export const NO_UPDATES = 'No updates are to be performed.';
+
+export interface UpdateRequest {
+  definition: DefinitionRequest;
+  disableRollback: boolean;
+  retainExceptOnCreate?: boolean;
+  policy?: string;
+  /** Stands in for the stack's policy during this update. */
+  policyOverride?: string;
+  clientToken?: string;
+  strict?: boolean;
+}
+
+export async function updateStack(engine: Engine, stack: Stack, request: UpdateRequest): Promise<Stack> {
+  const { disableRollback, retainExceptOnCreate, policy = stack.policy, policyOverride, clientToken } = request;
+  const strict = request.strict ?? false;
+  if (isRetry(engine, stack, 'UpdateStack', clientToken)) return stack;
+  checkUpdatable(stack, request);
+  for (const text of [request.policy, policyOverride]) if (text !== undefined) checkStackPolicy(text);
+  const definition = await prepareDefinition(engine, { ...stack, strict }, request.definition);
+  refuseTypeChanges(engine, stack, definition);
+  const plan = await planDeployment(engine, stack, definition, { newChildren: false });
+
+  // Another request may have come first while templates were being read.
+  const current = engine.stacks.get(stack.id);
+  if (current.phaseId !== stack.phaseId) return updateStack(engine, current, request);
+  if (plan.empty) throw validationError(NO_UPDATES);
+  engine.changeSets.markObsolete(stack.id);
+  const onFailure = disableRollback ? 'DO_NOTHING' : 'ROLLBACK';
+  return begin(engine, stack.id, 'UpdateStack', {
+    status: 'UPDATE_IN_PROGRESS',
+    operation: { action: 'UpdateStack', onFailure, clientToken, policyOverride, retainExceptOnCreate },
+    definition,
+    disableRollback,
+    policy,
+    strict,
+    changeSetId: undefined,
+    updatedAt: Date.now(),
+  });
+}

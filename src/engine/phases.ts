@@ -1,0 +1,87 @@
+import type { StackStatus } from '../protocol/statuses.ts';
+import { bindDefinition } from './definition.ts';
+import { deploy } from './deploy.ts';
+import type { Phase } from './phase.ts';
+import { importsOf } from './preview.ts';
+import { removeAll } from './remove.ts';
+
+/** What each busy status does, and where it leads. */
+export const PHASES: Partial<Record<StackStatus, (phase: Phase) => Promise<void>>> = {
+  CREATE_IN_PROGRESS: create,
+  ROLLBACK_IN_PROGRESS: (phase) => removeEverything(phase, 'ROLLBACK'),
+  UPDATE_IN_PROGRESS: update,
+  UPDATE_COMPLETE_CLEANUP_IN_PROGRESS: (phase) => cleanUp(phase, 'UPDATE_COMPLETE'),
+  UPDATE_ROLLBACK_IN_PROGRESS: rollBackUpdate,
+  UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS: (phase) => cleanUp(phase, 'UPDATE_ROLLBACK_COMPLETE'),
+  DELETE_IN_PROGRESS: (phase) => removeEverything(phase, 'DELETE'),
+};
+
+async function create(phase: Phase): Promise<void> {
+  const failure = await deploy(phase);
+  if (!failure) return phase.end({ status: 'CREATE_COMPLETE', stableDefinition: phase.stack.definition });
+  const { reason, cause } = failure;
+  const sentence = `${reason.replace(/\.? *$/, '.')} `;
+  switch (phase.stack.operation?.onFailure) {
+    case 'ROLLBACK':
+      return phase.end({
+        status: 'ROLLBACK_IN_PROGRESS',
+        statusReason: `${sentence}Rollback requested by user.`,
+        cause,
+      });
+    case 'DELETE':
+      return phase.end({ status: 'DELETE_IN_PROGRESS', statusReason: `${sentence}Delete requested by user.`, cause });
+    default:
+      return phase.end({ status: 'CREATE_FAILED', statusReason: reason, cause });
+  }
+}
+
+async function update(phase: Phase): Promise<void> {
+  const failure = await deploy(phase);
+  if (!failure) return phase.end({ status: 'UPDATE_COMPLETE_CLEANUP_IN_PROGRESS' });
+  const { operation, stableDefinition } = phase.stack;
+  const { reason: statusReason, cause } = failure;
+  if (operation?.onFailure === 'DO_NOTHING' || !stableDefinition) {
+    return phase.end({ status: 'UPDATE_FAILED', statusReason, cause });
+  }
+  phase.end({ status: 'UPDATE_ROLLBACK_IN_PROGRESS', statusReason, cause, definition: stableDefinition });
+}
+
+async function rollBackUpdate(phase: Phase): Promise<void> {
+  const failure = await deploy(phase);
+  if (!failure) return phase.end({ status: 'UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS' });
+  phase.end({ status: 'UPDATE_ROLLBACK_FAILED', statusReason: failure.reason, cause: failure.cause });
+}
+
+/** Deletes what the deployed definition no longer has. As on AWS, what cannot be deleted is let go. */
+async function cleanUp(phase: Phase, status: StackStatus): Promise<void> {
+  const { engine, stack } = phase;
+  const waiting = engine.stacks.children(stack.id).filter((child) => child.status.endsWith('_CLEANUP_IN_PROGRESS'));
+  await Promise.all(waiting.map((child) => engine.runner.run(child.id)));
+  phase.throwIfStopping();
+
+  const template = bindDefinition(engine, stack, stack.definition);
+  const dropped = [...phase.resources.values()].filter((record) => !template.resources.has(record.logicalId));
+  const failed = await removeAll(phase, [...dropped, ...phase.retired], { letGo: true });
+  engine.exports.setImports(stack, importsOf(template));
+  phase.end({
+    status,
+    statusReason: failed.length > 0 ? 'Update successful. One or more resources could not be deleted.' : undefined,
+    stableDefinition: stack.definition,
+  });
+}
+
+async function removeEverything(phase: Phase, operation: 'ROLLBACK' | 'DELETE'): Promise<void> {
+  const { engine, stack } = phase;
+  engine.exports.publish(stack, []);
+  const records = [...phase.resources.values(), ...phase.retired];
+  const failed = await removeAll(phase, records, { letGo: false });
+  if (failed.length > 0) {
+    const statusReason = `The following resource(s) failed to delete: [${failed.join(', ')}]. `;
+    return phase.end({ status: `${operation}_FAILED`, statusReason });
+  }
+  engine.exports.setImports(stack, []);
+  engine.signals.clear(stack.id);
+  if (operation === 'ROLLBACK') return phase.end({ status: 'ROLLBACK_COMPLETE' });
+  engine.changeSets.removeAll(stack.id);
+  phase.end({ status: 'DELETE_COMPLETE', deletedAt: Date.now() });
+}

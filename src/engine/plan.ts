@@ -1,0 +1,223 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ApiError } from '../protocol/api-error.ts';
+import type { JsonObject } from '../protocol/json.ts';
+import { isFailed } from '../protocol/statuses.ts';
+import { TemplateError } from '../template/diagnostic.ts';
+import {
+  type BoundResource,
+  type BoundTemplate,
+  type ResolvedResource,
+  type Resolver,
+  UNKNOWN,
+} from '../template/model.ts';
+import { conformProperties } from '../template/properties.ts';
+import { type ChangeDetail, type Comparison, detailsOf, replacementOf, type ResourceChange } from './changes.ts';
+import { childIdentity, MOST_NESTED_RESOURCES, prepareChildDefinition } from './child-definition.ts';
+import { ResourceFailure } from './contract.ts';
+import { bindDefinition } from './definition.ts';
+import { sameTags } from './difference.ts';
+import type { Engine } from './engine.ts';
+import { resolverFor } from './preview.ts';
+import type { Definition, ResourceRecord, StackIdentity } from './records.ts';
+
+/** What deploying a definition would do to a stack. */
+export interface Plan {
+  stack: StackIdentity;
+  definition: Definition;
+  changes: ResourceChange[];
+  /** No resource would change, nor the stack's outputs, tags or topics. */
+  empty: boolean;
+  /** Of nested stacks, by logical id. */
+  children: Map<string, Plan>;
+  /** Why a nested stack could not be planned. Deploying it will fail the same way. */
+  problem?: string;
+}
+
+export interface PlanOptions {
+  /** Look inside nested stacks that are yet to be created. Those that exist are always looked into. */
+  newChildren: boolean;
+}
+
+const CHANGED_INSIDE: ChangeDetail = {
+  attribute: 'Properties',
+  recreation: 'Never',
+  evaluation: 'Dynamic',
+  source: 'Automatic',
+};
+
+export function planDeployment(
+  engine: Engine,
+  stack: StackIdentity,
+  definition: Definition,
+  options: PlanOptions,
+): Promise<Plan> {
+  return new Planner(engine, options).plan(stack, definition);
+}
+
+class Planner {
+  private resourcesPlanned = 0;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly options: PlanOptions,
+  ) {}
+
+  async plan(stack: StackIdentity, definition: Definition): Promise<Plan> {
+    const { engine } = this;
+    const template = bindDefinition(engine, stack, definition);
+    const deployed = engine.stacks.find(stack.region, stack.id);
+    const current = deployed?.definition;
+    const comparison: Comparison = {
+      before: current && { definition: current, template: bindDefinition(engine, stack, current) },
+      after: { definition, template },
+      changes: new Map(),
+    };
+    const records = engine.resources.byLogicalId(stack.id);
+    const resolver = this.resolverAfter(stack, records, comparison.changes);
+    const plan: Plan = { stack, definition, changes: [], empty: false, children: new Map() };
+    this.resourcesPlanned += template.resources.size;
+
+    for (const resource of inDeploymentOrder(template)) {
+      const record = records.get(resource.logicalId);
+      const existing = record?.created ? record : undefined;
+      const resolved = attempt(() => template.resolveResource(resource.logicalId, resolver));
+      const childChanges = resolved && (await this.planChild(plan, resource, resolved, existing));
+      const change = existing
+        ? modification(comparison, existing, resource, resolved, childChanges)
+        : addition(resource, resolved);
+      if (change) comparison.changes.set(resource.logicalId, change);
+    }
+    const removed = [...records.values()].filter(({ logicalId }) => !template.resources.has(logicalId));
+    plan.changes = [...comparison.changes.values(), ...removed.map(removal)];
+    plan.changes.sort((a, b) => (a.logicalId < b.logicalId ? -1 : 1));
+    plan.empty =
+      plan.changes.length === 0 &&
+      current !== undefined &&
+      !isFailed(deployed?.status ?? 'CREATE_FAILED') &&
+      sameTags(current.tags, definition.tags) &&
+      isDeepStrictEqual(current.notificationArns, definition.notificationArns) &&
+      JSON.stringify(deployed?.outputs) === JSON.stringify(attempt(() => template.resolveOutputs(resolver)));
+    return plan;
+  }
+
+  /** A resource that is added or replaced has no id yet, and one that changes at all may change its attributes. */
+  private resolverAfter(
+    stack: StackIdentity,
+    records: Map<string, ResourceRecord>,
+    changes: Map<string, ResourceChange>,
+  ): Resolver {
+    const now = resolverFor(this.engine, stack.region, records);
+    return {
+      ref: (logicalId) =>
+        changes.has(logicalId) && changes.get(logicalId)?.replacement !== 'False' ? UNKNOWN : now.ref(logicalId),
+      attribute: (logicalId, name) => (changes.has(logicalId) ? UNKNOWN : now.attribute(logicalId, name)),
+      importValue: (exportName) => now.importValue(exportName) ?? UNKNOWN,
+    };
+  }
+
+  /** Says whether the resource is a stack in which something may change. */
+  private async planChild(
+    parent: Plan,
+    { logicalId, type }: BoundResource,
+    resolved: ResolvedResource,
+    record: ResourceRecord | undefined,
+  ): Promise<boolean> {
+    const { engine } = this;
+    const handler = engine.environment.handlerFor(type);
+    if (!handler.childRequest) return false;
+    const child = record?.physicalId === undefined ? undefined : engine.stacks.get(record.physicalId);
+    if (!child && (!this.options.newChildren || this.resourcesPlanned > MOST_NESTED_RESOURCES)) return true;
+    try {
+      const request = handler.childRequest(conformProperties(type, resolved.properties));
+      if (request.templateUrl.includes(UNKNOWN)) return true;
+      const identity = child ?? childIdentity(engine, parent.stack, logicalId, parent.stack.id);
+      const definition = await prepareChildDefinition(engine, identity, request, parent.definition);
+      const plan = await this.plan(identity, definition);
+      parent.children.set(logicalId, plan);
+      parent.problem ??= plan.problem;
+      return !plan.empty;
+    } catch (error) {
+      if (![ApiError, TemplateError, ResourceFailure].some((kind) => error instanceof kind)) throw error;
+      // With values that are not known yet, a refusal may be about our placeholder and not about the template.
+      const certain = !/\{\{(changeSet|resolve):/.test(JSON.stringify(resolved.properties));
+      if (certain)
+        parent.problem ??= `Nested change set for ${logicalId} was not successfully created: ${(error as Error).message}`;
+      return true;
+    }
+  }
+}
+
+function inDeploymentOrder(template: BoundTemplate): Set<BoundResource> {
+  const ordered = new Set<BoundResource>();
+  const visit = (resource: BoundResource | undefined): void => {
+    if (!resource || ordered.has(resource)) return;
+    for (const logicalId of resource.dependsOn) visit(template.resources.get(logicalId));
+    ordered.add(resource);
+  };
+  for (const resource of template.resources.values()) visit(resource);
+  return ordered;
+}
+
+/** What cannot be evaluated counts as changed: the deployment then fails on it, as on AWS. */
+function attempt<T>(evaluate: () => T): T | undefined {
+  try {
+    return evaluate();
+  } catch (error) {
+    if (error instanceof TemplateError) return undefined;
+    throw error;
+  }
+}
+
+function contextOf(resolved: ResolvedResource | undefined, policies: BoundResource | ResourceRecord): JsonObject {
+  return {
+    Properties: resolved?.properties ?? {},
+    ...(resolved?.metadata && { Metadata: resolved.metadata }),
+    ...(policies.deletionPolicy && { DeletionPolicy: policies.deletionPolicy }),
+    ...(policies.updateReplacePolicy && { UpdateReplacePolicy: policies.updateReplacePolicy }),
+  };
+}
+
+function addition(resource: BoundResource, resolved: ResolvedResource | undefined): ResourceChange {
+  const { logicalId, type } = resource;
+  return { action: 'Add', logicalId, type, details: [], after: contextOf(resolved, resource) };
+}
+
+function removal(record: ResourceRecord): ResourceChange {
+  const { logicalId, type, physicalId, deletionPolicy = 'Delete' } = record;
+  const policyAction = deletionPolicy === 'RetainExceptOnCreate' ? 'Retain' : deletionPolicy;
+  return {
+    action: 'Remove',
+    logicalId,
+    type,
+    physicalId,
+    policyAction,
+    details: [],
+    before: contextOf(record.resolved, record),
+  };
+}
+
+function modification(
+  comparison: Comparison,
+  record: ResourceRecord,
+  resource: BoundResource,
+  resolved: ResolvedResource | undefined,
+  childChanges: boolean | undefined,
+): ResourceChange | undefined {
+  const details = resolved ? detailsOf(comparison, record, resource, resolved) : [];
+  if (childChanges) details.push(CHANGED_INSIDE);
+  if (resolved && details.length === 0 && !record.partlyUpdated) return undefined;
+  const replacement = replacementOf(details);
+  const policy = resource.updateReplacePolicy ?? 'Delete';
+  return {
+    action: 'Modify',
+    logicalId: record.logicalId,
+    type: record.type,
+    physicalId: record.physicalId,
+    replacement,
+    policyAction:
+      replacement === 'True' ? `ReplaceAnd${policy === 'RetainExceptOnCreate' ? 'Retain' : policy}` : undefined,
+    details,
+    before: contextOf(record.resolved, record),
+    after: contextOf(resolved, resource),
+  };
+}

@@ -1,0 +1,68 @@
+import type { Json } from '../protocol/json.ts';
+import type { Collection } from '../store/collection.ts';
+import type { Store } from '../store/store.ts';
+
+export const MASK = '****';
+
+export type Masker = (text: string) => string;
+
+// Masking a short value inside longer words would garble the text and, by what is left of them, give it away.
+const SHORTEST_MASKED_ANYWHERE = 6;
+
+/** Knows the secrets of each family of stacks (NoEcho values, revealed secrets, keys) and masks them in text. */
+export class Redactor {
+  private readonly secrets: Collection<string>;
+  private readonly roots: Collection<string>;
+
+  constructor(store: Store) {
+    this.secrets = store.collection('stack-secrets');
+    this.roots = store.collection('stack-secret-roots');
+  }
+
+  /** A parent may pass a secret to a child's plain parameter, so a family shares one list. */
+  adopt(stackId: string, parentId: string): void {
+    this.roots.put('', stackId, this.rootOf(parentId));
+  }
+
+  remember(stackId: string, secret: string): void {
+    // Logs are masked line by line.
+    for (const line of secret.split(/\r?\n/)) {
+      if (line.trim() !== '') this.secrets.put(this.rootOf(stackId), line.trim(), line.trim());
+    }
+  }
+
+  redact(stackId: string, text: string): string {
+    return this.maskerFor(stackId)(text);
+  }
+
+  maskerFor(stackId: string): Masker {
+    const secrets = this.secrets.list(this.rootOf(stackId));
+    if (secrets.length === 0) return (text) => text;
+    const patterns = secrets
+      .sort((a, b) => b.length - a.length)
+      .map((secret) => {
+        const literal = secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+        // `-psecret` is how MySQL's programs take a password.
+        return secret.length < SHORTEST_MASKED_ANYWHERE ? `(?<=^|\\W|-p)${literal}(?!\\w)` : literal;
+      });
+    const anySecret = new RegExp(patterns.join('|'), 'g');
+    return (text) => text.replace(anySecret, MASK);
+  }
+
+  private rootOf(stackId: string): string {
+    return this.roots.get('', stackId) ?? stackId;
+  }
+}
+
+/** The value of a property. Base64 user data that holds a secret is masked whole. */
+export function maskedMember(name: string, value: string, mask: Masker): string {
+  if (name !== 'UserData') return mask(value);
+  const script = Buffer.from(value, 'base64').toString();
+  return mask(script) === script ? value : MASK;
+}
+
+export function maskedJson(value: Json, mask: Masker): string {
+  return JSON.stringify(value, (name, member: unknown) =>
+    typeof member === 'string' ? maskedMember(name, member, mask) : member,
+  );
+}

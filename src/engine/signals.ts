@@ -1,0 +1,52 @@
+import { EventEmitter, once } from 'node:events';
+import type { Collection } from '../store/collection.ts';
+import type { Store } from '../store/store.ts';
+
+export interface Signal {
+  uniqueId: string;
+  status: 'SUCCESS' | 'FAILURE';
+}
+
+/** Signals sent by SignalResource, kept by the token of the work they were sent to. */
+export class Signals {
+  private readonly received: Collection<Signal[]>;
+  private readonly assumed: Collection<true>;
+  private readonly arrivals = new EventEmitter().setMaxListeners(0);
+
+  constructor(store: Store) {
+    this.received = store.collection('resource-signals');
+    this.assumed = store.collection('assumed-signals');
+  }
+
+  list(stackId: string, token: string): Signal[] {
+    return this.received.get(stackId, token) ?? [];
+  }
+
+  /** Says whether the signal is new: a repeated unique id is ignored. */
+  add(stackId: string, token: string, signal: Signal): boolean {
+    const earlier = this.list(stackId, token);
+    if (earlier.some(({ uniqueId }) => uniqueId === signal.uniqueId)) return false;
+    this.received.put(stackId, token, [...earlier, signal]);
+    this.arrivals.emit(stackId);
+    return true;
+  }
+
+  assume(stackId: string, logicalIds: Iterable<string>): void {
+    for (const logicalId of logicalIds) this.assumed.put(stackId, logicalId, true);
+    this.arrivals.emit(stackId);
+  }
+
+  isAssumed(stackId: string, logicalId: string): boolean {
+    return this.assumed.get(stackId, logicalId) === true;
+  }
+
+  /** Resolves when something has arrived for the stack. */
+  next(stackId: string, signal: AbortSignal): Promise<unknown> {
+    return once(this.arrivals, stackId, { signal });
+  }
+
+  clear(stackId: string): void {
+    this.received.clear(stackId);
+    this.assumed.clear(stackId);
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { arn } from '../protocol/regions.ts';
+import { isBusy } from '../protocol/statuses.ts';
+import type { Collection } from '../store/collection.ts';
+import type { Store } from '../store/store.ts';
+import type { Stack } from './records.ts';
+
+export function newStackId(region: string, account: string, name: string): string {
+  return arn({ service: 'cloudformation', region, account, resource: `stack/${name}/${randomUUID()}` });
+}
+
+export function regionOfArn(id: string): string {
+  return id.split(':')[3] ?? '';
+}
+
+/** Stacks, with indexes that keep start-up and look-ups independent of how many there are. */
+export class StackStore {
+  private readonly stacks: Collection<Stack>;
+  private readonly idsByName: Collection<string>;
+  private readonly idsByParent: Collection<string>;
+  private readonly busyIds: Collection<string>;
+  private readonly actionsByToken: Collection<string>;
+
+  constructor(store: Store) {
+    this.stacks = store.collection('stacks');
+    this.idsByName = store.collection('stack-names');
+    this.idsByParent = store.collection('stack-children');
+    this.busyIds = store.collection('busy-stacks');
+    this.actionsByToken = store.collection('client-request-tokens');
+  }
+
+  get(id: string): Stack {
+    const stack = this.stacks.get(regionOfArn(id), id);
+    if (!stack) throw new Error(`The store has lost stack ${id}.`);
+    return stack;
+  }
+
+  /** A deleted stack answers to its id only. */
+  find(region: string, nameOrId: string): Stack | undefined {
+    const id = nameOrId.startsWith('arn:') ? nameOrId : this.idsByName.get(region, nameOrId);
+    return id === undefined ? undefined : this.stacks.get(region, id);
+  }
+
+  /** Deleted ones too, oldest first. */
+  history(region: string): Stack[] {
+    return this.stacks.list(region);
+  }
+
+  /** Those not deleted, oldest first, in one region or in all. */
+  live(region?: string): Stack[] {
+    return (region === undefined ? this.idsByName.all() : this.idsByName.list(region)).map((id) => this.get(id));
+  }
+
+  countLive(region: string): number {
+    return this.idsByName.count(region);
+  }
+
+  /** Deleted ones too. */
+  children(parentId: string): Stack[] {
+    return this.idsByParent.list(parentId).map((id) => this.get(id));
+  }
+
+  /** The stack and all that was ever nested in it, parents first. */
+  family(stack: Stack): Stack[] {
+    return [stack, ...this.children(stack.id).flatMap((child) => this.family(child))];
+  }
+
+  busy(): Stack[] {
+    return this.busyIds.list('').map((id) => this.get(id));
+  }
+
+  /** The action that a client's token was used for on this stack. */
+  actionOfToken(stackId: string, token: string): string | undefined {
+    return this.actionsByToken.get(stackId, token);
+  }
+
+  useToken(stackId: string, token: string, action: string): void {
+    this.actionsByToken.put(stackId, token, action);
+  }
+
+  add(stack: Stack): void {
+    this.idsByName.put(stack.region, stack.name, stack.id);
+    if (stack.parent) this.idsByParent.put(stack.parent.id, stack.id, stack.id);
+    this.stacks.put(stack.region, stack.id, stack);
+  }
+
+  /** Merges into what is stored now, so that a running phase and an API call never undo each other's changes. */
+  update(id: string, changes: Partial<Stack>): Stack {
+    const stack = { ...this.get(id), ...changes };
+    this.stacks.put(stack.region, id, stack);
+    if (changes.status === undefined) return stack;
+    if (isBusy(stack.status)) this.busyIds.put('', id, id);
+    else this.busyIds.delete('', id);
+    if (stack.status === 'DELETE_COMPLETE') this.idsByName.delete(stack.region, stack.name);
+    return stack;
+  }
+}
