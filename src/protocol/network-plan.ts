@@ -32,6 +32,7 @@ export interface GuestPlan {
   subnetCidr: string;
   /** Names that resolve to `address` inside the VPC. The first also answers reverse lookups. */
   dnsNames: string[];
+  /** Only if its subnet routes to an internet gateway: the address then works in both directions. */
   publicAddress?: string;
   securityGroupIds: string[];
   /** Whether its routes lead to the internet, and so to AWS's endpoints, mirrors and package sources. */
@@ -44,7 +45,10 @@ export interface GuestPlan {
 export interface ImdsPlan {
   enabled: boolean;
   tokensRequired: boolean;
-  /** Text by path below the version, such as `meta-data/instance-id`. The router derives folder listings. */
+  /**
+   * Text by path below the version, such as `meta-data/instance-id`. The router derives folder listings, unless a
+   * folder has an entry of its own, as `meta-data/public-keys/` has.
+   */
   entries: Record<string, string>;
   userDataBase64?: string;
   /** Listed under `meta-data/iam/security-credentials/`. The router passes reads of its keys to the server. */

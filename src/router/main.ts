@@ -1,1 +1,11 @@
-process.stdin.resume();
+import { RELAY_ARGUMENT } from '../protocol/tunnel.ts';
+
+async function main(): Promise<void> {
+  if (process.argv[2] === RELAY_ARGUMENT) await (await import('./relay.ts')).relay();
+  else await (await import('./router.ts')).startRouter();
+}
+
+main().catch((error: unknown) => {
+  console.error(error);
+  process.exit(1);
+});

@@ -1,0 +1,109 @@
+import { join } from 'node:path';
+import { VISITOR_ADDRESS } from '../protocol/addresses.ts';
+import { messageOf } from '../protocol/host-error.ts';
+import type { Compute, EgressMode } from './compute.ts';
+import { watchContainers } from './container-watch.ts';
+import { Containers } from './containers.ts';
+import { connectEngine } from './docker/connect.ts';
+import { execInGuest } from './docker/exec.ts';
+import { readConsole, readFile } from './docker/files.ts';
+import { Guests } from './guests.ts';
+import { Images } from './images/images.ts';
+import { CertificateAuthority } from './network/certificate-authority.ts';
+import type { GuestHandlers } from './network/guest-calls.ts';
+import { Networks } from './network/networks.ts';
+
+export interface ComputeOptions extends GuestHandlers {
+  /** Labels this server's containers and is part of their names. */
+  serverId: string;
+  homeFolder: string;
+  cacheFolder: string;
+  egress: EgressMode;
+  /** The IPv4 address that security groups see the host's connections come from. `VISITOR_ADDRESS` unless given. */
+  visitorAddress?: string;
+  log: (message: string) => void;
+}
+
+export interface ContainerCompute extends Compute {
+  /** The URL prefixes from which guest images install packages. */
+  packageSources(): Promise<string[]>;
+  /** For people: `Podman 4.3.1 (amd64, cgroup v1)`. */
+  describeEngine(): string;
+}
+
+/**
+ * Connects to the container engine and adopts the containers that this server left running. Their public ports open,
+ * and a router that died meanwhile is replaced, once each VPC's plan is applied again.
+ */
+export async function openCompute(options: ComputeOptions): Promise<ContainerCompute> {
+  const { serverId, homeFolder, cacheFolder, egress, visitorAddress = VISITOR_ADDRESS, log } = options;
+  const engine = await connectEngine({ runFolder: join(homeFolder, 'run'), log });
+  const containers = new Containers(engine, serverId);
+  const images = new Images(engine, { cacheFolder, egress, log });
+  const authority = new CertificateAuthority(join(homeFolder, 'authority'));
+  const networks = new Networks({ ...options, visitorAddress, containers, images, authority });
+  const haltListeners: ((instanceId: string) => void)[] = [];
+  const guests = new Guests({
+    containers,
+    authority,
+    networkOf: (vpcId) => networks.of(vpcId),
+    onHalted: (instanceId) => haltListeners.forEach((listener) => listener(instanceId)),
+  });
+
+  const closing = new AbortController();
+  const inBackground = (id: string, work: Promise<void>): void => {
+    work.catch((error: unknown) => closing.signal.aborted || log(`Could not restore ${id}: ${messageOf(error)}`));
+  };
+  const close = async (): Promise<void> => {
+    closing.abort();
+    await networks.close();
+    await engine.close();
+  };
+
+  const existing = await containers.list().catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+  watchContainers({
+    containers,
+    wantedIds: () => guests.wantedIds(),
+    onEnded: (id) => inBackground(id, guests.reconcile(id)),
+    log,
+    signal: closing.signal,
+  });
+  for (const { vpcId, instanceId, running } of existing) {
+    if (instanceId) inBackground(instanceId, guests.adopt(instanceId, vpcId));
+    else if (running) networks.of(vpcId).adopt();
+  }
+
+  return {
+    prepareImage: (request, progress) => images.prepare(request, progress),
+    packageSources: () => images.packageSources(),
+    describeEngine: () => {
+      const traits = [engine.architecture, `cgroup v${engine.cgroupVersion}`, ...(engine.rootless ? ['rootless'] : [])];
+      return `${engine.kind === 'podman' ? 'Podman' : 'Docker'} ${engine.version} (${traits.join(', ')})`;
+    },
+
+    applyNetwork: (plan, progress) => networks.of(plan.vpcId).apply(plan, progress),
+    removeNetwork: (vpcId) => networks.remove(vpcId),
+    hostEndpoint: (publicAddress, port) => networks.hostEndpoint({ address: publicAddress, port }),
+
+    startGuest: (spec) => guests.start(spec),
+    rebootGuest: (instanceId) => guests.reboot(instanceId),
+    stopGuest: (instanceId) => guests.stop(instanceId),
+    removeGuest: (instanceId) => guests.remove(instanceId),
+    onGuestHalted: (listener) => void haltListeners.push(listener),
+
+    exec: (instanceId, command) => execInGuest(engine, containers.nameOf(instanceId), command),
+    readConsole: (instanceId, maxBytes) => readConsole(engine, containers.nameOf(instanceId), maxBytes),
+    readFile: (instanceId, path, maxBytes) => readFile(engine, containers.nameOf(instanceId), path, maxBytes),
+
+    async removeOrphans({ instanceIds, vpcIds }) {
+      const known = new Set([...instanceIds, ...vpcIds]);
+      const orphans = (await containers.list()).filter(({ instanceId, vpcId }) => !known.has(instanceId ?? vpcId));
+      await Promise.all(orphans.flatMap(({ instanceId }) => (instanceId ? guests.remove(instanceId) : [])));
+      await Promise.all(orphans.flatMap(({ instanceId, vpcId }) => (instanceId ? [] : networks.remove(vpcId))));
+    },
+    close,
+  };
+}

@@ -1,0 +1,54 @@
+import type { ServerHttp2Stream } from 'node:http2';
+import type { Endpoint } from '../../protocol/tunnel.ts';
+import type { PublicPorts } from './public-ports.ts';
+import { type VpcContext, VpcNetwork } from './vpc-network.ts';
+
+/** All of a server's VPCs, and the little that joins them: their public addresses. */
+export class Networks {
+  readonly #networks = new Map<string, VpcNetwork>();
+  readonly #context: VpcContext;
+
+  constructor(options: Omit<VpcContext, 'visit' | 'portsOutside' | 'onPortsChanged'>) {
+    this.#context = {
+      ...options,
+      visit: (target) => this.#visit(target),
+      portsOutside: (vpcId) => this.#others(vpcId).flatMap((network) => network.publicPorts.endpoints()),
+      onPortsChanged: (vpcId) => this.#others(vpcId).forEach((network) => network.reconcileSoon()),
+    };
+  }
+
+  /** A VPC has no router until it is given a plan or adopts one. */
+  of(vpcId: string): VpcNetwork {
+    const network = this.#networks.get(vpcId) ?? new VpcNetwork(vpcId, this.#context);
+    this.#networks.set(vpcId, network);
+    return network;
+  }
+
+  async remove(vpcId: string): Promise<void> {
+    const network = this.of(vpcId);
+    await network.remove();
+    if (!network.active) this.#networks.delete(vpcId);
+  }
+
+  async hostEndpoint(endpoint: Endpoint): Promise<{ host: string; port: number } | undefined> {
+    return this.#portsOf(endpoint.address)?.hostEndpoint(endpoint);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#networks.values()].map((network) => network.release()));
+  }
+
+  async #visit(target: Endpoint): Promise<ServerHttp2Stream> {
+    const ports = this.#portsOf(target.address);
+    if (!ports) throw new Error(`No instance has the address ${target.address}.`);
+    return ports.visit(target);
+  }
+
+  #portsOf(publicAddress: string): PublicPorts | undefined {
+    return [...this.#networks.values()].find(({ publicPorts }) => publicPorts.has(publicAddress))?.publicPorts;
+  }
+
+  #others(vpcId: string): VpcNetwork[] {
+    return [...this.#networks].filter(([id]) => id !== vpcId).map(([, network]) => network);
+  }
+}

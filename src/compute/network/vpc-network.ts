@@ -1,0 +1,197 @@
+import type { ServerHttp2Stream } from 'node:http2';
+import { hostAddresses } from '../../protocol/host-addresses.ts';
+import { HostError, messageOf } from '../../protocol/host-error.ts';
+import type { NetworkPlan } from '../../protocol/network-plan.ts';
+import { Serial } from '../../protocol/serial.ts';
+import type { Endpoint, GuestBoot, LinkErrors, RouterConfig } from '../../protocol/tunnel.ts';
+import type { Containers } from '../containers.ts';
+import type { Images } from '../images/images.ts';
+import { answerCall, type CallContext } from './guest-calls.ts';
+import { PublicPorts } from './public-ports.ts';
+import { dialRouter, ensureRouter, lastWords } from './router-container.ts';
+import { Tunnel, TunnelClosed } from './tunnel.ts';
+
+const ATTEMPTS = 3;
+const RETRY_MS = { first: 100, most: 30_000 };
+
+export interface VpcContext extends CallContext {
+  containers: Containers;
+  images: Images;
+  visitorAddress: string;
+  /** The open public ports of all VPCs but this one. */
+  portsOutside(vpcId: string): Endpoint[];
+  onPortsChanged(vpcId: string): void;
+}
+
+/** One VPC. Whatever changes or breaks, the same pass brings its router into line with the plan. */
+export class VpcNetwork {
+  readonly publicPorts: PublicPorts;
+  readonly #boots = new Map<string, GuestBoot>();
+  readonly #passes = new Serial();
+  #plan?: NetworkPlan;
+  #progress?: (line: string) => void;
+  #tunnel?: Tunnel;
+  /** The configuration that the router has taken in full. */
+  #applied?: string;
+  /** A pass that has not begun, and so will see every change made until it does. */
+  #nextPass?: Promise<LinkErrors>;
+  #retry?: NodeJS.Timeout;
+  #active = false;
+
+  constructor(
+    private readonly vpcId: string,
+    private readonly context: VpcContext,
+  ) {
+    this.publicPorts = new PublicPorts({
+      visitorAddress: context.visitorAddress,
+      connect: (target) => this.#connect(target),
+      onChange: () => context.onPortsChanged(vpcId),
+    });
+  }
+
+  /** Whether it should have a router. */
+  get active(): boolean {
+    return this.#active;
+  }
+
+  /** Attaches to a router that an earlier server left running. It keeps its configuration until a plan comes. */
+  adopt(): void {
+    this.#active = true;
+    this.reconcileSoon();
+  }
+
+  async apply(plan: NetworkPlan, progress?: (line: string) => void): Promise<void> {
+    this.#active = true;
+    this.#plan = plan;
+    this.#progress = progress ?? this.#progress;
+    await Promise.all([this.publicPorts.follow(plan), this.#reconcile()]);
+  }
+
+  /** The search domain of a guest, which the plan must list. */
+  domainOf(instanceId: string): string {
+    if (this.#plan?.guests.some((guest) => guest.instanceId === instanceId)) return this.#plan.domain;
+    throw new Error(`The plan of ${this.vpcId} does not list ${instanceId}.`);
+  }
+
+  /** Resolves once the guest has its link or, if no plan has come yet, at once. */
+  async link(boot: GuestBoot): Promise<void> {
+    this.#boots.set(boot.instanceId, boot);
+    const problem = this.#plan && (await this.#reconcile())[boot.instanceId];
+    if (problem) throw new Error(`${boot.instanceId} could not be joined to ${this.vpcId}: ${problem}`);
+  }
+
+  forgetBoot(instanceId: string): void {
+    this.#boots.delete(instanceId);
+  }
+
+  /** Reconciles in the background, and keeps trying. */
+  reconcileSoon(pause = 0): void {
+    if (!this.#active || this.#retry) return;
+    this.#retry = setTimeout(() => {
+      this.#retry = undefined;
+      this.#reconcile().catch((error: unknown) => {
+        if (this.#active) this.context.log(`Could not restore the network of ${this.vpcId}: ${messageOf(error)}`);
+        this.reconcileSoon(Math.min(RETRY_MS.most, Math.max(RETRY_MS.first, pause * 4)));
+      });
+    }, pause);
+  }
+
+  /** Lets go of the router, which keeps running. */
+  async release(): Promise<void> {
+    this.#active = false;
+    clearTimeout(this.#retry);
+    this.#plan = this.#retry = undefined;
+    this.#tunnel?.close();
+    await this.publicPorts.close();
+  }
+
+  /** Takes its turn among the passes: after one that may be creating the router, and before one for a later plan. */
+  async remove(): Promise<void> {
+    this.#nextPass = undefined;
+    const removeRouter = (): Promise<void> => {
+      this.#tunnel?.close();
+      return this.context.containers.remove(this.vpcId);
+    };
+    await Promise.all([this.release(), this.#passes.run(removeRouter)]);
+  }
+
+  #reconcile(): Promise<LinkErrors> {
+    this.#nextPass ??= this.#passes.run(() => {
+      this.#nextPass = undefined;
+      return this.#passWithRetries();
+    });
+    return this.#nextPass;
+  }
+
+  async #passWithRetries(): Promise<LinkErrors> {
+    for (let attempt = 1; this.#active; attempt++) {
+      try {
+        return await this.#pass();
+      } catch (error) {
+        // The engine refuses an exec in a router that has just died.
+        const routerLost = error instanceof TunnelClosed || (!this.#tunnel && 'statusCode' in Object(error));
+        if (!routerLost) throw error;
+        if (attempt === ATTEMPTS) throw await this.#failure(error);
+      }
+    }
+    return {};
+  }
+
+  async #pass(): Promise<LinkErrors> {
+    const tunnel = this.#tunnel ?? (await this.#attach());
+    if (!this.#active) tunnel.close();
+    if (!this.#plan) return {};
+    const config = await this.#configFor(this.#plan);
+    const text = JSON.stringify(config);
+    if (text === this.#applied) return {};
+    this.#applied = undefined;
+    const linkErrors = await tunnel.configure(config);
+    if (Object.keys(linkErrors).length === 0 && !tunnel.closed) this.#applied = text;
+    return linkErrors;
+  }
+
+  async #configFor(plan: NetworkPlan): Promise<RouterConfig> {
+    const { egress, visitorAddress, authority } = this.context;
+    return {
+      plan,
+      boots: [...this.#boots.values()],
+      internet: egress === 'open' ? { hostAddresses: hostAddresses() } : undefined,
+      visitorAddress,
+      remotePorts: this.context.portsOutside(this.vpcId),
+      watched: this.publicPorts.watched(),
+      tokenKey: await authority.deriveSecret('metadata tokens'),
+    };
+  }
+
+  async #attach(): Promise<Tunnel> {
+    const { containers, images, egress, log } = this.context;
+    const image = await images.router((line) => (this.#progress ?? log)(line));
+    await ensureRouter(containers, { vpcId: this.vpcId, image, online: egress === 'open' });
+    this.#tunnel = new Tunnel(await dialRouter(containers, this.vpcId), {
+      onCall: (call, stream) =>
+        void answerCall(call, stream, this.context).catch((error: Error) => stream.destroy(error)),
+      onListening: (id, ports) =>
+        void this.publicPorts.noteListening(id, ports).catch((error) => log(messageOf(error))),
+      onClosed: () => {
+        this.#tunnel = this.#applied = undefined;
+        this.reconcileSoon(RETRY_MS.first);
+      },
+    });
+    return this.#tunnel;
+  }
+
+  async #connect(target: Endpoint): Promise<ServerHttp2Stream> {
+    if (!this.#tunnel) await this.#reconcile();
+    if (!this.#tunnel) throw new TunnelClosed();
+    return this.#tunnel.connect(target);
+  }
+
+  async #failure(cause: unknown): Promise<HostError> {
+    const said = await lastWords(this.context.containers, this.vpcId).catch(() => '');
+    return new HostError(
+      `The router of ${this.vpcId} does not run: ${said || messageOf(cause)}`,
+      "It needs a container engine that allows the host's process namespace, and a kernel with nftables and veth.",
+      { cause },
+    );
+  }
+}

@@ -1,0 +1,112 @@
+import { createSocket } from 'node:dgram';
+import { getServers } from 'node:dns';
+import { once } from 'node:events';
+import { connect, createServer, isIPv4, type Socket } from 'node:net';
+import DNS from 'dns2';
+import { DNS_ADDRESS } from './addresses.ts';
+import type { Resolution } from './names.ts';
+
+const { Packet } = DNS;
+const DNS_PORT = 53;
+const TTL_SECONDS = 5;
+const UPSTREAM_TIMEOUT_MS = 3000;
+const [NO_ERROR, SERVER_FAILURE, NO_SUCH_NAME] = [0, 2, 3];
+
+type Resolver = (name: string, clientAddress: string) => Promise<Resolution>;
+type Exchange = (query: Buffer, server: string, signal: AbortSignal) => Promise<Buffer>;
+
+/** Serves DNS over UDP and TCP. Every question gets an answer, since silence stalls a boot. */
+export async function serveDns(resolve: Resolver): Promise<void> {
+  const udp = createSocket('udp4').on('message', (query, { address, port }) => {
+    answer(query, (name) => resolve(name, address), exchangeByUdp)
+      .then((reply) => udp.send(reply, port, address, () => {}))
+      .catch(() => {});
+  });
+  const tcp = createServer({ allowHalfOpen: true }, (socket) => {
+    const converse = async (): Promise<void> => {
+      for await (const query of messagesOf(socket)) {
+        socket.write(framed(await answer(query, (name) => resolve(name, socket.remoteAddress ?? ''), exchangeByTcp)));
+      }
+    };
+    socket.on('error', () => {});
+    converse().catch(() => socket.destroy());
+  });
+  await Promise.all([
+    once(udp.bind(DNS_PORT, DNS_ADDRESS), 'listening'),
+    once(tcp.listen(DNS_PORT, DNS_ADDRESS), 'listening'),
+  ]);
+}
+
+async function answer(
+  query: Buffer,
+  resolve: (name: string) => Promise<Resolution>,
+  exchange: Exchange,
+): Promise<Buffer> {
+  // Read no further than the question: nothing after it changes our answer.
+  const reader = new Packet.Reader(query);
+  const { id, rd } = Packet.Header.parse(reader);
+  const question = Packet.Question.parse(reader);
+  const reply = (rcode: number, record?: Partial<DNS.Packet.Resource>): Buffer => {
+    const packet = new Packet(new Packet.Header({ id, rd, rcode, qr: 1, ra: 1 }));
+    packet.questions.push(question);
+    if (record) packet.answers.push(Packet.createResourceFromQuestion(question, { ttl: TTL_SECONDS, ...record }));
+    return packet.toBuffer();
+  };
+
+  const found = await resolve(question.name.toLowerCase());
+  if (found === 'absent') return reply(NO_SUCH_NAME);
+  if (found === 'unknown') return reply(SERVER_FAILURE);
+  if (found === 'outside') {
+    // Guests have no IPv6 route.
+    if (question.type === Packet.TYPE.AAAA) return reply(NO_ERROR);
+    return askOutside(query, exchange).catch(() => reply(SERVER_FAILURE));
+  }
+  if ('address' in found) return reply(NO_ERROR, question.type === Packet.TYPE.A ? found : undefined);
+  return reply(NO_ERROR, question.type === Packet.TYPE.PTR ? { domain: found.pointer } : undefined);
+}
+
+/** Asks the resolvers that the engine gave the router, in order. */
+async function askOutside(query: Buffer, exchange: Exchange): Promise<Buffer> {
+  const servers = getServers().filter((server) => isIPv4(server));
+  for (const server of servers) {
+    const signal = AbortSignal.timeout(Math.floor(UPSTREAM_TIMEOUT_MS / servers.length));
+    const reply = await exchange(query, server, signal).catch(() => undefined);
+    if (reply) return reply;
+  }
+  throw new Error('No resolver answered.');
+}
+
+async function exchangeByUdp(query: Buffer, server: string, signal: AbortSignal): Promise<Buffer> {
+  const socket = createSocket('udp4').on('connect', () => socket.send(query, () => {}));
+  try {
+    socket.connect(DNS_PORT, server);
+    const [reply] = await once(socket, 'message', { signal });
+    return reply as Buffer;
+  } finally {
+    socket.close();
+  }
+}
+
+async function exchangeByTcp(query: Buffer, server: string, signal: AbortSignal): Promise<Buffer> {
+  const socket = connect({ host: server, port: DNS_PORT, signal }).on('error', () => {});
+  socket.write(framed(query));
+  for await (const reply of messagesOf(socket)) return reply;
+  throw new Error('The resolver hung up.');
+}
+
+/** Over TCP, each message follows its length. */
+function framed(message: Buffer): Buffer {
+  return Buffer.concat([Buffer.of(message.length >> 8, message.length), message]);
+}
+
+async function* messagesOf(socket: Socket): AsyncGenerator<Buffer> {
+  let pending = Buffer.alloc(0);
+  for await (const chunk of socket) {
+    pending = Buffer.concat([pending, chunk]);
+    while (pending.length >= 2 && pending.length >= 2 + pending.readUInt16BE()) {
+      const end = 2 + pending.readUInt16BE();
+      yield pending.subarray(2, end);
+      pending = pending.subarray(end);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { addressTest, PRIVATE_RANGES } from '../protocol/addresses.ts';
+import { isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-hosts.ts';
+import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
+import { VPC_ENDPOINT_ADDRESS, WEB_ADDRESS } from './addresses.ts';
+
+export type Resolution =
+  | { address: string }
+  | { pointer: string }
+  /** There is no such name. */
+  | 'absent'
+  /** Only the server could tell, and it is away. */
+  | 'unknown'
+  /** The real DNS has the answer. */
+  | 'outside';
+
+export interface NameContext {
+  plan: NetworkPlan;
+  guest: GuestPlan;
+  openEgress: boolean;
+  /** Undefined while the server is away. */
+  serverAnswers(host: string): Promise<boolean | undefined>;
+}
+
+/** Names that no outside server has. cloud-init asks for the last two to find out whether the resolver lies. */
+const LOCAL_NAME =
+  /^[^.]*$|\.(internal|local|localdomain|localhost)$|^example\.invalid$|^does-not-exist\.example\.com$/;
+const isPrivate = addressTest(PRIVATE_RANGES);
+
+/** What a name, in lower case and with no final dot, means to one guest. */
+export async function resolveName(name: string, context: NameContext): Promise<Resolution> {
+  const { plan, guest, openEgress } = context;
+  if (name.endsWith('.arpa')) return resolveAddress(name, context);
+
+  const named = plan.guests.find(({ dnsNames }) => dnsNames.includes(name));
+  if (named) return { address: named.address };
+  if (name === 'instance-data' || name === `instance-data.${plan.domain}`) return { address: METADATA_ADDRESS };
+  if (LOCAL_NAME.test(name) || name.endsWith(`.${plan.domain}`)) return 'absent';
+  if (isAwsHost(name)) return { address: hasEndpointFor(guest, name) ? VPC_ENDPOINT_ADDRESS : WEB_ADDRESS };
+
+  const served = await context.serverAnswers(name);
+  if (served) return { address: WEB_ADDRESS };
+  if (openEgress) return 'outside';
+  return served === undefined ? 'unknown' : 'absent';
+}
+
+export function hasEndpointFor(guest: GuestPlan, host: string): boolean {
+  return guest.endpointServices.includes(serviceOfHost(host) ?? '');
+}
+
+function resolveAddress(name: string, { plan, openEgress }: NameContext): Resolution {
+  const address = /^((?:\d+\.){3}\d+)\.in-addr\.arpa$/.exec(name)?.[1]?.split('.').reverse().join('.');
+  const pointer = plan.guests.find((guest) => guest.address === address)?.dnsNames[0];
+  if (pointer) return { pointer };
+  return openEgress && address && !isPrivate(address) ? 'outside' : 'absent';
+}

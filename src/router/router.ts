@@ -1,0 +1,150 @@
+import { once } from 'node:events';
+import { connect, createServer, type Socket } from 'node:net';
+import { bareHost, isAwsHost, METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
+import { messageOf } from '../protocol/host-error.ts';
+import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
+import type { GuestPlan } from '../protocol/network-plan.ts';
+import { textResponse } from '../protocol/node-http.ts';
+import { Serial } from '../protocol/serial.ts';
+import type { Certificate, Command, Endpoint, LinkErrors, Report, RouterConfig } from '../protocol/tunnel.ts';
+import { ipv4, VPC_ENDPOINT_ADDRESS, WEB_ADDRESS, WEB_PORT } from './addresses.ts';
+import { serveDns } from './dns.ts';
+import { firewallRules } from './firewall.ts';
+import { answerMetadata } from './imds.ts';
+import { Links, prepareNamespace } from './links.ts';
+import { ListeningPorts } from './listening-ports.ts';
+import { hasEndpointFor, type Resolution, resolveName } from './names.ts';
+import { TUNNEL_SOCKET } from './relay.ts';
+import { RemotePorts } from './remote-ports.ts';
+import { IP_BATCH, run } from './run.ts';
+import { ServerLink } from './server-link.ts';
+import { guestHttpServer, serveWeb } from './web.ts';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const LOOKUP_TIMEOUT_MS = 2000;
+
+export async function startRouter(): Promise<void> {
+  await prepareNamespace();
+  await new Router().listen();
+}
+
+/** One VPC's network. It keeps the last configuration, and serves by it whether or not the server is there. */
+class Router {
+  readonly #server = new ServerLink();
+  readonly #links = new Links();
+  readonly #changes = new Serial();
+  readonly #remotePorts = new RemotePorts((socket, target) => this.#server.carry(socket, { kind: 'visit', target }));
+  readonly #listeningPorts = new ListeningPorts(
+    (instanceId) => this.#links.pidOf(instanceId),
+    (instanceId, ports) => this.#server.report({ kind: 'listening', instanceId, ports }),
+  );
+  /** The hosts that the server last said it answers. */
+  readonly #servedHosts = new Set<string>();
+  #config?: RouterConfig;
+  #rules = '';
+
+  async listen(): Promise<void> {
+    const metadata = guestHttpServer((request, socket) => this.#answerMetadata(request, socket));
+    await Promise.all([
+      once(metadata.listen(80, METADATA_ADDRESS), 'listening'),
+      serveDns((name, client) => this.#resolve(name, client)),
+      serveWeb(
+        [WEB_ADDRESS, VPC_ENDPOINT_ADDRESS],
+        WEB_PORT,
+        (request, socket) => this.#answerWeb(request, socket),
+        (host) => this.#server.ask<Certificate>({ kind: 'certificate', host }),
+      ),
+    ]);
+    const obey = (command: Command, report: (report: Report) => void): void => {
+      this.#obey(command, report).catch((error) =>
+        report({ kind: 'failed', id: command.id, message: messageOf(error) }),
+      );
+    };
+    await once(createServer((socket) => this.#server.attach(socket, obey)).listen(TUNNEL_SOCKET), 'listening');
+  }
+
+  async #obey(command: Command, report: (report: Report) => void): Promise<void> {
+    const { id } = command;
+    if (command.kind === 'connect')
+      return this.#server.carry(await this.#dial(command.target), { kind: 'connected', id });
+    report({ kind: 'configured', id, linkErrors: await this.#changes.run(() => this.#configure(command.config)) });
+  }
+
+  /** Old links go first and new ones last, so no guest is ever judged by another's rules or taken for another. */
+  async #configure(config: RouterConfig): Promise<LinkErrors> {
+    await this.#links.keepOnly(config.plan.guests);
+    const rules = firewallRules(config).join('\n');
+    if (rules !== this.#rules) await run(['nft', '-f', '-'], [rules]);
+    this.#rules = rules;
+    if (config.visitorAddress !== this.#config?.visitorAddress) {
+      await run(IP_BATCH, [`address replace ${ipv4(config.visitorAddress)} dev lo`]);
+    }
+    this.#config = config;
+    await this.#remotePorts.listenOn(config.remotePorts);
+    const linkErrors = await this.#links.add(config.plan.guests, config.boots);
+    this.#listeningPorts.watch(config.watched);
+    return linkErrors;
+  }
+
+  async #dial({ address, port }: Endpoint): Promise<Socket> {
+    const linked = this.#config?.plan.guests.some(
+      (guest) => guest.address === address && this.#links.pidOf(guest.instanceId),
+    );
+    if (!linked) throw new Error(`No guest runs at ${address}.`);
+    const localAddress = this.#config?.visitorAddress;
+    const socket = connect({ host: address, port, localAddress, allowHalfOpen: true, noDelay: true });
+    try {
+      await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+
+  /** The firewall lets each link use one source address, so the address tells who is calling. */
+  #caller(address: string | undefined): { guest: GuestPlan; config: RouterConfig } {
+    const config = this.#config;
+    const guest = config?.plan.guests.find((candidate) => candidate.address === address);
+    if (!config || !guest) throw new Error(`No guest has the address ${address}.`);
+    return { guest, config };
+  }
+
+  async #answerMetadata(request: HttpRequest, socket: Socket): Promise<HttpResponse> {
+    const { guest, config } = this.#caller(socket.remoteAddress);
+    const forward = (passed: HttpRequest): Promise<HttpResponse> =>
+      this.#server.forward({ ...passed, instanceId: guest.instanceId });
+    return answerMetadata(request, { guest, tokenKey: config.tokenKey, now: Date.now(), forward });
+  }
+
+  async #answerWeb(request: HttpRequest, socket: Socket): Promise<HttpResponse> {
+    const { guest } = this.#caller(socket.remoteAddress);
+    const host = request.headers.host ?? '';
+    const byEndpoint = socket.localAddress === VPC_ENDPOINT_ADDRESS;
+    // The server trusts that what bears the metadata address has passed the checks of IMDS.
+    if (bareHost(host) === METADATA_ADDRESS || (byEndpoint && !hasEndpointFor(guest, host))) {
+      return textResponse(421, `This address does not serve ${host}.`);
+    }
+    // A guest that signals success has its ports open on the host by the time the signal arrives.
+    if (isAwsHost(host)) this.#listeningPorts.scan(guest.instanceId);
+    return this.#server.forward({ ...request, instanceId: guest.instanceId });
+  }
+
+  async #resolve(name: string, client: string): Promise<Resolution> {
+    const { guest, config } = this.#caller(client);
+    const serverAnswers = (host: string): Promise<boolean | undefined> => this.#serverAnswers(host, guest.instanceId);
+    return resolveName(name, { plan: config.plan, guest, openEgress: config.internet !== undefined, serverAnswers });
+  }
+
+  async #serverAnswers(host: string, instanceId: string): Promise<boolean | undefined> {
+    try {
+      const call = { kind: 'lookup', host, instanceId } as const;
+      const served = await this.#server.ask<boolean>(call, AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
+      if (served) this.#servedHosts.add(host);
+      else this.#servedHosts.delete(host);
+      return served;
+    } catch {
+      return this.#servedHosts.has(host) || undefined;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import { type ClientHttp2Session, type ClientHttp2Stream, connect } from 'node:http2';
+import type { Socket } from 'node:net';
+import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
+import { textResponse } from '../protocol/node-http.ts';
+import type { Call, Command, Report, ResponseHead } from '../protocol/tunnel.ts';
+import {
+  bodyOf,
+  packMessage,
+  readLines,
+  resetSocket,
+  SESSION_OPTIONS,
+  splice,
+  unpackMessage,
+  widenWindow,
+  writeLine,
+} from '../protocol/tunnel-streams.ts';
+
+/** Carries out a command. `report` answers the server that sent it, never its successor. */
+export type CommandHandler = (command: Command, report: (report: Report) => void) => void;
+
+/** The router's end of the tunnel. The server comes and goes; the latest to attach is the one that counts. */
+export class ServerLink {
+  #session?: ClientHttp2Session;
+  #control?: ClientHttp2Stream;
+
+  attach(socket: Socket, onCommand: CommandHandler): void {
+    this.#session?.destroy();
+    const session = connect('http://server', { ...SESSION_OPTIONS, createConnection: () => socket });
+    session.on('connect', () => widenWindow(session));
+    session.on('error', () => {}).on('goaway', () => session.destroy());
+    socket.on('end', () => session.destroy());
+    this.#session = session;
+
+    const control = this.#open({ kind: 'control' });
+    control.on('close', () => session.destroy());
+    readLines<Command>(control, (command) => onCommand(command, (report) => writeLine(control, report)));
+    this.#control = control;
+  }
+
+  report(report: Report): void {
+    if (this.#control) writeLine(this.#control, report);
+  }
+
+  /** Passes on a guest's request. With no server the answer is 503, which AWS's clients retry. */
+  async forward({ body, closed, ...head }: HttpRequest): Promise<HttpResponse> {
+    try {
+      const stream = this.#open({ kind: 'request', head }, closed);
+      body.pipe(stream);
+      return { ...(await replyOf<ResponseHead>(stream)), body: bodyOf(stream) };
+    } catch {
+      body.resume();
+      return textResponse(503, 'The Stackyard server is not running.');
+    }
+  }
+
+  /** Rejects if there is no server, it fails, or the signal aborts. */
+  async ask<T>(call: Call, signal?: AbortSignal): Promise<T> {
+    return replyOf<T>(this.#open(call, signal).end().resume());
+  }
+
+  carry(socket: Socket, call: Call): void {
+    try {
+      splice(socket, this.#open(call));
+    } catch {
+      resetSocket(socket);
+    }
+  }
+
+  #open(call: Call, signal?: AbortSignal): ClientHttp2Stream {
+    if (!this.#session) throw new Error('No server has attached.');
+    return this.#session.request({ ':method': 'POST', ...packMessage(call) }, { signal }).on('error', () => {});
+  }
+}
+
+function replyOf<T>(stream: ClientHttp2Stream): Promise<T> {
+  return new Promise((resolve, reject) => {
+    stream.once('response', (headers) => resolve(unpackMessage<T>(headers)));
+    stream.once('close', () => reject(new Error('The server did not answer.')));
+  });
+}

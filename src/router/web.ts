@@ -1,0 +1,52 @@
+import { once } from 'node:events';
+import { createServer as createHttpServer, type Server } from 'node:http';
+import { createServer, type Socket } from 'node:net';
+import { createSecureContext, createServer as createTlsServer, type SecureContext } from 'node:tls';
+import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
+import { requestListener } from '../protocol/node-http.ts';
+import type { Certificate } from '../protocol/tunnel.ts';
+
+const TLS_HANDSHAKE = 0x16;
+const MAX_CERTIFICATES = 256;
+
+export type GuestHandler = (request: HttpRequest, socket: Socket) => Promise<HttpResponse>;
+
+/** An HTTP server for guests, whose handler also sees the connection and so who is calling. */
+export function guestHttpServer(handler: GuestHandler): Server {
+  return createHttpServer({ requestTimeout: 0, keepAliveTimeout: 60_000 }, (request, response) => {
+    requestListener((parsed) => handler(parsed, request.socket), console.error)(request, response);
+  });
+}
+
+/** Serves HTTP and HTTPS on one port, told apart by the first byte, since a mirror's URL may name any port. */
+export async function serveWeb(
+  addresses: string[],
+  port: number,
+  handler: GuestHandler,
+  certificateFor: (host: string) => Promise<Certificate>,
+): Promise<void> {
+  const http = guestHttpServer(handler);
+  const contexts = new Map<string, SecureContext>();
+  const contextFor = async (host: string): Promise<SecureContext> => {
+    if (contexts.size >= MAX_CERTIFICATES) contexts.clear();
+    const context = contexts.get(host) ?? createSecureContext(await certificateFor(host));
+    contexts.set(host, context);
+    return context;
+  };
+  const tls = createTlsServer(
+    { SNICallback: (host, done) => void contextFor(host).then((context) => done(null, context), done) },
+    (socket) => http.emit('connection', socket),
+  );
+
+  const accept = (socket: Socket): void => {
+    socket.on('error', () => {});
+    socket.once('data', (first) => {
+      socket.pause().unshift(first);
+      if (first[0] === TLS_HANDSHAKE) tls.emit('connection', socket);
+      else http.emit('connection', socket.resume());
+    });
+  };
+  await Promise.all(
+    addresses.map((address) => once(createServer({ noDelay: true }, accept).listen(port, address), 'listening')),
+  );
+}
