@@ -1,5 +1,6 @@
 import { ApiError } from '../../protocol/api-error.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { parseJsonObject } from '../../protocol/json-text.ts';
 
 const MAX_POLICY_BYTES = 20 * 1024;
 const OBJECT_ACTION = /^s3:(?:(?:Get|Put|Delete|Restore)Object(?!LockConfiguration)\w*|AbortMultipartUpload)$/i;
@@ -74,12 +75,8 @@ function checkStatement(statement: JsonObject, bucketArn: string): void {
 
 function statementsOf(policy: string): JsonObject[] {
   if (!policy.startsWith('{')) throw malformed("Policies must be valid JSON and the first byte must be '{'");
-  let document: JsonObject;
-  try {
-    document = JSON.parse(policy) as JsonObject;
-  } catch {
-    throw malformed('This policy contains invalid Json');
-  }
+  const document = parseJsonObject(policy);
+  if (!document) throw malformed('This policy contains invalid Json');
   if (document.Statement === undefined) throw malformed('Missing required field Statement');
   const statements = listOf(document.Statement);
   if (statements.length === 0) throw malformed('Could not parse the policy: Statement is empty!');

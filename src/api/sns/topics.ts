@@ -1,0 +1,119 @@
+import type * as sns from '@aws-sdk/client-sns';
+import {
+  CreateTopic$,
+  DeleteTopic$,
+  GetTopicAttributes$,
+  ListTagsForResource$,
+  ListTopics$,
+  SetTopicAttributes$,
+  TagResource$,
+  UntagResource$,
+} from '@aws-sdk/client-sns';
+import { ApiError } from '../../protocol/api-error.ts';
+import { isPending } from '../../services/sns/subscriptions.ts';
+import { regionOf, type Topic } from '../../services/sns/topics.ts';
+import type { Call } from '../call.ts';
+import { type Action, action } from '../service-api.ts';
+import { type Addressed, firstPage, onAllTopics, onTopic, PAGE_SIZE, topicOf } from './common.ts';
+
+const DEFAULT_DELIVERY_POLICY = JSON.stringify({
+  http: {
+    defaultHealthyRetryPolicy: {
+      minDelayTarget: 20,
+      maxDelayTarget: 20,
+      numRetries: 3,
+      numMaxDelayRetries: 0,
+      numNoDelayRetries: 0,
+      numMinDelayRetries: 0,
+      backoffFunction: 'linear',
+    },
+    disableSubscriptionOverrides: false,
+    defaultRequestPolicy: { headerContentType: 'text/plain; charset=UTF-8' },
+  },
+});
+
+function tagMap(tags: sns.Tag[] = []): Record<string, string> {
+  return Object.fromEntries(tags.map(({ Key = '', Value = '' }) => [Key, Value]));
+}
+
+function taggedTopic({ ResourceArn = '' }: Addressed, { services }: Call): Topic {
+  const topic = services.sns.topics.find(ResourceArn);
+  if (!topic) throw new ApiError('ResourceNotFound', 'Resource does not exist', { status: 404 });
+  return topic;
+}
+
+function getAttributes(input: Addressed, call: Call): sns.GetTopicAttributesResponse {
+  const { sns, context } = call.services;
+  const topic = topicOf(input, call);
+  const subscriptions = [...sns.subscriptions.ofTopic(topic.arn)];
+  const pending = subscriptions.filter(isPending).length;
+  const { DataProtectionPolicy: _readByItsOwnAction, ...attributes } = topic.attributes;
+  return {
+    Attributes: {
+      TopicArn: topic.arn,
+      Owner: context.accountId,
+      DisplayName: '',
+      Policy: sns.topics.policyOf(topic),
+      EffectiveDeliveryPolicy: attributes.DeliveryPolicy ?? DEFAULT_DELIVERY_POLICY,
+      SubscriptionsConfirmed: String(subscriptions.length - pending),
+      SubscriptionsPending: String(pending),
+      SubscriptionsDeleted: '0',
+      ...attributes,
+    },
+  };
+}
+
+function deleteTopic({ TopicArn = '' }: Addressed, call: Call): void {
+  // Deleting a topic that is gone succeeds, but an ARN that is malformed or of another region is still refused.
+  if (regionOf(TopicArn) !== call.region) topicOf({ TopicArn }, call);
+  call.services.sns.deleteTopic(TopicArn);
+}
+
+export const topicActions: Action[] = [
+  action<sns.CreateTopicInput, sns.CreateTopicResponse>(
+    CreateTopic$,
+    ({ Name = '', Attributes = {}, Tags }, { services, region }) => ({
+      TopicArn: services.sns.topics.create(region, Name, Attributes, tagMap(Tags)).arn,
+    }),
+    { resources: ({ Name = '' }, { services, region }) => [services.sns.topics.arnOf(region, Name)] },
+  ),
+  action(DeleteTopic$, deleteTopic, onTopic),
+  action<sns.ListTopicsInput, sns.ListTopicsResponse>(
+    ListTopics$,
+    (input, { services, region }) => {
+      const { page, NextToken } = firstPage(services.sns.topics.list(region, input.NextToken ?? '', PAGE_SIZE + 1));
+      return { Topics: page.map((topic) => ({ TopicArn: topic.arn })), NextToken };
+    },
+    onAllTopics,
+  ),
+  action(GetTopicAttributes$, getAttributes, onTopic),
+  action<sns.SetTopicAttributesInput, void>(
+    SetTopicAttributes$,
+    ({ AttributeName = '', AttributeValue = '', TopicArn }, call) => {
+      call.services.sns.topics.setAttributes(topicOf({ TopicArn }, call), { [AttributeName]: AttributeValue });
+    },
+    onTopic,
+  ),
+  action<Addressed, sns.ListTagsForResourceResponse>(
+    ListTagsForResource$,
+    (input, call) => ({ Tags: Object.entries(taggedTopic(input, call).tags).map(([Key, Value]) => ({ Key, Value })) }),
+    onTopic,
+  ),
+  action<sns.TagResourceRequest, void>(
+    TagResource$,
+    (input, call) => {
+      const topic = taggedTopic(input, call);
+      call.services.sns.topics.setTags(topic, { ...topic.tags, ...tagMap(input.Tags) });
+    },
+    onTopic,
+  ),
+  action<sns.UntagResourceRequest, void>(
+    UntagResource$,
+    (input, call) => {
+      const topic = taggedTopic(input, call);
+      const kept = Object.entries(topic.tags).filter(([key]) => !input.TagKeys?.includes(key));
+      call.services.sns.topics.setTags(topic, Object.fromEntries(kept));
+    },
+    onTopic,
+  ),
+];

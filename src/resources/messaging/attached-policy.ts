@@ -1,0 +1,43 @@
+import type { Attributes, Resource } from '../../engine/contract.ts';
+import type { Json } from '../../protocol/json.ts';
+import type { Services } from '../../services/services.ts';
+import type { Handler } from '../handler.ts';
+import { asText } from './properties.ts';
+
+interface Targets<Properties> {
+  listedIn(properties: Properties): string[];
+  exists(services: Services, region: string, target: string): boolean;
+  /** The empty string removes the policy. */
+  setPolicy(services: Services, region: string, target: string, policy: string): void;
+}
+
+/** A resource that sets one policy on each of a list of queues or topics. */
+export function attachedPolicy<Properties extends { PolicyDocument: Json }>(
+  targets: Targets<Properties>,
+): Handler<Properties> {
+  function attach(resource: Resource<Properties>, services: Services): Attributes {
+    const { properties, stack } = resource;
+    for (const target of targets.listedIn(properties)) {
+      targets.setPolicy(services, stack.region, target, asText(properties.PolicyDocument));
+      if (!resource.physicalId) resource.identify(resource.generateName(256));
+    }
+    return { Id: resource.physicalId ?? resource.identify(resource.generateName(256)) };
+  }
+
+  function detach(services: Services, region: string, from: string[]): void {
+    for (const target of from) {
+      if (targets.exists(services, region, target)) targets.setPolicy(services, region, target, '');
+    }
+  }
+
+  return {
+    create: attach,
+    update(resource, services, previous) {
+      const kept = targets.listedIn(resource.properties);
+      const dropped = targets.listedIn(previous).filter((target) => !kept.includes(target));
+      detach(services, resource.stack.region, dropped);
+      return attach(resource, services);
+    },
+    delete: (resource, services) => detach(services, resource.stack.region, targets.listedIn(resource.properties)),
+  };
+}

@@ -1,0 +1,37 @@
+import type { Resource, Tag } from '../../engine/contract.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { Json } from '../../protocol/json.ts';
+
+/** A property's value as the APIs take it. A document may be written in the template as an object or as text. */
+export function asText(value: Json): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** The named properties as API attributes. One that is only in `previous` goes back to its default, or is removed. */
+export function attributeChanges<Name extends string>(
+  names: readonly Name[],
+  properties: Partial<Record<Name, Json>>,
+  previous: Partial<Record<Name, Json>> = {},
+  defaults: Record<string, string> = {},
+): Record<string, string> {
+  return Object.fromEntries(
+    names
+      .filter((name) => (properties[name] ?? previous[name]) !== undefined)
+      .map((name) => [name, asText(properties[name] ?? defaults[name] ?? '')]),
+  );
+}
+
+export function tagsOf(resource: Resource<{ Tags?: Tag[] }>): Record<string, string> {
+  return Object.fromEntries(
+    [...resource.stackTags, ...(resource.properties.Tags ?? [])].map((tag) => [tag.Key, tag.Value]),
+  );
+}
+
+export function generatedName(resource: Resource<unknown>, maxLength: number, fifo: boolean | undefined): string {
+  const suffix = fifo ? '.fifo' : '';
+  return resource.generateName(maxLength - suffix.length) + suffix;
+}
+
+export function alreadyExists(resource: Resource<unknown>, name: string): ApiError {
+  return new ApiError('AlreadyExists', `Resource of type '${resource.type}' with identifier '${name}' already exists.`);
+}
