@@ -8,10 +8,12 @@ install_helpers() {
   mkdir -p /opt/aws/bin
   [[ ! -d helpers ]] || cp -R helpers /opt/stackyard/helpers
   for name in cfn-init cfn-signal cfn-get-metadata cfn-hup; do
-    install -m 755 guest/helper.sh "/opt/aws/bin/$name"
-    ln -sf "/opt/aws/bin/$name" /usr/local/bin/
-    ln -sf "/opt/aws/bin/$name" /usr/bin/
+    install -m 755 guest/helper.sh "/usr/local/bin/$name"
+    ln -sf "/usr/local/bin/$name" /opt/aws/bin/
+    ln -sf "/usr/local/bin/$name" /usr/bin/
   done
+  for name in ubuntu redhat; do install -D -m 755 guest/cfn-hup.init "/usr/local/init/$name/cfn-hup"; done
+  /opt/stackyard/bin/wrap-pip
   if [[ -e /usr/bin/ec2-metadata ]]; then ln -s /usr/bin/ec2-metadata /opt/aws/bin/; fi
 }
 
@@ -66,6 +68,7 @@ configure_systemd() {
 
 configure_apt() {
   install -m 755 guest/apt-get.sh /usr/local/bin/apt-get
+  echo 'DPkg::Post-Invoke { "/opt/stackyard/bin/wrap-pip"; };' >/etc/apt/apt.conf.d/91stackyard-pip
   touch /var/lib/apt/lists-from-image
   echo 'cloud_config_modules: [set_passwords, apt_configure, timezone, runcmd]' >/etc/cloud/cloud.cfg.d/91_apt.cfg
 }
@@ -79,8 +82,8 @@ list_package_sources() {
   fi
 }
 
+chmod 755 guest/root/opt/stackyard/bin/*
 cp -R guest/root/. /
-chmod 755 /opt/stackyard/bin/{boot,unprivileged,report-cloud-init}
 install_helpers
 link_certificate_bundles
 configure_cloud_init

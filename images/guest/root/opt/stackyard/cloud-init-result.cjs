@@ -9,4 +9,4 @@ function errors() {
   }
 }
 
-console.log(JSON.stringify([{ kind: 'cloud-init', state: 'finished', errors: errors() }]));
+console.log(JSON.stringify({ kind: 'cloud-init', state: 'finished', errors: errors() }));

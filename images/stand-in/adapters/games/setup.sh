@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# Debian keeps these off root's PATH.
+ln -sf /usr/games/* /usr/bin/

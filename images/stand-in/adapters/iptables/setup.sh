@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+touch /etc/sysconfig/iptables
+add_service iptables

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+add_user memcached /run/memcached
+add_files
+add_service memcached

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# rename:DEBIAN_NAME:NAME
+rename_service "$1" "$2"

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# What all the front ends share.
+
+STAND_IN=/opt/stackyard/stand-in
+STATE=/var/lib/stackyard
+UNITS=/lib/systemd/system
+read -r RELEASE <"$STAND_IN/release"
+PATH=/usr/sbin:/usr/bin
+
+die() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+# Says that something succeeds here which may fail on AWS, or do more there.
+warn_lenient() {
+  /opt/stackyard/bin/warn-lenient "$1"
+}
+
+# Whether systemd has a unit file for a service, rather than only a script in /etc/init.d.
+has_unit() {
+  local folder unit=$1
+  [[ $unit == *.@(service|socket|timer|target) ]] || unit+=.service
+  for folder in /etc/systemd/system "$UNITS" /usr/local/lib/systemd/system; do
+    [[ -e $folder/${unit/@*./@.} ]] && return
+  done
+  return 1
+}
+
+repository_enabled() {
+  [[ -e $STATE/repositories/$1 || ,${EXTRA_REPOSITORIES:-}, == *",$1,"* ]]
+}
+
+enable_repository() {
+  : >"$STATE/repositories/$1"
+}

@@ -1,0 +1,2 @@
+#!/bin/sh
+exec /usr/sbin/service "${0##*/}" "$@"

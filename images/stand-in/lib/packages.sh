@@ -1,0 +1,159 @@
+# shellcheck shell=bash
+# Red Hat's package names on top of apt. tables/README.md describes the rows.
+
+# shellcheck source=common.sh
+source /opt/stackyard/stand-in/lib/common.sh
+# shellcheck source=/dev/null
+source "$STAND_IN/table.sh"
+
+# shellcheck disable=SC2034 # The front ends print it.
+ARCH=$HOSTTYPE
+DIST=amzn${RELEASE/any/2}
+declare -gA DEBIAN_INSTALLED=()
+
+# Names that follow Debian's conventions, and so cannot be Amazon Linux's.
+DEBIAN_ONLY='^(apache2.*|apt.*|build-essential|default-.*|dnsutils|docker\.io|dpkg.*|.*-dev|lib.*([0-9]|-perl|-java)'
+DEBIAN_ONLY+='|libapache2-.*|linux-.*|nfs-(common|kernel-server)|openjdk-.*|openssh-client|php[0-9.]*-(curl|sqlite3)'
+DEBIAN_ONLY+='|(mariadb|postgresql)-client.*|python3-venv|redis-(server|tools)|ruby-full|cron|bind9.*|netcat-.*'
+DEBIAN_ONLY+='|software-properties-common|ufw|xz-utils|g\+\+|iproute2|lsb-release|locales)$'
+
+# Sets NAME, NEEDS, VERSION, DEBIAN and ADAPTERS from a name's row.
+read_row() {
+  [[ -n $1 && -n ${TABLE[$1]:-} ]] || return 1
+  local row
+  read -ra row <<<"${TABLE[$1]}"
+  NAME=$1 NEEDS=${row[0]} VERSION=${row[1]}
+  IFS=, read -ra DEBIAN <<<"${row[2]#-}"
+  IFS=, read -ra ADAPTERS <<<"${row[3]#-}"
+}
+
+# Reads the row for a name as yum takes it: with or without a version and an architecture. Sets ASKED_VERSION.
+resolve() {
+  local spec=$1
+  [[ $spec =~ ^(.+)\.(x86_64|aarch64|i686|noarch)$ ]] && spec=${BASH_REMATCH[1]}
+  local name=$spec
+  until read_row "$name"; do
+    [[ $name =~ ^(.+)-[0-9][^-]*$ ]] || return 1
+    name=${BASH_REMATCH[1]}
+  done
+  ASKED_VERSION=${spec#"$name"}
+  ASKED_VERSION=${ASKED_VERSION#-}
+}
+
+# Like resolve, but a name that the table lacks may be Debian's package of the same name. Sets GUESSED if so.
+resolve_or_guess() {
+  GUESSED=
+  resolve "$1" && return
+  [[ $1 =~ ^[a-z0-9][a-z0-9.+-]+$ && ! $1 =~ $DEBIAN_ONLY && -z ${KNOWN[$1]:-} ]] || return 1
+  local version
+  version=$(/opt/stackyard/debian/apt-cache -o APT::Cmd::Pattern-Only=true show --no-all-versions "$1" 2>/dev/null |
+    sed -nE 's/^Version: ([0-9]+:)?([^-+~]+).*/\2/p')
+  [[ -n $version ]] || return 1
+  TABLE[$1]="- $version $1 -"
+  GUESSED=1
+  resolve "$1"
+}
+
+# Prints the table's names that a wildcard matches, or else the argument itself.
+expand_wildcard() {
+  local name matches=()
+  if [[ $1 == *[*?]* ]]; then
+    for name in "${!TABLE[@]}"; do
+      # shellcheck disable=SC2053 # It is a pattern.
+      [[ $name == $1 ]] && matches+=("$name")
+    done
+  fi
+  printf '%s\n' "${matches[@]:-${1%'*'}}" | sort
+}
+
+# These three are about the row that was last read.
+
+is_available() {
+  local repository
+  [[ $NEEDS == - ]] && return
+  for repository in ${NEEDS//|/ }; do repository_enabled "$repository" && return; done
+  return 1
+}
+
+is_installed() {
+  local item
+  if ((${#DEBIAN_INSTALLED[@]} == 0)); then
+    while read -r _ item; do DEBIAN_INSTALLED[$item]=1; done < <(
+      dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | grep '^installed'
+    )
+  fi
+  for item in "${DEBIAN[@]}"; do [[ -n ${DEBIAN_INSTALLED[$item]:-} ]] || return 1; done
+  for item in "${ADAPTERS[@]}"; do [[ -e $STATE/adapters/$item ]] || return 1; done
+}
+
+full_version() {
+  echo "$VERSION-1.$DIST"
+}
+
+# Many names share a Debian package. Those that are listed as installed are the ones that were shipped or asked for.
+installed_names() {
+  local name
+  while read -r name; do
+    resolve_or_guess "$name" && is_installed && echo "$name"
+  done < <(sort -u "$STATE/installed")
+}
+
+record_shipped_packages() {
+  local name
+  for name in "${!TABLE[@]}"; do
+    if read_row "$name" && is_installed; then echo "$name"; fi
+  done >"$STATE/installed"
+}
+
+# Runs apt in silence, one at a time, with no service started or enabled. Its output is shown only if it fails.
+run_apt() {
+  local output
+  output=$(DEBIAN_FRONTEND=noninteractive flock "$STATE/lock" "$STAND_IN/lib/apt-get" -qy --no-install-recommends \
+    -o "DPkg::Path=$STAND_IN/quiet:/opt/stackyard/debian:$PATH" -o Dpkg::Options::=--force-confold \
+    -o Dir::Cache::pkgcache= -o APT::Keep-Downloaded-Packages=false "$@" 2>&1 </dev/null) ||
+    die "$(tail -n 20 <<<"$output")" "Error: apt, which Stackyard's stand-in for Amazon Linux uses, failed."
+  printf '%s\n' "$output" >>/var/log/yum-apt.log
+  DEBIAN_INSTALLED=()
+}
+
+install_packages() {
+  local name debian=() adapters=()
+  for name; do
+    read_row "$name"
+    debian+=("${DEBIAN[@]}")
+    adapters+=("${ADAPTERS[@]}")
+  done
+  if ((${#debian[@]} > 0)); then run_apt install --no-upgrade "${debian[@]}"; fi
+  adapt "${adapters[@]}"
+  printf '%s\n' "$@" >>"$STATE/installed"
+  systemctl daemon-reload
+}
+
+# Only the first Debian package and the last adapter of a row are its own; the others are its dependencies.
+remove_packages() {
+  local name unit debian=()
+  for name; do
+    read_row "$name"
+    debian+=("${DEBIAN[@]::1}")
+    ((${#ADAPTERS[@]} > 0)) || continue
+    while read -r unit; do
+      systemctl --quiet --no-reload disable --now "$unit"
+    done <"$STATE/adapters/${ADAPTERS[-1]}"
+    rm "$STATE/adapters/${ADAPTERS[-1]}"
+  done
+  # The plus signs make apt refuse whatever would take these with it.
+  if ((${#debian[@]} > 0)); then run_apt remove "${debian[@]}" cloud-init+ systemd+; fi
+}
+
+# Gives installed packages Red Hat's files, users and services. Each argument is NAME[:ARGUMENT]...
+adapt() {
+  local adapter words
+  for adapter; do
+    [[ -e $STATE/adapters/$adapter ]] && continue
+    IFS=: read -ra words <<<"$adapter"
+    # An adapter prints the services that it adds.
+    bash -eu "$STAND_IN/lib/run-adapter.sh" "${words[@]}" >"$STATE/adapting" ||
+      die "Error: Stackyard's stand-in for Amazon Linux could not set up $adapter."
+    mv "$STATE/adapting" "$STATE/adapters/$adapter"
+  done
+}
