@@ -8,6 +8,8 @@ const TOKEN = 'self-test';
 const ENTRIES = new Map([
   ['meta-data/', 'instance-id'],
   ['meta-data/instance-id', 'i-00000000000000000'],
+  ['dynamic/instance-identity', 'document'],
+  ['dynamic/instance-identity/document', '{"instanceId": "i-00000000000000000"}'],
   ['user-data', process.argv[1]],
 ]);
 const LINK = `link add eth0 type veth peer name nowhere
