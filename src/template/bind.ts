@@ -5,6 +5,7 @@ import { isCustomType } from './checks/resources.ts';
 import { activeMembers, settleConditions } from './conditions.ts';
 import { bracketed, fail, Problems } from './diagnostic.ts';
 import { Evaluator } from './functions/evaluator.ts';
+import { INTRINSICS } from './functions/intrinsics.ts';
 import { type Branches, isNamedValue, type Use, usesOf, usesOfResource } from './functions/uses.ts';
 import {
   type BoundResource,
@@ -19,6 +20,9 @@ import { resolveOutput, resolvePolicy, resolveResource } from './resolve.ts';
 import { offer } from './suggest.ts';
 import { objectOf, textOf } from './values.ts';
 
+// CloudFormation asks for the zones only when it reaches the resource, so a missing zone fails that, not the call.
+const TRIAL_INTRINSICS = { ...INTRINSICS, 'Fn::GetAZs': () => UNKNOWN };
+
 /**
  * Settles the conditions and dependencies of a template whose transforms are expanded. Everything is evaluated once,
  * with resources' values unknown, so that what cannot work is refused before anything is created.
@@ -32,7 +36,7 @@ export function bindTemplate(
   const taken: Branches = (condition) => [scope.conditions.get(condition) ? 1 : 2];
   const definitions = new Map(activeMembers(scope, 'Resources'));
   const outputs = activeMembers(scope, 'Outputs');
-  const trial = new Trial(new Evaluator(scope), definitions);
+  const trial = new Trial(new Evaluator(scope, undefined, TRIAL_INTRINSICS), definitions);
 
   const resources = trial.bindResources(taken);
   trial.tryOutputs(outputs, taken);

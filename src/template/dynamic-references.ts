@@ -56,7 +56,7 @@ function checkSecurePlace(resourceType: string, path: JsonPath): void {
   );
 }
 
-// The messages leave the reference out: part of it may come from a NoEcho parameter.
+// The messages name the property in place of the reference, part of which may come from a NoEcho parameter.
 function parse(body: string, path: JsonPath): DynamicReference {
   const service = body.split(':', 1)[0];
   const rest = body.slice((service?.length ?? 0) + 1);

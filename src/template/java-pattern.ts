@@ -21,10 +21,10 @@ const ESCAPES = new Map([
   ['a', '\\x07'],
   ['e', '\\x1b'],
   ['h', '[\\t\\p{Zs}]'],
-  ['H', '[^\\t\\p{Zs}]'],
+  ['H', complement('[\\t\\p{Zs}]')],
   ['R', '(?:\\r\\n|[\\n-\\r])'],
   ['s', '[ \\t-\\r]'],
-  ['S', '[^ \\t-\\r]'],
+  ['S', complement('[ \\t-\\r]')],
 ]);
 
 const TOKEN =
@@ -66,7 +66,7 @@ function groupOpening(tokens: string[], flags: Set<string>): string {
 }
 
 function characterClass(tokens: string[], depth: number): string {
-  const negation = take(tokens, /^\^/) ? '^' : '';
+  const negated = take(tokens, /^\^/) !== null;
   const operands: string[] = [];
   let members = take(tokens, /^\]/) ? literal(']') : '';
   let canStartRange = false;
@@ -85,9 +85,13 @@ function characterClass(tokens: string[], depth: number): string {
       canStartRange = !/^(\[|\\[dDwWpP])/.test(member);
     }
   }
-  // Negated by a nested class: some V8 versions mishandle a negated class that is repeated under the `v` flag.
   const set = `[${[...operands, members].map((operand) => `[${operand}]`).join('&&')}]`;
-  return negation ? `[[\\s\\S]--${set}]` : set;
+  return negated ? complement(set) : set;
+}
+
+/** By subtraction: under the `v` flag, Node.js 20 gets `[^...]` wrong inside a repeated group. */
+function complement(set: string): string {
+  return `[[\\s\\S]--${set}]`;
 }
 
 function classMember(token: string): string {
@@ -103,7 +107,7 @@ function escape(token: string): string {
   if (/^p./i.test(body)) {
     const name = body.slice(1).replace(/[{}]/g, '');
     const members = NAMED_CLASSES.get(name) ?? unicodeProperty(name.replace(/^Is/, ''));
-    return body.startsWith('P') ? `[^${members}]` : `[${members}]`;
+    return body.startsWith('P') ? complement(`[${members}]`) : `[${members}]`;
   }
   return ESCAPES.get(body) ?? (/^[a-z\d]/i.test(body) ? token : literal(body));
 }

@@ -50,7 +50,7 @@ let context: Context | undefined;
 
 function firstMismatch(name: string, source: string, members: string[], deadline: number): string | undefined {
   context = Object.assign(context ?? createContext(), { pattern: compileJavaPattern(source), members });
-  const timeout = Math.max(1, Math.ceil(deadline - performance.now()));
+  const timeout = Math.max(5, Math.ceil(deadline - performance.now()));
   try {
     return FIND_MISMATCH.runInContext(context, { timeout }) as string | undefined;
   } catch {

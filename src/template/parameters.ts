@@ -23,6 +23,7 @@ export function resolveParameters(
     if (value === undefined) continue;
     problems.attempt(() => {
       checkSize(name, value);
+      checkPinned(name, value);
       checkConstraints(name, declared, value, deadline);
       const stored = parameterKind(declared.type).fromSsm && { resolvedValue: fetch(name, declared, value, account) };
       values.set(name, { value, noEcho: declared.noEcho, ...stored });
@@ -86,6 +87,16 @@ function checkSize(name: string, value: string): void {
     ['Parameters', name],
     `Template format error: Parameter '${name}' value length is greater than ${QUOTAS.parameterBytes}.`,
     `A value may be ${QUOTAS.parameterBytes} bytes at most. Split it over several parameters and join them.`,
+  );
+}
+
+function checkPinned(name: string, value: string): void {
+  if (!/\{\{resolve:ssm:[\w./-]+\}\}/.test(value)) return;
+  fail(
+    'dynamic-reference',
+    ['Parameters', name],
+    `Template error: parameter ${name} should not contain ssm versionless resolver`,
+    'In a parameter, {{resolve:ssm:name:version}} needs its version. For the latest, use the type AWS::SSM::Parameter::Value<String>.',
   );
 }
 

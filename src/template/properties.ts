@@ -70,12 +70,7 @@ class Conformer {
     if (value === UNKNOWN || (typeof value === 'string' && hasDynamicReference(value))) return value;
     if (type.kind === 'union') return this.union(value, type.of, path);
     if (!hasKind(value, type)) {
-      this.refuse(
-        'property-type',
-        path,
-        `Value of property ${braced(path)} does not match type {${KINDS[type.kind].aws}}`,
-        `${nameOf(path)} must be ${KINDS[type.kind].ours}, but is ${typeof value === 'string' ? 'text' : kindOf(value)}.`,
-      );
+      this.refuseKind(value, KINDS[type.kind], path);
       return value;
     }
     const text = textOf(value) ?? '';
@@ -123,6 +118,21 @@ class Conformer {
       );
     }
     return value;
+  }
+
+  private refuseKind(value: Json, wanted: { aws: string; ours: string }, path: JsonPath): void {
+    const explanation = `${nameOf(path)} must be ${wanted.ours}, but is ${typeof value === 'string' ? 'text' : kindOf(value)}.`;
+    if (this.resourceType === 'AWS::CloudFormation::Stack' && path[1] === 'Parameters') {
+      this.problems.add(
+        'property-type',
+        path,
+        'Value of property Parameters must be an object with String (or simple type) properties',
+        `${explanation} Pass a list with Fn::Join and commas; the nested stack splits it again.`,
+      );
+    } else {
+      const reason = `Value of property ${braced(path)} does not match type {${wanted.aws}}`;
+      this.refuse('property-type', path, reason, explanation);
+    }
   }
 
   private refuse(rule: string, path: JsonPath, reason: string, explanation: string): void {

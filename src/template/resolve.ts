@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject } from '../protocol/json.ts';
 import { wantsObject } from './checks/sections.ts';
 import { fail } from './diagnostic.ts';
+import { callOf } from './functions/call.ts';
 import type { Evaluator } from './functions/evaluator.ts';
 import { type RemovalPolicy, type ResolvedOutput, type ResolvedResource, UNKNOWN } from './model.ts';
 import { offer } from './suggest.ts';
@@ -77,7 +78,9 @@ export function resolveOutput(key: string, definition: JsonObject, evaluator: Ev
     fail(
       'output-value',
       [...path, 'Value'],
-      'Template format error: The Value field of every Outputs member must evaluate to a String.',
+      callOf(definition.Value)?.name === 'Fn::GetAtt'
+        ? 'Template format error: Every Value member must be a string.'
+        : 'Template format error: The Value field of every Outputs member must evaluate to a String.',
       `The value of ${key} is ${kindOf(value)}. Join a list with Fn::Join; leave an output out with a Condition.`,
     );
   }

@@ -32,7 +32,7 @@ export function conditionOrder(document: JsonObject): string[] {
   fail(
     'circular-dependency',
     ['Conditions', cycle[0]],
-    `Template format error: Circular dependency between conditions: ${bracketed(stuck)}`,
+    `Template error: Found circular condition dependency: ${bracketed(stuck)}`,
     `Each of these conditions reads the next: ${cycle.join(' -> ')}.`,
   );
 }

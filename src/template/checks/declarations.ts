@@ -1,4 +1,4 @@
-import type { JsonObject, JsonPath } from '../../protocol/json.ts';
+import type { Json, JsonObject, JsonPath } from '../../protocol/json.ts';
 import type { Problems } from '../diagnostic.ts';
 import { compileJavaPattern } from '../java-pattern.ts';
 import type { ParameterDeclaration } from '../model.ts';
@@ -9,6 +9,13 @@ import { checkKeys, checkMembers, checkText, formatError } from './sections.ts';
 
 const BOUNDS = ['MinLength', 'MaxLength', 'MinValue', 'MaxValue'];
 const TEXTS = ['Type', 'Default', 'Description', 'NoEcho', 'AllowedPattern', 'ConstraintDescription', ...BOUNDS];
+const CONSTRAINT_TYPES = Object.entries({
+  AllowedPattern: 'String',
+  MinLength: 'String',
+  MaxLength: 'String',
+  MinValue: 'Number',
+  MaxValue: 'Number',
+});
 
 export function readDeclarations(document: JsonObject, problems: Problems): Map<string, ParameterDeclaration> {
   return new Map(
@@ -39,7 +46,7 @@ function read(definition: JsonObject): ParameterDeclaration {
 }
 
 function check(definition: JsonObject, path: JsonPath, problems: Problems): void {
-  const { Type: type, AllowedValues: allowed = [], AllowedPattern: pattern } = definition;
+  const { Type: type, AllowedValues: allowed = [] } = definition;
   checkKeys(definition, [...TEXTS, 'AllowedValues'], 'parameter', path, problems);
   for (const key of TEXTS) checkText(definition, key, path, problems);
   if (type === undefined) {
@@ -57,13 +64,26 @@ function check(definition: JsonObject, path: JsonPath, problems: Problems): void
     if (isDecimal(textOf(definition[key]) ?? '0')) continue;
     formatError(problems, [...path, key], `Every ${key} member must be a number.`, `${key} must be a number.`);
   }
+  for (const [key, wanted] of CONSTRAINT_TYPES) {
+    if (!(key in definition) || type !== (wanted === 'String' ? 'Number' : 'String')) continue;
+    problems.add(
+      'template-format',
+      [...path, key],
+      `Template error: Parameter '${path.at(-1)}' ${key} must be on a parameter of type ${wanted}`,
+      `${key} cannot constrain a ${type}. Remove it, or change the Type to ${wanted}.`,
+    );
+  }
+  checkPattern(definition.AllowedPattern, path, problems);
+}
+
+function checkPattern(pattern: Json | undefined, path: JsonPath, problems: Problems): void {
   try {
     if (typeof pattern === 'string') compileJavaPattern(pattern);
   } catch (error) {
     formatError(
       problems,
       [...path, 'AllowedPattern'],
-      `Parameter '${path.at(-1)}' AllowedPattern is not a valid regular expression.`,
+      `Parameter '${path.at(-1)}' AllowedPattern must be a valid regular expression.`,
       `The pattern cannot be read as one of Java's: ${String(error).split(': ').at(-1)}.`,
     );
   }

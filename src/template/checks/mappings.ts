@@ -9,6 +9,14 @@ export function checkMappings(document: JsonObject, problems: Problems): void {
     checkCount(mapping, ['Mappings', name], problems);
     for (const [key, attributes] of Object.entries(mapping)) {
       const path = ['Mappings', name, key];
+      if (!/^[a-z\d.-]+$/i.test(key)) {
+        formatError(
+          problems,
+          path,
+          `Mappings element name '${key}' must be non-empty and can contain only alphanumerics, '-' or '.'`,
+          'A first-level key may hold only letters, digits, hyphens and full stops.',
+        );
+      }
       if (isJsonObject(attributes)) {
         checkAttributes(attributes, path, problems);
       } else {
@@ -34,7 +42,7 @@ function checkAttributes(attributes: JsonObject, path: JsonPath, problems: Probl
         problems,
         [...path, name],
         `Mappings attribute name '${name}' must contain only alphanumeric characters.`,
-        'A second-level key may hold only letters and digits. First-level keys are freer: consider swapping the levels.',
+        'A second-level key may hold only letters and digits. One with hyphens or full stops has to be on the first level.',
       );
     }
   }

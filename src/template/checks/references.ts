@@ -110,7 +110,7 @@ function checkSection(template: Template, section: 'Resources' | 'Outputs', uses
       problems.add(
         'known-too-late',
         [section, member, 'Export'],
-        `Template format error: Output ${member} is malformed. The Name field of Export must not depend on any resources, imported values, or Fn::GetAZs.`,
+        `Template format error: Output ${member} is malformed.  The Name field of Export must not depend on any resources, imported values, or Fn::GetAZs.`,
         'The name of an export must be known before deployment. Build it from parameters and AWS::StackName.',
       );
     }

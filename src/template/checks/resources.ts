@@ -23,7 +23,7 @@ export function checkResources(template: Template, problems: Problems): void {
       problems.add(
         'duplicate-name',
         path,
-        `Template error: all parameters and resources must have unique names. Duplicate name: ${name}`,
+        `Template error: all resources and parameters must have unique names. Common name(s):[${name}]`,
         `${name} is also a parameter, so a Ref to it would be ambiguous. Rename one of them.`,
       );
     }

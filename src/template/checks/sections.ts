@@ -88,7 +88,9 @@ export function checkMembers(
     problems.add(
       'quota',
       [section],
-      `Template format error: Number of ${section.toLowerCase()}, ${members.length}, is greater than maximum allowed, ${quota}`,
+      section === 'Resources'
+        ? `Template format error: Number of resources, ${members.length}, is greater than maximum allowed, ${quota}`
+        : `Template format error: ${section === 'Parameters' ? noun : section} count ${members.length} is greater than max allowed ${quota}`,
       `A template may have ${quota} ${section.toLowerCase()}. Move some into a nested stack.`,
     );
   }

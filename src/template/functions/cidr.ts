@@ -24,6 +24,8 @@ export function subnetsOf(block: string, count: number, hostBits: number, path: 
   const start = network.startAddress().bigInt();
   return Array.from({ length: count }, (_, index) => {
     const address = Address.fromBigInt(start + (BigInt(index) << BigInt(hostBits)));
-    return `${address.correctForm()}/${width - hostBits}`;
+    // CloudFormation writes out all eight groups of an IPv6 address, without their leading zeros.
+    const text = address instanceof Address6 ? address.canonicalForm().replace(/\b0{1,3}/g, '') : address.correctForm();
+    return `${text}/${width - hostBits}`;
   });
 }

@@ -136,6 +136,9 @@ export type FunctionName = keyof typeof SHAPES;
 /** In the order that CloudFormation lists them. */
 export const FUNCTION_NAMES = Object.keys(SHAPES).flatMap((key) => (key === 'Fn::Not' ? [key, 'Condition'] : [key]));
 
+/** Functions that CloudFormation names as supported, and that we lack. */
+const ALSO_ADVERTISED = ['Fn::GetStackOutput', 'Fn::AccountIdFromAlias', 'Fn::GetConstantAZs'];
+
 export function failArguments(functionName: FunctionName, path: JsonPath, detail = ''): never {
   const { awsMessage, usage } = SHAPES[functionName];
   fail('function-arguments', path, `Template error: ${awsMessage}`, `${functionName} takes ${usage}.${detail}`);
@@ -155,7 +158,7 @@ function checkCall({ name: functionName, argument }: Call, path: JsonPath): void
     fail(
       'unknown-function',
       path,
-      `Template Error: Encountered unsupported function: ${functionName} Supported functions are: ${bracketed(FUNCTION_NAMES)}`,
+      `Template Error: Encountered unsupported function: ${functionName} Supported functions are: ${bracketed([...ALSO_ADVERTISED, ...FUNCTION_NAMES])}`,
       shape ? `${functionName} works only in the Rules section.` : explainUnknown(functionName),
     );
   }
@@ -175,7 +178,7 @@ function explainUnknown(functionName: string): string {
   if (/^Fn::(Length$|ToJsonString$|ForEach::)/.test(functionName)) {
     return `${functionName} needs "Transform: AWS::LanguageExtensions" at the top of the template.`;
   }
-  if (functionName === 'Fn::GetStackOutput') return 'Stackyard lacks Fn::GetStackOutput. Use Fn::ImportValue.';
+  if (ALSO_ADVERTISED.includes(functionName)) return `AWS has ${functionName}, but Stackyard lacks it.`;
   const suggestion = functionName === 'Fn::Ref' ? ' Did you mean Ref?' : didYouMean(functionName, FUNCTION_NAMES);
   return `There is no function ${functionName}.${suggestion}`;
 }

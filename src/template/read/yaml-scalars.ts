@@ -15,10 +15,12 @@ function integer(text: string): number | string {
   return numberFrom(String(text.startsWith('-') ? -magnitude : magnitude));
 }
 
-/** A float is read as a double, so `1.10` is `1.1`, and printed as Java does, so `1.0` keeps its fraction. */
+/** A float is read as a double and printed as Java prints one: `1.10` is `1.1`, `08` is `8.0`, `1e7` is `1.0E7`. */
 function float(text: string): number | string {
   const value = Number(text.replaceAll('_', ''));
-  return Number.isInteger(value) ? value.toFixed(1) : value;
+  const isPlain = value === 0 || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e7);
+  const printed = isPlain ? String(value) : value.toExponential().replace(/e\+?/, 'E');
+  return Number.isFinite(value) ? numberFrom(printed.replace(/^-?\d+(?=E|$)/, '$&.0')) : printed;
 }
 
 /** YAML 1.1 without timestamps: what an unquoted scalar means. */
@@ -32,5 +34,5 @@ export const SCALAR_TYPES = [
     /^(?=.{1,200}$)[-+]?(0|0b[01][01_]*|0x[\da-fA-F][\da-fA-F_]*|0[0-7_]+|[1-9][\d_]*(:[0-5]?\d)*)$/,
     integer,
   ),
-  scalarType('float', /^[-+]?(\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d{1,2})?$/, float),
+  scalarType('float', /^[-+]?(\d[\d_]*(\.[\d_]*)?|\.\d[\d_]*)([eE][-+]?\d+)?$/, float),
 ];
