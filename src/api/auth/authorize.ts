@@ -1,38 +1,73 @@
+import { isAwsHost } from '../../protocol/aws-hosts.ts';
 import { ApiError } from '../../protocol/api-error.ts';
-import type { JsonObject } from '../../protocol/json.ts';
 import { arn } from '../../protocol/regions.ts';
+import { type AccessRequest, decide } from '../../services/iam/access.ts';
+import type { Decision } from '../../services/iam/policy/evaluate.ts';
 import type { Call, Caller } from '../call.ts';
+import { dialectOf } from './refusals.ts';
 
 /** A `Call` fits. S3 also serves callers who did not sign. */
 export type AnyCall = Omit<Call, 'caller'> & { caller: Caller | { kind: 'anonymous' } };
 
-export interface Permission {
-  /** As in policies: `s3:GetObject`. */
-  action: string;
-  resource: string;
-  /** The parsed policy of the bucket, queue, topic or secret. */
-  resourcePolicy?: JsonObject | undefined;
-  /** Condition keys beyond the global `aws:` ones: `{'s3:prefix': 'logs/'}`. */
-  context?: Record<string, string | string[] | undefined>;
+export type Permission = AccessRequest;
+
+const POLICY_NAMES = {
+  identity: ['an', 'identity-based policy'],
+  resource: ['a', 'resource-based policy'],
+  boundary: ['a', 'permissions boundary'],
+  session: ['a', 'session policy'],
+};
+
+export function callerArn({ caller, region, services }: AnyCall): string {
+  if (caller.kind === 'anonymous') return 'anonymous';
+  if (caller.kind === 'principal') return caller.arn;
+  const [service, resource] =
+    caller.kind === 'root' ? ['iam', 'root'] : ['sts', `assumed-role/aws:ec2-instance/${caller.instanceId}`];
+  return arn({ service, resource, account: services.context.accountId, partitionFrom: region });
 }
 
-export function isAllowed(call: AnyCall, _permission: Permission): boolean {
-  return call.caller.kind === 'root';
+/** What policies make of a call, for a service that has other ways to grant access, such as S3's ACLs. */
+export function decisionOn(call: AnyCall, permission: Permission): Decision {
+  const { caller, request, region, services } = call;
+  if (caller.kind === 'instance') return { allowed: false, explicit: false, by: 'identity' };
+  const context = {
+    'aws:RequestedRegion': region,
+    // The server's own port stands in for AWS's HTTPS endpoints, and never leaves the machine.
+    'aws:SecureTransport': String(request.scheme === 'https' || !isAwsHost(request.headers.host ?? '')),
+    'aws:UserAgent': request.headers['user-agent'],
+    'aws:Referer': request.headers.referer,
+    ...permission.context,
+  };
+  const rootArn = callerArn({ ...call, caller: { kind: 'root' } });
+  return decide(services.iam, caller.kind === 'anonymous' ? undefined : caller, { ...permission, context }, rootArn);
+}
+
+export function isAllowed(call: AnyCall, permission: Permission): boolean {
+  return decisionOn(call, permission).allowed;
 }
 
 /** Throws the denial of the action's service, in AWS's wording, unless policies allow the call. */
 export function authorize(call: AnyCall, permission: Permission): void {
-  if (!isAllowed(call, permission)) throw new ApiError('AccessDenied', 'Access Denied', { status: 403 });
-}
+  const decision = decisionOn(call, permission);
+  if (decision.allowed) return;
+  const { action, resource } = permission;
+  const service = action.slice(0, action.indexOf(':'));
+  const [article, policy] = POLICY_NAMES[decision.by];
+  const reason = decision.explicit
+    ? `with an explicit deny in ${article} ${policy}`
+    : `because no ${policy} allows the ${action} action`;
+  const target = resource === '*' ? '' : ` on resource: ${service === 's3' ? `"${resource}"` : resource}`;
+  const subject = `User: ${callerArn(call)} is not authorized to perform: ${action}${target}`;
+  const message = `${subject} ${reason}`;
 
-export function callerArn({ caller, region, services }: Call): string {
-  if (caller.kind === 'principal') return caller.arn;
-  const account = services.context.accountId;
-  if (caller.kind === 'root') return arn({ service: 'iam', account, resource: 'root', partitionFrom: region });
-  return arn({
-    service: 'sts',
-    account,
-    resource: `assumed-role/aws:ec2-instance/${caller.instanceId}`,
-    partitionFrom: region,
-  });
+  if (call.caller.kind === 'anonymous')
+    throw new ApiError('AccessDenied', 'Access Denied', { status: 403, explanation: message });
+  if (action === 'sts:AssumeRole') throw new ApiError('AccessDenied', subject, { status: 403, explanation: message });
+  if (service === 'ec2') {
+    throw new ApiError('UnauthorizedOperation', `You are not authorized to perform this operation. ${message}.`, {
+      status: 403,
+    });
+  }
+  if (dialectOf(service) === 'json') throw new ApiError('AccessDeniedException', message);
+  throw new ApiError(service === 'sns' ? 'AuthorizationError' : 'AccessDenied', message, { status: 403 });
 }

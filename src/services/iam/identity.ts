@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { Role } from './model.ts';
 
 /** An IAM user, or a session of a role. */
 export interface Principal {
@@ -6,7 +6,7 @@ export interface Principal {
   arn: string;
   userId: string;
   /** Given when a role was assumed. The session may do only what both these and the role allow. */
-  sessionPolicies?: JsonObject[];
+  sessionPolicies?: { document?: string | undefined; arns: string[] } | undefined;
 }
 
 /** Whoever holds a key. */
@@ -17,4 +17,15 @@ export interface KeyHolder {
   identity: Identity;
   /** For temporary keys, in epoch milliseconds. */
   expiresAt?: number;
+}
+
+export function sessionOf(role: Role, sessionName: string): Principal {
+  const [, partition, , , account] = role.arn.split(':');
+  const arn = `arn:${partition}:sts::${account}:assumed-role/${role.name}/${sessionName}`;
+  return { kind: 'principal', arn, userId: `${role.id}:${sessionName}` };
+}
+
+/** The name of the role that a principal is a session of. Undefined for a user. */
+export function assumedRoleName({ arn }: Principal): string | undefined {
+  return /^arn:[^:]+:sts::\d*:assumed-role\/([^/]+)/.exec(arn)?.[1];
 }
