@@ -62,7 +62,7 @@ export function authorize(call: AnyCall, permission: Permission): void {
 
   if (call.caller.kind === 'anonymous')
     throw new ApiError('AccessDenied', 'Access Denied', { status: 403, explanation: message });
-  if (action === 'sts:AssumeRole') throw new ApiError('AccessDenied', subject, { status: 403, explanation: message });
+  if (service === 'sts') throw new ApiError('AccessDenied', subject, { status: 403, explanation: message });
   if (service === 'ec2') {
     throw new ApiError('UnauthorizedOperation', `You are not authorized to perform this operation. ${message}.`, {
       status: 403,

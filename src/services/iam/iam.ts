@@ -101,15 +101,20 @@ export class Iam {
     this.groups.remove(name);
   }
 
-  /** Every role, user and group. */
-  allHolders(): PolicyHolder[] {
-    return [...this.roles.list(), ...this.users.list(), ...this.groups.list()];
+  /** Counts the uses of managed policies by ARN, from one reading of the store. */
+  usageCounter(): (arn: string) => { attachments: number; boundaries: number } {
+    const holders = [...this.roles.list(), ...this.users.list(), ...this.groups.list()];
+    return (arn) => ({
+      attachments: holders.filter((holder) => holder.attachedPolicyArns.includes(arn)).length,
+      boundaries: holders.filter((holder) => holder.boundaryArn === arn).length,
+    });
   }
 
   /** The API refuses a policy with several versions; CloudFormation deletes them with it. */
   deletePolicy(arn: string): void {
     const { name } = this.policies.getOwn(arn);
-    if (this.allHolders().some((holder) => holder.attachedPolicyArns.includes(arn) || holder.boundaryArn === arn)) {
+    const { attachments, boundaries } = this.usageCounter()(arn);
+    if (attachments + boundaries > 0) {
       throw deleteConflict('Cannot delete a policy attached to entities.');
     }
     this.policies.remove(name);

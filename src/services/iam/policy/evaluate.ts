@@ -72,7 +72,7 @@ export function evaluate(request: Request, policies: Policies): Decision {
   const granted = matching('resource', 'Allow').map((statement) => reaches(statement, request));
   if (granted.includes('caller')) return { allowed: true };
   // A role's trust policy is the one resource policy here that has to agree.
-  if (request.action === 'sts:AssumeRole' && granted.length === 0)
+  if (request.action.startsWith('sts:') && granted.length === 0)
     return { allowed: false, explicit: false, by: 'resource' };
   const needed: (keyof Policies)[] = granted.includes('role')
     ? ['boundary', 'session']

@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto';
+import * as sdk from '@aws-sdk/client-secrets-manager';
+import { ApiError } from '../../protocol/api-error.ts';
+import { invalidParameter, type Secret, type SecretVersion } from '../../services/secrets/model.ts';
+import { setResourcePolicy } from '../../services/secrets/resource-policy.ts';
+import { retag } from '../../services/secrets/secrets.ts';
+import { addVersion, restage } from '../../services/secrets/versions.ts';
+import type { Call } from '../call.ts';
+import { action, defineApi } from '../service-api.ts';
+import { type OfSecret, onSecret } from './permissions.ts';
+import { identify, readActions } from './reads.ts';
+
+/** Adds the value that a request carries, if it carries one. */
+function addGivenValue(secret: Secret, input: Omit<sdk.PutSecretValueRequest, 'SecretId'>): SecretVersion | undefined {
+  const { SecretString: text, SecretBinary: bytes, ClientRequestToken = randomUUID(), VersionStages } = input;
+  if (text !== undefined && bytes) {
+    throw invalidParameter(
+      "You can't specify both a binary secret value and a string secret value in the same secret.",
+    );
+  }
+  if (bytes)
+    return addVersion(secret, ClientRequestToken, { binary: Buffer.from(bytes).toString('base64') }, VersionStages);
+  return text === undefined ? undefined : addVersion(secret, ClientRequestToken, { text }, VersionStages);
+}
+
+/** A handler that changes the secret which the request names. Nothing is saved if `change` throws. */
+function changing<Input extends OfSecret>(
+  change: (secret: Secret, input: Input) => object | void,
+): (input: Input, call: Call) => object {
+  return (input, { region, services: { secrets } }) => {
+    const secret = secrets.getActive(region, input.SecretId!);
+    const result = change(secret, input) ?? {};
+    secrets.save(secret);
+    return { ...identify(secret), ...result };
+  };
+}
+
+function createSecret(
+  input: sdk.CreateSecretRequest,
+  { region, services: { secrets } }: Call,
+): sdk.CreateSecretResponse {
+  if (input.AddReplicaRegions?.length)
+    throw invalidParameter('Replication of secrets is not implemented by Stackyard.');
+  const existing = secrets.find(region, input.Name!);
+  // A client that did not hear the answer sends the same token again.
+  const isRetry = existing && !existing.deletion && existing.versions.some(({ id }) => id === input.ClientRequestToken);
+  const secret = isRetry
+    ? existing
+    : { ...secrets.draft(region, input.Name!), description: input.Description, kmsKeyId: input.KmsKeyId };
+  retag(secret, { add: input.Tags });
+  const version = addGivenValue(secret, input);
+  secrets.save(secret);
+  return { ...identify(secret), VersionId: version?.id };
+}
+
+function putSecretValue(secret: Secret, input: sdk.PutSecretValueRequest): sdk.PutSecretValueResponse {
+  const version = addGivenValue(secret, input);
+  if (!version) throw new ApiError('InvalidRequestException', 'You must provide either SecretString or SecretBinary.');
+  return { VersionId: version.id, VersionStages: version.stages };
+}
+
+function updateSecret(secret: Secret, input: sdk.UpdateSecretRequest): sdk.UpdateSecretResponse {
+  secret.description = input.Description ?? secret.description;
+  secret.kmsKeyId = (input.KmsKeyId ?? secret.kmsKeyId) || undefined;
+  return { VersionId: addGivenValue(secret, input)?.id };
+}
+
+function updateStage(secret: Secret, input: sdk.UpdateSecretVersionStageRequest): void {
+  restage(secret, input.VersionStage!, { from: input.RemoveFromVersionId, to: input.MoveToVersionId });
+}
+
+function deleteSecret(
+  input: sdk.DeleteSecretRequest,
+  { region, services: { secrets } }: Call,
+): sdk.DeleteSecretResponse {
+  const { SecretId = '', RecoveryWindowInDays } = input;
+  if (!input.ForceDeleteWithoutRecovery) {
+    const secret = secrets.get(region, SecretId);
+    return { ...identify(secret), DeletionDate: new Date(secrets.scheduleDeletion(secret, RecoveryWindowInDays)) };
+  }
+  if (RecoveryWindowInDays !== undefined) {
+    throw invalidParameter("You can't use ForceDeleteWithoutRecovery in conjunction with RecoveryWindowInDays.");
+  }
+  // Forcing the deletion of a secret that does not exist succeeds.
+  const secret = secrets.find(region, SecretId);
+  if (secret) secrets.destroy(secret);
+  return { ARN: secret?.arn ?? SecretId, Name: secret?.name ?? SecretId, DeletionDate: new Date() };
+}
+
+function restoreSecret(
+  { SecretId }: sdk.RestoreSecretRequest,
+  { region, services: { secrets } }: Call,
+): sdk.RestoreSecretResponse {
+  const secret = secrets.get(region, SecretId!);
+  secrets.save({ ...secret, deletion: undefined });
+  return identify(secret);
+}
+
+const changeTags = changing((secret, input: OfSecret & { Tags?: sdk.Tag[]; TagKeys?: string[] }) =>
+  retag(secret, { add: input.Tags, remove: input.TagKeys }),
+);
+
+const changePolicy = changing((secret, input: OfSecret & Partial<sdk.PutResourcePolicyRequest>) =>
+  setResourcePolicy(secret, input.ResourcePolicy, input.BlockPublicPolicy),
+);
+
+export const secretsApi = defineApi({
+  name: 'secretsmanager',
+  protocol: 'json-1.1',
+  version: '2017-10-17',
+  actions: [
+    ...readActions,
+    action(sdk.CreateSecret$, createSecret, {
+      resources: (input, { region, services }) => [services.secrets.newArn(region, input.Name!)],
+    }),
+    action(sdk.PutSecretValue$, changing(putSecretValue), onSecret),
+    action(sdk.UpdateSecret$, changing(updateSecret), onSecret),
+    action(sdk.UpdateSecretVersionStage$, changing(updateStage), onSecret),
+    action(sdk.DeleteSecret$, deleteSecret, onSecret),
+    action(sdk.RestoreSecret$, restoreSecret, onSecret),
+    action(sdk.TagResource$, changeTags, onSecret),
+    action(sdk.UntagResource$, changeTags, onSecret),
+    action(sdk.PutResourcePolicy$, changePolicy, onSecret),
+    action(sdk.DeleteResourcePolicy$, changePolicy, onSecret),
+  ],
+});
