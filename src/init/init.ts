@@ -1,0 +1,103 @@
+import { readConfig } from './config.ts';
+import { Field } from './field.ts';
+import { type Config, INIT_KEY, InitError, type Warning } from './model.ts';
+import type { Mapping } from './value.ts';
+
+/** A few sets that each name the next twice would otherwise expand without end. */
+export const MAX_CONFIG_RUNS = 10_000;
+
+type Member = Config | { reference: string };
+
+export interface Init {
+  /** In an order where each set follows those it refers to. */
+  configSets: Map<string, Member[]>;
+  warnings: Warning[];
+}
+
+/** Reads a resource's Metadata, checking every configSet, used or not. */
+export function readInit(metadata: Mapping): Init {
+  const init = new Field(metadata.get(INIT_KEY), [INIT_KEY], []);
+  const { warnings } = init;
+  const sets = init.get('configSets');
+  if (!sets.isPresent) {
+    for (const other of init.members().filter(({ name }) => name !== 'config')) {
+      other.ignore(`${other.name} never runs: without configSets only the config named "config" does, as on AWS.`);
+    }
+    return { configSets: new Map([['default', [readConfig('config', init.get('config').value)]]]), warnings };
+  }
+  const configs = new Map<string, Config>();
+  const readMembers = (field: Field): Member[] => {
+    if (Array.isArray(field.value)) return field.items().flatMap(readMembers);
+    if (field.value instanceof Map) return [readReference(field, sets)];
+    const name = field.text();
+    if (!init.get(name).isPresent) throw field.error(`No configuration found with name: ${name}`);
+    const config = configs.get(name) ?? readConfig(name, init.get(name).value);
+    configs.set(name, config);
+    return [config];
+  };
+  const configSets = new Map(sets.members().map((set) => [set.name, readMembers(set)]));
+  return { configSets: inDependencyOrder(configSets, sets), warnings };
+}
+
+/** The configs that a set runs, in order. One that is named twice runs twice. */
+export function expandConfigSet({ configSets }: Init, name: string): Config[] {
+  if (!configSets.has(name)) {
+    const spaces = configSets.has(name.trim()) ? 'Remove the spaces around the commas in --configsets. ' : '';
+    const hint = `${spaces}The configSets are: ${[...configSets.keys()].join(', ')}.`;
+    throw new InitError(`Error: no ConfigSet named ${name} exists`, [INIT_KEY, 'configSets'], hint);
+  }
+  const sizes = new Map<string, number>();
+  const sizeOf = (member: Member): number => ('reference' in member ? (sizes.get(member.reference) ?? 0) : 1);
+  for (const [set, members] of configSets)
+    sizes.set(
+      set,
+      members.reduce((sum, member) => sum + sizeOf(member), 0),
+    );
+  if ((sizes.get(name) ?? 0) > MAX_CONFIG_RUNS) {
+    throw new InitError(`ConfigSet ${name} runs more than ${MAX_CONFIG_RUNS} configs`, [INIT_KEY, 'configSets', name]);
+  }
+  const configs: Config[] = [];
+  const pending = configSets.get(name)?.toReversed() ?? [];
+  for (let member = pending.pop(); member; member = pending.pop()) {
+    if (!('reference' in member)) configs.push(member);
+    else if (sizeOf(member) > 0)
+      for (const inner of configSets.get(member.reference)?.toReversed() ?? []) pending.push(inner);
+  }
+  return configs;
+}
+
+function readReference(field: Field, sets: Field): Member {
+  const target = field.get('ConfigSet');
+  if (!target.isPresent) throw field.error('A configSet holds config names and {"ConfigSet": name} only');
+  const reference = target.text();
+  if (!sets.get(reference).isPresent)
+    throw target.error(`Configuration set ${reference} was referenced but not defined`);
+  return { reference };
+}
+
+function inDependencyOrder(sets: Map<string, Member[]>, field: Field): Map<string, Member[]> {
+  const waitingFor = new Map<string, Set<string>>();
+  const referrers = new Map<string, string[]>([...sets.keys()].map((name) => [name, []]));
+  for (const [name, members] of sets) {
+    const references = new Set(members.flatMap((member) => ('reference' in member ? member.reference : [])));
+    waitingFor.set(name, references);
+    for (const reference of references) referrers.get(reference)?.push(name);
+  }
+  const ordered = new Set([...sets.keys()].filter((name) => waitingFor.get(name)?.size === 0));
+  if (ordered.size === 0) {
+    throw field.error('No configSets exist without references; this creates a circular dependency and is not allowed');
+  }
+  for (const name of ordered) {
+    for (const referrer of referrers.get(name) ?? []) {
+      waitingFor.get(referrer)?.delete(name);
+      if (waitingFor.get(referrer)?.size === 0) ordered.add(referrer);
+    }
+  }
+  const culprits = [...sets.keys()].filter((name) => !ordered.has(name));
+  if (culprits.length > 0) {
+    throw field.error(
+      `At least one circular dependency detected; this is not allowed. Culprits: ${culprits.join(', ')}`,
+    );
+  }
+  return new Map([...ordered].map((name) => [name, sets.get(name) ?? []]));
+}

@@ -1,0 +1,35 @@
+import type { Field } from '../field.ts';
+import type { GroupAction, UserAction } from '../model.ts';
+
+export function readGroup(field: Field): GroupAction {
+  checkAttributes(field, ['gid']);
+  return { kind: 'group', name: field.name, gid: readId(field.get('gid')) };
+}
+
+export function readUser(field: Field): UserAction {
+  checkAttributes(field, ['groups', 'uid', 'homeDir']);
+  const groups = field.get('groups').given;
+  if (typeof groups?.value === 'string') {
+    groups.tolerate("groups is not a list, so AWS's cfn-init takes each letter for a group. Write a list.");
+  }
+  return {
+    kind: 'user',
+    name: field.name,
+    uid: readId(field.get('uid')),
+    groups: groups?.items().map((item) => item.text()) ?? [],
+    homeDir: field.get('homeDir').given?.text(),
+  };
+}
+
+function checkAttributes(field: Field, known: string[]): void {
+  field.ignoreOtherKeys(known);
+  if (!(field.value instanceof Map))
+    field.tolerate(`${field.name} has no value, which crashes AWS's cfn-init. Write {}.`);
+}
+
+function readId(field: Field): number | undefined {
+  const text = field.given?.scalar().trim();
+  if (text === undefined) return undefined;
+  if (!/^\d+$/.test(text)) throw field.error(`${field.name} must be a whole number, not ${text}`);
+  return Number(text);
+}
