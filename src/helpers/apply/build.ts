@@ -1,0 +1,104 @@
+import { type Authentication, readAuthentication } from '../../init/authentication.ts';
+import { expandConfigSet, type Init, readInit } from '../../init/init.ts';
+import {
+  type Changes,
+  type Config,
+  INIT_KEY,
+  InitError,
+  type Section,
+  type Step,
+  type Warning,
+} from '../../init/model.ts';
+import type { Mapping } from '../../init/value.ts';
+import { messageOf } from '../../protocol/host-error.ts';
+import type { JsonPath } from '../../protocol/json.ts';
+import { placeOf, report, warn, warnerFor } from '../common/events.ts';
+import { Failure, redact } from '../common/failure.ts';
+import { banner, commandLog, log } from '../common/log.ts';
+import type { Downloader } from '../download/downloader.ts';
+import { applyStep } from './step.ts';
+
+/** One run of cfn-init. The first error ends it, and nothing is rolled back. */
+export class Build {
+  #authentication = new Map<string, Authentication>();
+  /** The step under way, which a failure belongs to. */
+  #current: Pick<Step, 'path' | 'title'> | undefined;
+
+  constructor(
+    private readonly metadata: Mapping,
+    private readonly resource: string | undefined,
+  ) {}
+
+  async run(configSets: string[]): Promise<void> {
+    log.info(banner('Starting build'));
+    try {
+      const init = readInit(this.metadata);
+      this.#authentication = readAuthentication(this.metadata, init.warnings);
+      this.#warn(init.warnings);
+      log.info(`Running configSets: ${configSets.join(', ')}`);
+      for (const name of configSets) await this.#runConfigSet(init, name);
+    } catch (error) {
+      throw this.#fail(error);
+    }
+    log.info('ConfigSets completed');
+    log.info(banner('Build complete'));
+  }
+
+  async #runConfigSet(init: Init, name: string): Promise<void> {
+    const configs = expandConfigSet(init, name);
+    log.info(`Running configSet ${name}`);
+    commandLog.info(banner('', '*'));
+    commandLog.info(`ConfigSet ${name}`);
+    for (const config of configs) {
+      try {
+        await this.#runConfig(config);
+      } catch (error) {
+        log.error(`Error encountered during build of ${config.name}: ${messageOf(error)}`);
+        throw error;
+      }
+    }
+  }
+
+  async #runConfig({ name, sections, warnings }: Config): Promise<void> {
+    log.info(`Running config ${name}`);
+    commandLog.info(banner('', '+'));
+    commandLog.info(`Config ${name}`);
+    this.#warn(warnings);
+    const changes: Changes = new Map();
+    for (const [section, steps] of sections) {
+      if (steps.length === 0) log.debug(`No ${section} specified`);
+      for (const step of steps) await this.#runStep(section, step, changes);
+    }
+  }
+
+  async #runStep(section: Section, { path, title, action }: Step, changes: Changes): Promise<void> {
+    const { resource } = this;
+    this.#current = { path, title };
+    report({ kind: 'step', state: 'started', resource, path, title });
+    const context = { path, changes, downloader: () => this.#downloader(), ...warnerFor(path, resource) };
+    report({ kind: 'step', state: await applyStep(section, action, context), resource, path, title });
+    this.#current = undefined;
+  }
+
+  async #downloader(): Promise<Downloader> {
+    return new (await import('../download/downloader.ts')).Downloader(this.#authentication);
+  }
+
+  #warn(warnings: Warning[]): void {
+    for (const warning of warnings) warn(warning, this.resource);
+  }
+
+  #fail(error: unknown): Failure {
+    const message = messageOf(error);
+    const hint = error instanceof Failure || error instanceof InitError ? error.hint : undefined;
+    const output = error instanceof Failure && error.output ? redact(error.output) : undefined;
+    const place: JsonPath = error instanceof InitError ? error.path : (this.#current?.path ?? [INIT_KEY]);
+    const step = this.#current ?? { path: place, title: 'reading the metadata' };
+    const explained = redact(hint ? `${message}. ${hint}` : message);
+    report({ kind: 'step', state: 'failed', resource: this.resource, ...step, message: explained, output });
+    log.error(banner('BUILD FAILED!'));
+    log.error(`Unhandled exception during build: ${message}`);
+    const line = `Error occurred during build: ${message} (at ${placeOf(place)})${hint ? `. ${hint}` : ''}`;
+    return new Failure(line, { output });
+  }
+}

@@ -1,0 +1,40 @@
+import Mustache from 'mustache';
+import { type Mapping, Numeral, type Value } from '../../init/value.ts';
+
+const ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#x27;' };
+
+/** Prints and escapes values as Python's renderer does. */
+class PythonWriter extends Mustache.Writer {
+  override unescapedValue([, name = '']: string[], context: Mustache.Context): string {
+    const value: unknown = context.lookup(name) ?? '';
+    return typeof value === 'string' ? value : pythonLiteral(value);
+  }
+
+  override escapedValue(token: string[], context: Mustache.Context): string {
+    return this.unescapedValue(token, context).replace(/[&<>"']/g, (character) => ESCAPES[character] ?? character);
+  }
+}
+
+export function render(template: string, context: Mapping): string {
+  return new PythonWriter().render(template, viewOf(context) as object);
+}
+
+function viewOf(value: Value): unknown {
+  if (value instanceof Numeral) return Number(value.text);
+  if (Array.isArray(value)) return value.map(viewOf);
+  if (!(value instanceof Map)) return value;
+  // An empty mapping is false to Python, and without a prototype `constructor` is an ordinary name.
+  if (value.size === 0) return '';
+  return Object.setPrototypeOf(Object.fromEntries([...value].map(([key, item]) => [key, viewOf(item)])), null);
+}
+
+function pythonLiteral(value: unknown): string {
+  if (typeof value === 'boolean') return value ? 'True' : 'False';
+  if (typeof value === 'number') return String(value);
+  if (typeof value === 'string') return `'${value}'`;
+  if (Array.isArray(value)) return `[${value.map(pythonLiteral).join(', ')}]`;
+  if (!value) return 'None';
+  return `{${Object.entries(value)
+    .map(([key, item]) => `'${key}': ${pythonLiteral(item)}`)
+    .join(', ')}}`;
+}

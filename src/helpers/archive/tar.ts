@@ -1,0 +1,56 @@
+import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+import type { ReadEntry } from 'tar';
+import type { ArchiveReader, Member } from './member.ts';
+
+const TYPES = new Map<string, Member['type']>([
+  ['File', 'file'],
+  ['OldFile', 'file'],
+  ['ContiguousFile', 'file'],
+  ['Directory', 'directory'],
+  ['SymbolicLink', 'symlink'],
+  ['Link', 'hardlink'],
+]);
+
+export const readTar: ArchiveReader = async (file, visit) => {
+  const { Parser } = await import('tar/parse');
+  const parser = new Parser({ strict: true, brotli: false, zstd: false });
+  // The parser calls back synchronously, so writing keeps pace with reading and errors surface in the loop below.
+  parser.on('entry', (entry: ReadEntry) => {
+    const sink = visit(memberOf(entry));
+    if (sink) entry.on('end', () => sink.end()).on('data', (chunk) => sink.write(chunk));
+    entry.resume();
+  });
+  parser.on('ignoredEntry', (entry: ReadEntry) => visit(memberOf(entry)));
+  let ended = false;
+  parser.on('eof', () => (ended = true));
+  await decompress(file, async (chunks) => {
+    for await (const chunk of chunks) if (!ended) parser.write(chunk);
+  });
+  parser.end();
+};
+
+function memberOf({ path, type, mode, linkpath, uname, gname, uid = 0, gid = 0, mtime }: ReadEntry): Member {
+  const owner = { user: uname, group: gname, uid, gid };
+  return { name: path, type: TYPES.get(type) ?? 'special', mode: mode ?? 0, target: linkpath, owner, modified: mtime };
+}
+
+/** The compression is known by the content, never by the name. */
+async function decompress(file: string, consume: (chunks: AsyncIterable<Buffer>) => Promise<void>): Promise<void> {
+  const magic = (await buffer(createReadStream(file, { end: 5 }))).toString('latin1');
+  if (magic.startsWith('\x1f\x8b'))
+    return pipeline(createReadStream(file), createGunzip({ chunkSize: 64 * 1024 }), consume);
+  if (/^BZh\d/.test(magic)) {
+    const { default: unbzip2 } = await import('unbzip2-stream');
+    const source = createReadStream(file, { highWaterMark: 16 * 1024 });
+    return consume(new Readable().wrap(source.pipe(unbzip2())));
+  }
+  if (magic === '\xfd7zXZ\0') {
+    const { XzReadableStream } = await import('xz-decompress');
+    return consume(Readable.from(new XzReadableStream(Readable.toWeb(createReadStream(file))), { objectMode: false }));
+  }
+  return consume(createReadStream(file));
+}

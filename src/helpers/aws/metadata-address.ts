@@ -1,0 +1,1 @@
+export const METADATA_ADDRESS = 'http://169.254.169.254';

@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import type { Warning } from '../../init/model.ts';
+import {
+  GUEST_EVENTS_PATH,
+  GUEST_MARKER_FILE,
+  type StepEvent,
+  type WarningEvent,
+} from '../../protocol/guest-events.ts';
+import type { JsonPath } from '../../protocol/json.ts';
+import { METADATA_ADDRESS } from '../aws/metadata-address.ts';
+import { redact } from './failure.ts';
+import { log } from './log.ts';
+
+const BATCH_DELAY_MS = 50;
+const BATCH_SIZE = 200;
+const TIMEOUT_MS = 1000;
+
+const inGuest = existsSync(GUEST_MARKER_FILE);
+const queue: (StepEvent | WarningEvent)[] = [];
+let timer: NodeJS.Timeout | undefined;
+let sending = Promise.resolve();
+
+/** Tells Stackyard, if this is one of its guests. Never waits and never fails. */
+export function report(event: StepEvent | WarningEvent): void {
+  if (!inGuest) return;
+  queue.push(event);
+  timer ??= setTimeout(() => void flushEvents(), BATCH_DELAY_MS);
+}
+
+export function warn(warning: Warning, resource?: string): void {
+  const place = warning.path ? ` (at ${placeOf(warning.path)})` : '';
+  log.warning(warning.lenient ? `Not portable to AWS: ${warning.message}${place}` : warning.message + place);
+  report({ kind: 'warning', ...warning, message: redact(warning.message), resource });
+}
+
+/** Warns about one place in the metadata. */
+export interface Warner {
+  /** Of something that works here and not on AWS. */
+  tolerate: (message: string) => void;
+  /** Of something that has no effect, here or on AWS. */
+  ignore: (message: string) => void;
+}
+
+export function warnerFor(path?: JsonPath, resource?: string): Warner {
+  return {
+    tolerate: (message) => warn({ message, lenient: true, path }, resource),
+    ignore: (message) => warn({ message, lenient: false, path }, resource),
+  };
+}
+
+export function placeOf(path: JsonPath): string {
+  return path.join(' > ');
+}
+
+export function flushEvents(): Promise<void> {
+  clearTimeout(timer);
+  timer = undefined;
+  sending = sending.then(async () => {
+    // If nothing answers, what has piled up meanwhile is dropped, so that the exit is held for one time-out at most.
+    while (queue.length > 0) if (!(await post(queue.splice(0, BATCH_SIZE)))) queue.length = 0;
+  });
+  return sending;
+}
+
+async function post(events: unknown[]): Promise<boolean> {
+  const { request } = await import('node:http');
+  return new Promise((resolve) => {
+    const options = {
+      method: 'POST',
+      headers: { 'Content-Type': 'application/json' },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    };
+    request(METADATA_ADDRESS + GUEST_EVENTS_PATH, options, (response) => resolve(Boolean(response.resume())))
+      .on('error', () => resolve(false))
+      .end(JSON.stringify(events));
+  });
+}

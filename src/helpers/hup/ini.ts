@@ -1,0 +1,73 @@
+import { Failure } from '../common/failure.ts';
+
+const MAX_INTERPOLATION_DEPTH = 10;
+const MAX_VALUE_LENGTH = 1024 * 1024;
+
+/** Files in the dialect of Python's configparser. Sections of one name merge across files, later keys winning. */
+export class Ini {
+  readonly #sections = new Map<string, Map<string, string>>();
+
+  constructor(private readonly tolerate: (message: string) => void) {}
+
+  /** In order of first appearance. */
+  get sections(): string[] {
+    return [...this.#sections.keys()].filter((name) => name !== 'DEFAULT');
+  }
+
+  add(text: string, file: string): void {
+    for (const [name, entries] of parse(text, file)) {
+      const section = this.#sections.get(name) ?? new Map<string, string>();
+      for (const [key, lines] of entries) section.set(key, lines.join('\n').trimEnd());
+      this.#sections.set(name, section);
+    }
+  }
+
+  get(section: string, key: string, depth = 0): string | undefined {
+    const raw = this.#sections.get(section)?.get(key) ?? this.#sections.get('DEFAULT')?.get(key);
+    if (depth > MAX_INTERPOLATION_DEPTH) throw new Failure(`${key} in [${section}] refers to itself`);
+    let bare = false;
+    let length = 0;
+    const value = raw?.replace(/%(%|\(([^()]+)\)s)?/g, (written, escape?: string, name?: string) => {
+      if (escape === '%') return '%';
+      const inner = name && this.get(section, name.toLowerCase(), depth + 1);
+      length += inner?.length ?? 0;
+      bare ||= inner === undefined;
+      if (length > MAX_VALUE_LENGTH) throw new Failure(`${key} in [${section}] expands to more than 1 MiB`);
+      return inner ?? written;
+    });
+    if (bare) this.tolerate(`A bare % in ${key} of [${section}] crashes AWS's cfn-hup. Write %%.`);
+    return value;
+  }
+}
+
+function parse(text: string, file: string): Map<string, Map<string, string[]>> {
+  const sections = new Map<string, Map<string, string[]>>();
+  let section: Map<string, string[]> | undefined;
+  let value: { lines: string[]; indent: number } | undefined;
+  for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
+    const problem = (what: string): Failure => new Failure(`${file}, line ${index + 1}: ${what}`);
+    const line = raw.trim();
+    const indent = raw.search(/\S/);
+    if (/^[#;]/.test(line)) continue;
+    if (line === '' || (value && indent > value.indent)) {
+      value?.lines.push(line);
+      continue;
+    }
+    const header = /^\[(.+)\]/.exec(line)?.[1];
+    if (header !== undefined) {
+      if (sections.has(header) && header !== 'DEFAULT') throw problem(`section [${header}] appears twice`);
+      section = sections.get(header) ?? new Map<string, string[]>();
+      sections.set(header, section);
+      value = undefined;
+      continue;
+    }
+    if (!section) throw problem('a [section] must come first');
+    const delimiter = line.search(/[=:]/);
+    if (delimiter < 1) throw problem('expected key=value; a value continues only on lines that are indented further');
+    const key = line.slice(0, delimiter).trim().toLowerCase();
+    if (section.has(key)) throw problem(`${key} appears twice in its section`);
+    value = { lines: [line.slice(delimiter + 1).trim()], indent };
+    section.set(key, value.lines);
+  }
+  return sections;
+}

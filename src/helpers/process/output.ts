@@ -1,0 +1,45 @@
+import { isUtf8 } from 'node:buffer';
+
+const MAX_KEPT = 1024 * 1024;
+const MAX_LINE = 64 * 1024;
+const NEWLINE = 0x0a;
+
+/** A program's output, passed on by whole lines as it comes. Only its end is kept. */
+export class Output {
+  isUtf8 = true;
+  #kept = '';
+  #partial: Buffer = Buffer.alloc(0);
+
+  constructor(private readonly onLines?: (lines: string[]) => void) {}
+
+  add(chunk: Buffer): void {
+    const bytes = Buffer.concat([this.#partial, chunk]);
+    const end = bytes.lastIndexOf(NEWLINE) + 1 || (bytes.length > MAX_LINE ? lastCharacterStart(bytes) : 0);
+    this.#take(bytes.subarray(0, end));
+    this.#partial = bytes.subarray(end);
+  }
+
+  finish(): string {
+    this.#take(this.#partial);
+    return this.#kept;
+  }
+
+  #take(bytes: Buffer): void {
+    if (bytes.length === 0) return;
+    this.isUtf8 &&= isUtf8(bytes);
+    const text = bytes.toString();
+    this.#kept += text;
+    if (this.#kept.length > 2 * MAX_KEPT) this.#kept = this.#kept.slice(-MAX_KEPT);
+    this.onLines?.(text.replace(/\n$/, '').split('\n'));
+  }
+}
+
+function lastCharacterStart(bytes: Buffer): number {
+  const tail = bytes.subarray(-4);
+  return bytes.length - tail.length + tail.findLastIndex((byte) => byte >> 6 !== 0b10);
+}
+
+/** As much of the end of some output as explains a failure. */
+export function tailOf(output: string): string {
+  return output.slice(-4000).trimEnd().split('\n').slice(-40).join('\n');
+}
