@@ -1,12 +1,20 @@
+import { bareHost } from '../../protocol/aws-hosts.ts';
 import type { HttpRequest } from '../../protocol/http.ts';
 import { parseS3Host } from '../../services/s3/urls.ts';
+import { splitUrl } from '../endpoint.ts';
 
-/** What a request names, by host or by path. The key is still encoded, and empty for a call on the bucket itself. */
-export function addressOf(request: HttpRequest): { bucket: string | undefined; encodedKey: string } {
-  const hostname = (request.headers.host ?? '').toLowerCase().replace(/:\d+$/, '');
-  const segments = request.url.replace(/\?.*/s, '').split('/').slice(1);
-  const bucket = parseS3Host(hostname)?.bucket ?? segments.shift();
-  return { bucket: bucket || undefined, encodedKey: segments.join('/') };
+export interface Address {
+  bucket: string | undefined;
+  /** Empty for a call on the bucket itself. */
+  encodedKey: string;
+  virtualHosted: boolean;
+}
+
+export function addressOf(request: HttpRequest): Address {
+  const hosted = parseS3Host(bareHost(request.headers.host ?? ''))?.bucket;
+  const segments = splitUrl(request.url).path.split('/').slice(1);
+  const bucket = hosted ?? segments.shift();
+  return { bucket: bucket || undefined, encodedKey: segments.join('/'), virtualHosted: hosted !== undefined };
 }
 
 /** The bucket of a request that is already known to be meant for S3. */

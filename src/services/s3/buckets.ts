@@ -1,4 +1,5 @@
 import { ApiError } from '../../protocol/api-error.ts';
+import type { JsonObject } from '../../protocol/json.ts';
 import { arn } from '../../protocol/regions.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { Store } from '../../store/store.ts';
@@ -21,6 +22,10 @@ export const DEFAULT_SETTINGS: BucketSettings = {
     RestrictPublicBuckets: true,
   },
   configurations: {},
+};
+
+export const DEFAULT_ENCRYPTION: JsonObject = {
+  Rules: [{ ApplyServerSideEncryptionByDefault: { SSEAlgorithm: 'AES256' }, BucketKeyEnabled: false }],
 };
 
 const BUCKET_NAME = /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/;

@@ -1,4 +1,4 @@
-import type { StoredObject, Version } from './model.ts';
+import type { StoredObject, Upload, Version } from './model.ts';
 import type { Versions } from './versions.ts';
 
 const BATCH = 200;
@@ -28,11 +28,11 @@ interface Entry<Item> {
 
 export type ListedVersion = Version & { isLatest: boolean };
 
-export function compareKeys(a: string, b: string): number {
+function compareKeys(a: string, b: string): number {
   return Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
 
-export function commonPrefixOf(key: string, { prefix, delimiter }: ListQuery): string | undefined {
+function commonPrefixOf(key: string, { prefix, delimiter }: ListQuery): string | undefined {
   const at = delimiter === '' ? -1 : key.indexOf(delimiter, prefix.length);
   return at < 0 ? undefined : key.slice(0, at + delimiter.length);
 }
@@ -64,7 +64,22 @@ export function listVersions(versions: Versions, query: ListQuery, afterVersionI
   return takePage(entries(), query.limit);
 }
 
-export function takePage<Item>(entries: Iterable<Entry<Item>>, limit: number): Page<Item> {
+export function listUploads(uploads: Upload[], query: ListQuery, afterUploadId: string): Page<Upload> {
+  const isAfter = ({ key, item }: Entry<Upload>): boolean =>
+    compareKeys(key, query.after) > 0 ||
+    (key === query.after && afterUploadId !== '' && (item?.id ?? '') > afterUploadId);
+  const entries = uploads
+    .filter(({ key }) => key.startsWith(query.prefix))
+    .sort((a, b) => compareKeys(a.key, b.key) || compareKeys(a.id, b.id))
+    .map((item): Entry<Upload> => {
+      const common = commonPrefixOf(item.key, query);
+      return common === undefined ? { key: item.key, item } : { key: common };
+    })
+    .filter((entry, index, all) => isAfter(entry) && (entry.item || entry.key !== all[index - 1]?.key));
+  return takePage(entries, query.limit);
+}
+
+function takePage<Item>(entries: Iterable<Entry<Item>>, limit: number): Page<Item> {
   const page: Page<Item> = { items: [], prefixes: [] };
   let last: Entry<Item> | undefined;
   for (const entry of entries) {

@@ -30,7 +30,9 @@ export class Uploads {
 
   start({ bucket, key }: ObjectAddress, settings: ObjectSettings, checksum: Upload['checksum']): Upload {
     checkNewObject(this.buckets.get(bucket), key, settings);
-    const upload = { id: randomBytes(24).toString('hex'), key, startedAt: Date.now(), settings, checksum };
+    const startedAt = Date.now();
+    // Ids sort by age, which is the order in which a key's uploads are listed.
+    const upload = { id: startedAt.toString(16) + randomBytes(18).toString('hex'), key, startedAt, settings, checksum };
     this.uploads.put(bucket, upload.id, upload);
     return upload;
   }

@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { bareHost } from '../../protocol/aws-hosts.ts';
 import type { ObjectAddress } from './model.ts';
 
 // s3, s3.<region>, s3-<region>, s3-external-1, s3-fips.<region>, s3.dualstack.<region> and s3-accelerate.
@@ -22,13 +23,13 @@ export function parseS3Url(url: string): ObjectAddress | undefined {
     bucket && key ? { bucket, key, ...(versionId ? { versionId } : {}) } : undefined;
   if (scheme.toLowerCase() === 's3') return address(host, path);
 
-  const endpoint = parseS3Host(host.toLowerCase().replace(/:\d+$/, ''));
+  const endpoint = parseS3Host(bareHost(host));
   if (!endpoint) return undefined;
   const segments = path.split('/');
   return address(endpoint.bucket ?? segments.shift(), decodeKey(segments.join('/')));
 }
 
 /** S3 reads a plus sign in a path as a space. */
-export function decodeKey(path: string): string {
+function decodeKey(path: string): string {
   return unescape(path.replaceAll('+', ' '));
 }

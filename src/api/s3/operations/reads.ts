@@ -1,0 +1,85 @@
+import type * as sdk from '@aws-sdk/client-s3';
+import { GetObject$, GetObjectTagging$, HeadObject$ } from '@aws-sdk/client-s3';
+import { ApiError } from '../../../protocol/api-error.ts';
+import { isAwsHost } from '../../../protocol/aws-hosts.ts';
+import { preconditionFailed, S3Error } from '../../../services/s3/errors.ts';
+import type { ByteRange, ObjectContent } from '../../../services/s3/model.ts';
+import { readableObject } from '../access.ts';
+import { type Operation, operation, type Reply, type S3Call } from '../operation.ts';
+import { checksumMember } from '../payload.ts';
+import { headerValue } from '../request.ts';
+import { failedCondition } from './conditions.ts';
+import { checksumTypeOf, lastModified, versionIdOf } from './object-settings.ts';
+
+const OVERRIDE = /^response-(cache-control|content-(?:disposition|encoding|language|type)|expires)$/;
+
+/** A header that is not one well-formed range is ignored, as HTTP allows. */
+function requestedRange(header: string | undefined, size: number): ByteRange | undefined {
+  const [, first, last] = /^bytes=(\d*)-(\d*)$/.exec(header ?? '') ?? [];
+  if ((!first && !last) || (first && last && Number(last) < Number(first))) return undefined;
+  const start = first ? Number(first) : Math.max(0, size - Number(last));
+  if (start < size) return { start, end: first && last ? Math.min(Number(last), size - 1) : size - 1 };
+  throw new S3Error('InvalidRange', 'The requested range is not satisfiable', {
+    status: 416,
+    elements: { RangeRequested: header ?? '', ActualObjectSize: String(size) },
+  });
+}
+
+function partRange({ size, partSizes = [size] }: ObjectContent, number: number): ByteRange | undefined {
+  const length = partSizes[number - 1];
+  if (length === undefined) {
+    throw new ApiError('InvalidPartNumber', 'The requested partnumber is not satisfiable', { status: 416 });
+  }
+  const start = partSizes.slice(0, number - 1).reduce((total, each) => total + each, 0);
+  return size === 0 ? undefined : { start, end: start + length - 1 };
+}
+
+function overridesOf({ query, caller }: S3Call): Record<string, string> {
+  const overrides = [...query].flatMap(([parameter, value]) => {
+    const name = OVERRIDE.exec(parameter)?.[1];
+    return name ? [[name, headerValue(parameter, value)]] : [];
+  });
+  if (overrides.length === 0 || caller.kind !== 'anonymous') return Object.fromEntries(overrides);
+  throw new ApiError('InvalidRequest', 'Request specific response headers cannot be used for anonymous GET requests.');
+}
+
+function getObject(input: sdk.GetObjectRequest, call: S3Call): Reply<sdk.HeadObjectOutput> {
+  const object = readableObject(call, call);
+  const { content } = object;
+  const identity = { ETag: content.etag, VersionId: versionIdOf(object, call.bucket, call) };
+  const headers: Record<string, string> = { 'last-modified': lastModified(object).toUTCString() };
+  const failed = failedCondition(object, call.headers);
+  if (failed === 'If-Match' || failed === 'If-Unmodified-Since') throw preconditionFailed(failed);
+  if (failed) return { ...identity, http: { status: 304, headers } };
+
+  const { PartNumber, Range, ChecksumMode } = input;
+  const range = PartNumber === undefined ? requestedRange(Range, content.size) : partRange(content, PartNumber);
+  const length = range ? range.end - range.start + 1 : content.size;
+  Object.assign(headers, content.headers, overridesOf(call));
+  // On the server's own port a stored page would otherwise run with the origin of everything else served there.
+  if (!isAwsHost(call.headers.host ?? '')) headers['content-security-policy'] = 'sandbox';
+  const hasBody = call.request.method === 'GET' && length > 0;
+  return {
+    ...identity,
+    ...(ChecksumMode && !range && { ...checksumMember(content.checksum), ChecksumType: checksumTypeOf(object) }),
+    AcceptRanges: 'bytes',
+    ContentLength: length,
+    ContentRange: range && `bytes ${range.start}-${range.end}/${content.size}`,
+    PartsCount: PartNumber === undefined ? undefined : content.partSizes?.length,
+    TagCount: content.tags.length || undefined,
+    http: {
+      status: range ? 206 : 200,
+      headers,
+      body: hasBody ? call.services.s3.bodies.read(content.bodyId, range) : undefined,
+    },
+  };
+}
+
+export const readOperations: Operation[] = [
+  operation(GetObject$, null, getObject),
+  operation(HeadObject$, null, getObject),
+  operation(GetObjectTagging$, 'GetObjectTagging', (_input, call): sdk.GetObjectTaggingOutput => {
+    const object = call.services.s3.objects.get(call);
+    return { TagSet: object.content.tags, VersionId: versionIdOf(object, call.bucket, call) };
+  }),
+];
