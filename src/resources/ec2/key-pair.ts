@@ -14,6 +14,11 @@ interface Properties extends Tagged {
   PublicKeyMaterial?: string;
 }
 
+/** Where CloudFormation leaves the private half of a key that it made. */
+function privateKeyParameter(keyPairId: string): string {
+  return `/ec2/keypair/${keyPairId}`;
+}
+
 function configure(resource: Resource<Properties>, { ec2 }: Services): Attributes {
   const region = ec2.region(resource.stack.region);
   const { id, fingerprint } = keyPairNamed(region, resource.properties.KeyName);
@@ -27,18 +32,23 @@ export const keyPair: Handler<Properties> = {
     if (KeyFormat === 'ppk') ignored(resource, 'KeyFormat', 'private keys are written as PEM');
     if (!resource.physicalId) {
       const material = await (PublicKeyMaterial ? readPublicKey(PublicKeyMaterial) : generateKey(KeyType));
-      addKeyPair(services.ec2.region(resource.stack.region), KeyName, material);
+      const { region } = resource.stack;
+      const { id } = addKeyPair(services.ec2.region(region), KeyName, material);
       resource.identify(KeyName);
+      const value = material.privateKey;
+      if (value) services.ssm.put(region, { name: privateKeyParameter(id), type: 'SecureString', value }, {});
     }
     return configure(resource, services);
   },
 
   update: configure,
 
-  delete(resource, { ec2 }) {
+  delete(resource, { ec2, ssm }) {
     const region = ec2.region(resource.stack.region);
     const stored = findKeyPair(region, resource.physicalId);
-    if (stored) region.keyPairs.delete(stored.id);
+    if (!stored) return;
+    region.keyPairs.delete(stored.id);
+    ssm.delete(region.name, privateKeyParameter(stored.id));
   },
 
   nameProperty: 'KeyName',

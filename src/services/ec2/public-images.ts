@@ -89,6 +89,17 @@ export function publicImageSystem(imageId: string): System | undefined {
   };
 }
 
+/** An image of each current system, for a client that lists images without naming any. */
+export function listedImageIds(region: string): string[] {
+  return [
+    'ami-amazon-linux-latest/amzn2-ami-hvm-x86_64-gp2',
+    'ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64',
+    'canonical/ubuntu/server/22.04/stable/current/amd64/hvm/ebs-gp2/ami-id',
+    'canonical/ubuntu/server/24.04/stable/current/amd64/hvm/ebs-gp3/ami-id',
+    'debian/release/12/latest/amd64',
+  ].flatMap((path) => publicImageParameter(`/aws/service/${path}`, region) ?? []);
+}
+
 function systemAt(path: string): System | undefined {
   for (const [distribution, fixedRelease, pattern] of PATHS) {
     const match = new RegExp(`^/aws/service/${pattern}$`).exec(path);

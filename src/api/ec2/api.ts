@@ -1,0 +1,30 @@
+import { defineApi } from '../service-api.ts';
+import { addressActions } from './addresses.ts';
+import { catalogueActions } from './catalogue.ts';
+import { gatewayActions } from './gateways.ts';
+import { instanceActions } from './instances.ts';
+import { keyPairActions } from './key-pairs.ts';
+import { routeTableActions } from './route-tables.ts';
+import { securityGroupActions } from './security-groups.ts';
+import { subnetActions } from './subnets.ts';
+import { tagActions } from './tags.ts';
+import { vpcActions } from './vpcs.ts';
+
+export const ec2Api = defineApi({
+  name: 'ec2',
+  protocol: 'ec2-query',
+  version: '2016-11-15',
+  xmlNamespace: 'http://ec2.amazonaws.com/doc/2016-11-15/',
+  actions: [
+    ...addressActions,
+    ...catalogueActions,
+    ...gatewayActions,
+    ...instanceActions,
+    ...keyPairActions,
+    ...routeTableActions,
+    ...securityGroupActions,
+    ...subnetActions,
+    ...tagActions,
+    ...vpcActions,
+  ],
+});

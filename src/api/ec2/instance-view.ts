@@ -1,0 +1,123 @@
+import type * as Sdk from '@aws-sdk/client-ec2';
+import { elasticAddressOf } from '../../services/ec2/elastic-addresses.ts';
+import { privateDnsNameOf, publicDnsNameOf } from '../../services/ec2/host-names.ts';
+import { companionId } from '../../services/ec2/ids.ts';
+import { stateOf } from '../../services/ec2/instance-states.ts';
+import { architectureOfType } from '../../services/ec2/instance-types.ts';
+import type { Instance } from '../../services/ec2/model.ts';
+import type { Region } from '../../services/ec2/region.ts';
+import { tagSet } from './actions.ts';
+import type { Fields } from './filters.ts';
+
+export function describeInstance(region: Region, instance: Instance): Sdk.Instance {
+  const { metadataOptions, instanceProfileArn: Arn, stateReason: reason } = instance;
+  return {
+    InstanceId: instance.id,
+    ImageId: instance.imageId,
+    InstanceType: instance.type as Sdk._InstanceType,
+    KeyName: instance.key?.name,
+    State: stateOf(instance),
+    StateReason: reason && { Code: reason.code, Message: `${reason.code}: ${reason.message}` },
+    StateTransitionReason: reason?.code.startsWith('Client.') ? 'User initiated' : '',
+    LaunchTime: new Date(instance.launchedAt),
+    ClientToken: instance.token,
+    AmiLaunchIndex: 0,
+    Architecture: architectureOfType(instance.type),
+    Placement: { AvailabilityZone: instance.zone, GroupName: '', Tenancy: 'default' },
+    IamInstanceProfile: Arn ? { Arn, Id: region.account.findInstanceProfile(Arn)?.id } : undefined,
+    MetadataOptions: {
+      State: 'applied',
+      HttpEndpoint: metadataOptions.enabled ? 'enabled' : 'disabled',
+      HttpTokens: metadataOptions.tokensRequired ? 'required' : 'optional',
+      HttpPutResponseHopLimit: metadataOptions.hopLimit,
+      HttpProtocolIpv6: 'disabled',
+      InstanceMetadataTags: metadataOptions.servesTags ? 'enabled' : 'disabled',
+    },
+    Monitoring: { State: 'disabled' },
+    PlatformDetails: 'Linux/UNIX',
+    RootDeviceName: '/dev/xvda',
+    RootDeviceType: 'ebs',
+    VirtualizationType: 'hvm',
+    Hypervisor: 'xen',
+    EbsOptimized: false,
+    BlockDeviceMappings: [],
+    ProductCodes: [],
+    Tags: tagSet(instance),
+    ...(instance.state === 'terminated'
+      ? { PrivateDnsName: '', PublicDnsName: '', SecurityGroups: [], NetworkInterfaces: [] }
+      : describeNetwork(region, instance)),
+  };
+}
+
+export function instanceFields(region: Region): Fields<Instance> {
+  const live = (instance: Instance): Instance | undefined => (instance.state === 'terminated' ? undefined : instance);
+  const groupIds = (instance: Instance): string[] => live(instance)?.securityGroupIds ?? [];
+  const groupNames = (instance: Instance): string[] => groupIds(instance).map((id) => region.groups.get(id).name);
+  return {
+    architecture: (instance) => architectureOfType(instance.type),
+    'availability-zone': (instance) => instance.zone,
+    'client-token': (instance) => instance.token,
+    'dns-name': (instance) => publicDnsNameOf(region, instance),
+    'group-id': groupIds,
+    'group-name': groupNames,
+    'iam-instance-profile.arn': (instance) => instance.instanceProfileArn,
+    'image-id': (instance) => instance.imageId,
+    'instance-id': (instance) => instance.id,
+    'instance-state-code': (instance) => stateOf(instance).Code,
+    'instance-state-name': (instance) => instance.state,
+    'instance-type': (instance) => instance.type,
+    'instance.group-id': groupIds,
+    'instance.group-name': groupNames,
+    'ip-address': (instance) => instance.publicAddress,
+    'key-name': (instance) => instance.key?.name,
+    'launch-time': (instance) => new Date(instance.launchedAt).toISOString(),
+    'network-interface.addresses.private-ip-address': (instance) => live(instance)?.privateAddress,
+    'network-interface.network-interface-id': (instance) => live(instance)?.interfaceId,
+    'network-interface.subnet-id': (instance) => live(instance)?.subnetId,
+    'network-interface.vpc-id': (instance) => live(instance)?.vpcId,
+    'owner-id': () => region.account.id,
+    'private-dns-name': (instance) => live(instance) && privateDnsNameOf(instance),
+    'private-ip-address': (instance) => live(instance)?.privateAddress,
+    'reservation-id': (instance) => companionId('r', instance.id),
+    'subnet-id': (instance) => live(instance)?.subnetId,
+    'vpc-id': (instance) => live(instance)?.vpcId,
+  };
+}
+
+function describeNetwork(region: Region, instance: Instance): Sdk.Instance {
+  const { publicAddress: PublicIp, interfaceId } = instance;
+  const PublicDnsName = publicDnsNameOf(region, instance);
+  const Groups = instance.securityGroupIds.map((id) => ({ GroupId: id, GroupName: region.groups.get(id).name }));
+  const IpOwnerId = elasticAddressOf(region, interfaceId) ? region.account.id : 'amazon';
+  const Association = PublicIp ? { PublicIp, PublicDnsName, IpOwnerId } : undefined;
+  const address = { PrivateIpAddress: instance.privateAddress, PrivateDnsName: privateDnsNameOf(instance) };
+  const place = { VpcId: instance.vpcId, SubnetId: instance.subnetId, SourceDestCheck: instance.sourceDestCheck };
+  const primary: Sdk.InstanceNetworkInterface = {
+    ...address,
+    ...place,
+    NetworkInterfaceId: interfaceId,
+    MacAddress: instance.mac,
+    OwnerId: region.account.id,
+    Status: 'in-use',
+    InterfaceType: 'interface',
+    Description: '',
+    Groups,
+    Association,
+    Attachment: {
+      AttachmentId: companionId('eni-attach', instance.id),
+      DeviceIndex: 0,
+      Status: 'attached',
+      DeleteOnTermination: !region.interfaces.find(interfaceId),
+    },
+    PrivateIpAddresses: [{ ...address, Primary: true, Association }],
+    Ipv6Addresses: [],
+  };
+  return {
+    ...address,
+    ...place,
+    PublicIpAddress: PublicIp,
+    PublicDnsName,
+    SecurityGroups: Groups,
+    NetworkInterfaces: [primary],
+  };
+}
