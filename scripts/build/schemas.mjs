@@ -5,8 +5,9 @@ import { gunzipSync } from 'node:zlib';
 const { schema: spec } = JSON.parse(gunzipSync(readFileSync('node_modules/@aws-cdk/aws-service-spec/db.json.gz')));
 const definitions = new Map(spec.typeDefinition.entities.map((definition) => [definition.$id, definition]));
 
-// The specification has one type for all tags. These services are known to want a value in each.
-const NEEDS_TAG_VALUE = /^AWS::(EC2|IAM|S3|SNS|SQS)::/;
+// The specification has one type for all tags. These types are known to want a value in each.
+const NEEDS_TAG_VALUE =
+  /^AWS::(IAM|S3|SNS|SQS|EC2(?!::(Carrier|LocalGateway|NetworkInsights|PrefixList|TransitGateway)))::/;
 
 function extract(resource) {
   const structures = {};

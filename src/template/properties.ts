@@ -55,8 +55,8 @@ class Conformer {
         `${owner} has no property ${key}.${didYouMean(key, Object.keys(members))}`,
       );
     }
-    for (const [key, { required }] of Object.entries(members)) {
-      if (!required || Object.hasOwn(object, key)) continue;
+    for (const key in members) {
+      if (!members[key]?.required || Object.hasOwn(object, key)) continue;
       const at = [...path, key];
       this.refuse('missing-property', at, `The property ${braced(at)} is required`, `${owner} needs ${key}.`);
     }

@@ -25,9 +25,16 @@ export function listOf(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [value];
 }
 
-export function childrenOf(value: Json): [key: string | number, child: Json][] {
-  if (Array.isArray(value)) return [...value.entries()];
-  return isJsonObject(value) ? Object.entries(value) : [];
+/** Calls `visit` for each member or item that is not a scalar, with its key on the end of `trail` meanwhile. */
+export function descend(value: Json, trail: (string | number)[], visit: (child: Json) => void): void {
+  const step = (child: Json, key: string | number): void => {
+    if (isScalar(child)) return;
+    trail.push(key);
+    visit(child);
+    trail.pop();
+  };
+  if (Array.isArray(value)) value.forEach(step);
+  else if (isJsonObject(value)) for (const key of Object.keys(value)) step(value[key] ?? null, key);
 }
 
 /** A copy with each member converted. Members that become undefined are left out. */
@@ -46,10 +53,14 @@ export function mapChildren(value: Json, convert: (child: Json, key: string | nu
   return isJsonObject(value) ? mapMembers(value, convert) : value;
 }
 
-/** Visits a value and everything in it, parents first. */
-export function walk(value: Json, path: JsonPath, visit: (value: Json, path: JsonPath) => void): void {
-  visit(value, path);
-  for (const [key, child] of childrenOf(value)) walk(child, [...path, key], visit);
+/** Visits a value and every list, object and null in it, parents first. The path changes as the walk goes on: copy it. */
+export function walk(root: Json, rootPath: JsonPath, visit: (value: Json, path: JsonPath) => void): void {
+  const trail = [...rootPath];
+  const enter = (value: Json): void => {
+    visit(value, trail);
+    descend(value, trail, enter);
+  };
+  enter(root);
 }
 
 export function pointer(path: JsonPath): string {

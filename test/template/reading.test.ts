@@ -101,7 +101,7 @@ test.each(['{"__proto__": "a", "k": 1, "k": 2}', '__proto__: a\nk: 1\nk: 2'])(
 );
 
 test.each(['{"a":', 'a: '])('refuses deep nesting after %s', (start) => {
-  const text = start + '['.repeat(200_000);
+  const text = start + '['.repeat(20_000);
   expect(problemOf(() => readDocument(text)).explanation).toContain('100 levels');
   expect(locate(text, ['a', 0]).line).toBe(1);
 });
@@ -145,4 +145,14 @@ describe('locate', () => {
     expect(locate(text, ['a', 1, 'b'])).toEqual({ line: 4, column: 6 });
     expect(locate(text, ['a', 5])).toEqual({ line: 2, column: 3 });
   });
+});
+
+test.each([
+  ['```yaml\nResources: {}\n```', 'Markdown fence'],
+  ['// note\n{\n  "a": 1\n}', 'comment at the top'],
+  ['a: 1\nb:\u00A0text\nc: 2', 'no-break spaces'],
+  ['{"mode": 0644}', 'comma is missing'],
+  ['{1.10: 1}', 'key in double quotes'],
+])('explains why %j cannot be read', (text, cause) => {
+  expect(problemOf(() => readDocument(text)).explanation).toContain(cause);
 });

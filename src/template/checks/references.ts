@@ -1,13 +1,11 @@
-import type { Json, JsonPath } from '../../protocol/json.ts';
 import { bracketed, type Problems } from '../diagnostic.ts';
-import { callOf } from '../functions/call.ts';
 import { PSEUDO_PARAMETERS } from '../functions/pseudo.ts';
 import { failArguments } from '../functions/shapes.ts';
-import { isNamedValue, NO_BRANCH, type Use, usesOf, usesOfResource } from '../functions/uses.ts';
+import { isNamedValue, type Use, usesOf, usesOfResource } from '../functions/uses.ts';
 import { type Graph, sortGraph } from '../graph.ts';
 import type { Template } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
-import { objectOf, textOf, walk } from '../values.ts';
+import { objectOf, textOf } from '../values.ts';
 import { conditionOrder } from './conditions.ts';
 
 /** Whether this reads a parameter or a pseudo parameter. */
@@ -44,13 +42,11 @@ export function checkReferences(template: Template, problems: Problems): void {
   checkSection(template, 'Resources', resourceUses, problems);
   checkSection(template, 'Outputs', usesOf(document.Outputs, ['Outputs']), problems);
   // A cycle through a branch of `Fn::If` is one only if that branch is taken, which binding decides.
-  const certain = resources.map(([name, definition]): [string, string[]] => [
-    name,
-    usesOfResource(name, objectOf(definition), NO_BRANCH)
-      .filter(isNamedValue)
-      .map((use) => use.name),
-  ]);
-  checkNoCycle(new Map(certain), problems);
+  const certain: Graph = new Map(resources.map(([name]) => [name, []]));
+  for (const use of resourceUses) {
+    if (isNamedValue(use) && !use.path.includes('Fn::If')) certain.get(String(use.path[1]))?.push(use.name);
+  }
+  checkNoCycle(certain, problems);
 }
 
 export function checkParametersOnly(template: Template, section: 'Conditions' | 'Rules', problems: Problems): void {
@@ -101,21 +97,14 @@ function checkSection(template: Template, section: 'Resources' | 'Outputs', uses
       `The template has no ${wantsResource ? 'resource' : 'parameter or resource'} named ${name}.${didYouMean(name, candidates)}${escape}`,
     );
   }
-  for (const use of uses) if (use.kind === 'condition') checkConditionName(template, use, problems);
-  for (const [member, definition] of Object.entries(objectOf(document[section]))) {
-    const { Condition: condition, Export: exported } = objectOf(definition);
-    const name = textOf(condition);
-    if (name !== undefined) checkConditionName(template, { name, path: [section, member, 'Condition'] }, problems);
-    if (readsDeployment(template, exported)) {
-      problems.add(
-        'known-too-late',
-        [section, member, 'Export'],
-        `Template format error: Output ${member} is malformed.  The Name field of Export must not depend on any resources, imported values, or Fn::GetAZs.`,
-        'The name of an export must be known before deployment. Build it from parameters and AWS::StackName.',
-      );
-    }
+  for (const use of uses) {
+    if (use.kind === 'condition') checkConditionName(template, use, problems);
+    else if (!isNamedValue(use) || resourceTypes.has(use.name)) checkNotNeededEarlier(use, problems);
   }
-  walk(document[section] ?? null, [section], (value, path) => checkKnownEarly(template, value, path, problems));
+  for (const [member, definition] of Object.entries(objectOf(document[section]))) {
+    const name = textOf(objectOf(definition).Condition);
+    if (name !== undefined) checkConditionName(template, { name, path: [section, member, 'Condition'] }, problems);
+  }
 }
 
 function checkConditionName(template: Template, { name, path }: Pick<Use, 'name' | 'path'>, problems: Problems): void {
@@ -131,25 +120,25 @@ function checkConditionName(template: Template, { name, path }: Pick<Use, 'name'
   );
 }
 
-function readsDeployment(template: Template, value: Json | undefined): boolean {
-  return usesOf(value, []).some(
-    (use) =>
-      use.kind === 'import' || use.kind === 'zones' || (isNamedValue(use) && template.resourceTypes.has(use.name)),
-  );
-}
-
-function checkKnownEarly(template: Template, value: Json, path: JsonPath, problems: Problems): void {
-  const call = callOf(value);
-  if (call?.name === 'Fn::ImportValue' && readsDeployment(template, call.argument)) {
+/** Resources, imports and zones are read during deployment, but some names have to be known before it. */
+function checkNotNeededEarlier(use: Use, problems: Problems): void {
+  const { path } = use;
+  const enclosing = path.slice(0, -1);
+  if (path[0] === 'Outputs' && path[2] === 'Export') {
     problems.add(
       'known-too-late',
-      [...path, call.name],
+      path,
+      `Template format error: Output ${path[1]} is malformed.  The Name field of Export must not depend on any resources, imported values, or Fn::GetAZs.`,
+      'The name of an export must be known before deployment. Build it from parameters and AWS::StackName.',
+    );
+  } else if (enclosing.includes('Fn::ImportValue')) {
+    problems.add(
+      'known-too-late',
+      path,
       'Template error: the attribute in Fn::ImportValue must not depend on any resources, imported values, or Fn::GetAZs',
       'The name to import must be known before deployment. Build it from parameters.',
     );
-  }
-  const readsResource = (use: Use): boolean => isNamedValue(use) && template.resourceTypes.has(use.name);
-  if (call?.name === 'Fn::FindInMap' && usesOf(call.argument, []).some(readsResource)) {
-    problems.attempt(() => failArguments('Fn::FindInMap', [...path, call.name], ' Here a key reads a resource.'));
+  } else if (enclosing.includes('Fn::FindInMap') && isNamedValue(use)) {
+    problems.attempt(() => failArguments('Fn::FindInMap', path, ' Here a key reads a resource.'));
   }
 }

@@ -16,7 +16,7 @@ export function checkNoNulls(value: Json, path: JsonPath, problems: Problems): v
     if (node !== null) return;
     problems.add(
       'null-value',
-      at,
+      [...at],
       `[${pointer(at)}] 'null' values are not allowed in templates`,
       `${at.at(-1)} has no value. Give it one or remove it; if its value is on the next lines, indent them further.`,
     );

@@ -26,7 +26,8 @@ function transformsIn(value: Json | undefined, path: JsonPath): TransformUse[] {
 export function declaredTransforms(document: JsonObject): TransformUse[] {
   const found = [transformsIn(document.Transform, ['Transform'])];
   walk(document, [], (value, path) => {
-    if (path.at(-1) === 'Fn::Transform') found.push(transformsIn(value, path));
+    const transforms = objectOf(value)['Fn::Transform'];
+    if (transforms !== undefined) found.push(transformsIn(transforms, [...path, 'Fn::Transform']));
   });
   return found.flat();
 }

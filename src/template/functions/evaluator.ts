@@ -45,7 +45,11 @@ export class Evaluator {
     if (value === undefined) return undefined;
     const call = callOf(value);
     const intrinsic = call && own(this.intrinsics, call.name);
-    if (!call || !intrinsic) return mapChildren(value, (child, key) => this.evaluate(child, [...path, key]));
+    if (!call || !intrinsic) {
+      return mapChildren(value, (child, key) =>
+        isScalar(child) ? String(child) : this.evaluate(child, [...path, key]),
+      );
+    }
     const result = intrinsic(call.argument, [...path, call.name], this);
     if (call.name !== 'Fn::If') this.spend(sizeOf(result), path);
     return result;

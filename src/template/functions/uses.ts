@@ -1,6 +1,6 @@
 import type { Json, JsonObject, JsonPath } from '../../protocol/json.ts';
-import { childrenOf, isScalar, listOf, objectOf, textOf } from '../values.ts';
-import { attributeArguments, callOf, conditionNameOf, splitAttribute, subParts } from './call.ts';
+import { descend, listOf, objectOf, textOf } from '../values.ts';
+import { attributeArguments, type Call, callOf, conditionNameOf, splitAttribute, subParts } from './call.ts';
 
 /** One place where a template reads something by name. */
 export interface Use {
@@ -16,46 +16,52 @@ export interface Use {
 /** Which branches of an `Fn::If` to follow: 1 is the true one, 2 the false one. */
 export type Branches = (condition: string) => (1 | 2)[];
 
-export const BOTH_BRANCHES: Branches = () => [1, 2];
-export const NO_BRANCH: Branches = () => [];
+const BOTH_BRANCHES: Branches = () => [1, 2];
 
 export function usesOf(value: Json | undefined, path: JsonPath, branches = BOTH_BRANCHES): Use[] {
   const uses: Use[] = [];
+  const trail = [...path];
 
-  function visit(node: Json, at: JsonPath): void {
-    if (isScalar(node)) return;
-    const call = callOf(node);
-    const condition = isTruthPosition(at) ? conditionNameOf(node) : undefined;
-    if (condition !== undefined) uses.push({ kind: 'condition', name: condition, path: [...at, 'Condition'] });
-    else if (call) visitCall(call.name, call.argument, [...at, call.name]);
-    else for (const [key, child] of childrenOf(node)) visit(child, [...at, key]);
+  function add(kind: Use['kind'], name: string, attribute?: Json): void {
+    uses.push({ kind, name, attribute, path: [...trail] });
   }
 
-  function visitCall(functionName: string, argument: Json, at: JsonPath): void {
+  function visit(node: Json): void {
+    const condition = isTruthPosition(trail) ? conditionNameOf(node) : undefined;
+    const call = condition === undefined ? callOf(node) : { name: 'Condition', argument: condition };
+    if (!call) return descend(node, trail, visit);
+    trail.push(call.name);
+    visitCall(call);
+    trail.pop();
+  }
+
+  function visitCall({ name: functionName, argument }: Call): void {
     const items = functionName === 'Fn::GetAtt' ? attributeArguments(argument) : listOf(argument);
     const name = textOf(items[0]) ?? '';
     if (functionName === 'Fn::If') {
-      uses.push({ kind: 'condition', name, path: at });
-      for (const branch of branches(name)) visit(items[branch] ?? null, [...at, branch]);
-      return;
+      add('condition', name);
+      const followed: number[] = branches(name);
+      return visit(items.map((item, at) => (followed.includes(at) ? item : '')));
     }
-    if (functionName === 'Ref' || functionName === 'Fn::ValueOf') uses.push({ kind: 'ref', name, path: at });
-    if (functionName === 'Fn::GetAtt') uses.push({ kind: 'attribute', name, attribute: items[1], path: at });
-    if (functionName === 'Fn::ImportValue') uses.push({ kind: 'import', name: '', path: at });
-    if (functionName === 'Fn::GetAZs') uses.push({ kind: 'zones', name: '', path: at });
-    if (functionName === 'Fn::Sub') visitSub(name, objectOf(items[1]), at);
-    visit(argument, at);
+    if (functionName === 'Condition') add('condition', name);
+    if (functionName === 'Ref' || functionName === 'Fn::ValueOf') add('ref', name);
+    if (functionName === 'Fn::GetAtt') add('attribute', name, items[1]);
+    if (functionName === 'Fn::ImportValue') add('import', '');
+    if (functionName === 'Fn::GetAZs') add('zones', '');
+    if (functionName === 'Fn::Sub') visitSub(name, objectOf(items[1]));
+    visit(argument);
   }
 
-  function visitSub(text: string, variables: JsonObject, at: JsonPath): void {
-    for (const part of subParts(text)) {
-      if (typeof part === 'string' || Object.hasOwn(variables, part.variable)) continue;
-      const [name = '', attribute] = splitAttribute(part.variable);
-      uses.push({ kind: attribute === undefined ? 'ref' : 'attribute', name, attribute, path: at });
+  function visitSub(text: string, variables: JsonObject): void {
+    const names = subParts(text).flatMap((part) => (typeof part === 'string' ? [] : part.variable));
+    for (const variable of new Set(names)) {
+      if (Object.hasOwn(variables, variable)) continue;
+      const [name = '', attribute] = splitAttribute(variable);
+      add(attribute === undefined ? 'ref' : 'attribute', name, attribute);
     }
   }
 
-  visit(value ?? null, path);
+  visit(value ?? null);
   return uses;
 }
 

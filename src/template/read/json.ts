@@ -1,7 +1,8 @@
-import { printParseErrorCode, visit } from 'jsonc-parser';
+import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
 import type { Json } from '../../protocol/json.ts';
+import type { TemplateError } from '../diagnostic.ts';
 import { LIMITS } from '../limits.ts';
-import { notWellFormed, numberFrom, positionAt } from './syntax.ts';
+import { notWellFormed, numberFrom, positionAt, TOO_DEEP } from './syntax.ts';
 
 const CAUSES: Record<string, string> = {
   CommaExpected: 'A comma is missing before this.',
@@ -17,40 +18,36 @@ const CAUSES: Record<string, string> = {
   InvalidCharacter: 'This string holds a control character. Write a tab as \\t.',
 };
 
-/** Unlike `JSON.parse`, keeps the text of numbers and says where an error is. */
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*|[[\]{}]/g;
+
+/** `JSON.parse`, but with bounded nesting, the text of numbers kept, and the place of an error. */
 export function readJson(text: string): Json {
-  const outermost = { keys: [] as string[], values: [] as Json[] };
-  const parents: (typeof outermost)[] = [];
-  let current = outermost;
-
-  function open(offset: number): void {
-    if (parents.push(current) > LIMITS.nesting) {
-      throw notWellFormed('JSON', positionAt(text, offset), `Values nest more than ${LIMITS.nesting} levels deep.`);
-    }
-    current = { keys: [], values: [] };
+  let depth = 0;
+  const faithful = text.replace(TOKEN, (token, offset: number) => {
+    if (token.startsWith('"')) return token;
+    if (token === ']' || token === '}') depth--;
+    else if (token !== '[' && token !== '{') return JSON.stringify(numberFrom(token));
+    else if (++depth > LIMITS.nesting) throw syntaxError(text, offset, TOO_DEEP);
+    return token;
+  });
+  try {
+    // Quoting a malformed number would mend it, so the text as written has to parse too.
+    const value = JSON.parse(text) as Json;
+    return faithful === text ? value : (JSON.parse(faithful) as Json);
+  } catch {
+    refuse(text);
   }
+}
 
-  function close(value: Json): void {
-    current = parents.pop() ?? outermost;
-    current.values.push(value);
-  }
+function refuse(text: string): never {
+  const otherwise = 'This is not JSON. Text needs straight double quotes, and spacing needs plain spaces.';
+  const onError = (code: ParseErrorCode, offset: number): never => {
+    throw syntaxError(text, offset, CAUSES[printParseErrorCode(code)] ?? otherwise);
+  };
+  visit(text, { onError }, { disallowComments: true });
+  throw syntaxError(text, 0, otherwise);
+}
 
-  visit(
-    text,
-    {
-      onObjectBegin: open,
-      onArrayBegin: open,
-      onObjectProperty: (key) => current.keys.push(key),
-      onObjectEnd: () => close(Object.fromEntries(current.keys.map((key, at) => [key, current.values[at] ?? null]))),
-      onArrayEnd: () => close(current.values),
-      onLiteralValue: (value: Json, offset, length) =>
-        current.values.push(typeof value === 'number' ? numberFrom(text.slice(offset, offset + length)) : value),
-      onError(code, offset) {
-        const cause = CAUSES[printParseErrorCode(code)] ?? 'This is not JSON. Text needs straight double quotes.';
-        throw notWellFormed('JSON', positionAt(text, offset), cause);
-      },
-    },
-    { disallowComments: true },
-  );
-  return outermost.values[0] ?? null;
+function syntaxError(text: string, offset: number, explanation: string): TemplateError {
+  return notWellFormed('JSON', positionAt(text, offset), explanation);
 }

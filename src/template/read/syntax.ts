@@ -1,4 +1,7 @@
 import { type Position, TemplateError } from '../diagnostic.ts';
+import { LIMITS } from '../limits.ts';
+
+export const TOO_DEEP = `Values nest more than ${LIMITS.nesting} levels deep.`;
 
 /** Drops a byte-order mark, and gives every line the same ending. */
 export function normalized(text: string): string {

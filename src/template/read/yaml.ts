@@ -5,7 +5,7 @@ import { splitAttribute } from '../functions/call.ts';
 import { FUNCTION_NAMES } from '../functions/shapes.ts';
 import { LIMITS } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
-import { notWellFormed, positionAt } from './syntax.ts';
+import { notWellFormed, positionAt, TOO_DEEP } from './syntax.ts';
 import { SCALAR_TYPES } from './yaml-scalars.ts';
 
 const SHORT_FORMS = new Map(
@@ -29,6 +29,18 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
   ),
 });
 
+const LIKELY_CAUSES: [sign: RegExp, hint: string][] = [
+  [/^\s*```/, 'Remove the Markdown fence around the template.'],
+  [/^\s*\/[/*]/, 'Remove the comment at the top: JSON has none, and YAML writes them with #.'],
+  [
+    /(^ *|:)\u00A0/m,
+    'The file has no-break spaces, as text copied from a web page does. Replace them with plain ones.',
+  ],
+];
+
+const USUAL_CURES =
+  'Indent with spaces, line up the keys of one level, quote values that hold ": ", and never put two short forms in a row.';
+
 export function readYaml(text: string): Json {
   const options: LoadOptions & { maxDepth: number } = {
     schema: SCHEMA,
@@ -46,19 +58,17 @@ export function readYaml(text: string): Json {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const offset = error.mark?.position ?? Math.max(0, text.lastIndexOf('\n---') + 1);
-    throw notWellFormed('YAML', positionAt(text, offset), explain(error.reason));
+    throw notWellFormed('YAML', positionAt(text, offset), explain(error.reason, text));
   }
 }
 
-function explain(reason: string): string {
+function explain(reason: string, text: string): string {
   const tag = /^unknown tag !<(.*)>$/.exec(reason)?.[1];
   if (tag) return `CloudFormation has no tag ${tag}.${didYouMean(tag, SHORT_FORMS.keys())}`;
-  if (reason.startsWith('nesting exceeded')) return `Values nest more than ${LIMITS.nesting} levels deep.`;
+  if (reason.startsWith('nesting exceeded')) return TOO_DEEP;
   if (reason.startsWith('unidentified alias')) return 'A value that starts with * needs quotes.';
-  const hint = reason.includes('indentation')
-    ? ' Indent with spaces, line up the keys of one level, quote values that hold ": ", and never put two short forms in a row.'
-    : '';
-  return `The YAML cannot be read: ${reason}.${hint}`;
+  const hint = LIKELY_CAUSES.find(([sign]) => sign.test(text))?.[1] ?? USUAL_CURES;
+  return `The YAML cannot be read: ${reason}. ${hint}`;
 }
 
 function aliasError(text: string, end: number): TemplateError {
