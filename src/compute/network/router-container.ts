@@ -28,6 +28,7 @@ export async function ensureRouter(containers: Containers, { vpcId, image, onlin
     Image: image,
     Labels: { ...containers.labelsOf({ vpcId }), [MAKE_LABEL]: make },
     Entrypoint: PROGRAM,
+    Env: ['PATH=/usr/sbin:/usr/bin:/sbin:/bin'],
     HostConfig: {
       NetworkMode: online ? 'default' : 'none',
       // It finds guests' network namespaces by their process ids.
