@@ -2,6 +2,7 @@ import { defineApi } from '../service-api.ts';
 import { addressActions } from './addresses.ts';
 import { catalogueActions } from './catalogue.ts';
 import { gatewayActions } from './gateways.ts';
+import { instanceAttributeActions } from './instance-attributes.ts';
 import { instanceActions } from './instances.ts';
 import { keyPairActions } from './key-pairs.ts';
 import { routeTableActions } from './route-tables.ts';
@@ -20,6 +21,7 @@ export const ec2Api = defineApi({
     ...catalogueActions,
     ...gatewayActions,
     ...instanceActions,
+    ...instanceAttributeActions,
     ...keyPairActions,
     ...routeTableActions,
     ...securityGroupActions,

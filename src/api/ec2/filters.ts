@@ -1,8 +1,9 @@
 import type { Filter } from '@aws-sdk/client-ec2';
 import { ApiError } from '../../protocol/api-error.ts';
 import { invalidValue } from '../../services/ec2/errors.ts';
-import type { Entity, Tag } from '../../services/ec2/model.ts';
+import type { Entity } from '../../services/ec2/model.ts';
 import type { Table } from '../../services/ec2/table.ts';
+import type { Tag } from '../../services/tags.ts';
 
 const MAX_FILTER_VALUES = 200;
 const MAX_FILTER_LENGTH = 255;

@@ -1,6 +1,5 @@
 import type * as Sdk from '@aws-sdk/client-ec2';
 import {
-  DescribeInstanceAttribute$,
   DescribeInstanceStatus$,
   DescribeInstances$,
   GetConsoleOutput$,
@@ -10,7 +9,7 @@ import {
   TerminateInstances$,
 } from '@aws-sdk/client-ec2';
 import { ApiError } from '../../protocol/api-error.ts';
-import { invalidParameter, required } from '../../services/ec2/errors.ts';
+import { required } from '../../services/ec2/errors.ts';
 import { companionId } from '../../services/ec2/ids.ts';
 import { CONSOLE_LOG } from '../../services/ec2/instance-logs.ts';
 import { applyCommand, checkCommand, type InstanceCommand, stateOf } from '../../services/ec2/instance-states.ts';
@@ -53,20 +52,6 @@ function statusOf({ state }: Instance): Sdk.InstanceStatusSummary {
   return { Status: 'ok', Details: [{ Name: 'reachability', Status: 'passed' }] };
 }
 
-function attributeOf(region: Region, instance: Instance, name: string): Sdk.InstanceAttribute {
-  const attributes = new Map<string, Sdk.InstanceAttribute>([
-    ['userData', { UserData: { Value: instance.userData } }],
-    ['instanceType', { InstanceType: { Value: instance.type } }],
-    ['disableApiTermination', { DisableApiTermination: { Value: instance.protectedFromTermination } }],
-    ['instanceInitiatedShutdownBehavior', { InstanceInitiatedShutdownBehavior: { Value: instance.shutdownBehavior } }],
-    ['sourceDestCheck', { SourceDestCheck: { Value: instance.sourceDestCheck } }],
-    ['groupSet', { Groups: describeInstance(region, instance).SecurityGroups }],
-  ]);
-  const attribute = attributes.get(name);
-  if (attribute) return { InstanceId: instance.id, ...attribute };
-  throw invalidParameter('attribute', name, `Stackyard knows ${[...attributes.keys()].join(', ')}.`);
-}
-
 export const instanceActions = [
   ec2Action<Sdk.DescribeInstancesRequest, Sdk.DescribeInstancesResult>(DescribeInstances$, (input, region) => {
     const { page, NextToken } = select(listed(region, input.InstanceIds), input, instanceFields(region));
@@ -101,14 +86,6 @@ export const instanceActions = [
       }));
       return { InstanceStatuses, NextToken };
     },
-  ),
-
-  ec2Action<Sdk.DescribeInstanceAttributeRequest, Sdk.InstanceAttribute>(DescribeInstanceAttribute$, (input, region) =>
-    attributeOf(
-      region,
-      region.instances.get(required('InstanceId', input.InstanceId)),
-      required('Attribute', input.Attribute),
-    ),
   ),
 
   ec2Action<Sdk.GetConsoleOutputRequest, Sdk.GetConsoleOutputResult>(GetConsoleOutput$, async (input, region, call) => {

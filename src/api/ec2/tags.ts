@@ -1,9 +1,9 @@
 import type * as Sdk from '@aws-sdk/client-ec2';
 import { CreateTags$, DeleteTags$, DescribeTags$ } from '@aws-sdk/client-ec2';
 import { ApiError } from '../../protocol/api-error.ts';
-import type { Tag } from '../../services/ec2/model.ts';
 import type { Region } from '../../services/ec2/region.ts';
 import { checkTags, mergeTags, withoutTags } from '../../services/ec2/tags.ts';
+import type { Tag } from '../../services/tags.ts';
 import { ec2Action } from './actions.ts';
 import { select } from './filters.ts';
 

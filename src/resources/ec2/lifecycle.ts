@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attributes, Resource } from '../../engine/contract.ts';
 import { ApiError } from '../../protocol/api-error.ts';
 import type { Ec2 } from '../../services/ec2/ec2.ts';
-import type { Tag } from '../../services/ec2/model.ts';
 import type { Region } from '../../services/ec2/region.ts';
 import { checkTags, mergeTags } from '../../services/ec2/tags.ts';
+import type { Tag } from '../../services/tags.ts';
 import type { Handler } from '../handler.ts';
 
 const RETRY_INTERVAL_MS = 50;

@@ -23,9 +23,13 @@ export function settingsFrom(
     securityGroupIds: securityGroupsFor(region, subnetId, data),
     metadataOptions: metadataOptions(data.MetadataOptions ?? {}, system),
     protectedFromTermination: data.DisableApiTermination ?? false,
-    shutdownBehavior: oneOf('instanceInitiatedShutdownBehavior', shutdown, ['stop', 'terminate']),
+    shutdownBehavior: checkShutdownBehavior(shutdown),
     sourceDestCheck: data.SourceDestCheck ?? true,
   };
+}
+
+export function checkShutdownBehavior(behavior: string): InstanceSettings['shutdownBehavior'] {
+  return oneOf('instanceInitiatedShutdownBehavior', behavior, ['stop', 'terminate']);
 }
 
 function profileArn(region: Region, { Arn, Name }: { Arn?: string; Name?: string }): string | undefined {

@@ -1,4 +1,4 @@
-import { createHash, generateKeyPair } from 'node:crypto';
+import { createHash, createPublicKey, generateKeyPair } from 'node:crypto';
 import { promisify } from 'node:util';
 import type { Key } from 'sshpk';
 import { ApiError } from '../../protocol/api-error.ts';
@@ -41,7 +41,8 @@ function describe(key: Key): KeyMaterial {
   if (key.type === 'ed25519') {
     return { type: 'ed25519', publicKey, fingerprint: createHash('sha256').update(blob).digest('base64') };
   }
-  return { type: 'rsa', publicKey, fingerprint: key.fingerprint('md5', 'spki').toString('hex') };
+  const der = createPublicKey(key.toString('pkcs8')).export({ type: 'spki', format: 'der' });
+  return { type: 'rsa', publicKey, fingerprint: colonDigest('md5', der) };
 }
 
 function colonDigest(algorithm: string, bytes: Buffer): string {

@@ -1,5 +1,5 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import type { Tag } from './model.ts';
+import type { Tag } from '../tags.ts';
 
 const MAX_USER_DATA_BYTES = 16384;
 

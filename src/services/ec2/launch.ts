@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { Tag } from '../tags.ts';
 import { withPublicAddress } from './elastic-addresses.ts';
 import { invalidValue, required } from './errors.ts';
 import { newId } from './ids.ts';
@@ -7,7 +8,7 @@ import { settingsFrom } from './instance-settings.ts';
 import { keyPairNamed } from './key-pairs.ts';
 import { type LaunchData, overlay } from './launch-data.ts';
 import { type LaunchTemplateReference, launchTemplateData } from './launch-templates.ts';
-import type { Instance, Tag } from './model.ts';
+import type { Instance } from './model.ts';
 import { besideInterfaces, place } from './placement.ts';
 import type { Region } from './region.ts';
 import { checkTags, mergeTags } from './tags.ts';

@@ -1,11 +1,7 @@
 import type { GuestImage } from '../../compute/compute.ts';
+import type { Tag } from '../tags.ts';
 import type { ImageChoice } from './image-catalogue.ts';
 import type { LaunchData } from './launch-data.ts';
-
-export interface Tag {
-  Key: string;
-  Value: string;
-}
 
 /** What every stored EC2 document has. */
 export interface Entity {

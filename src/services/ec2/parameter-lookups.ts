@@ -8,9 +8,9 @@ import { defaultVpc } from './vpcs.ts';
 
 /** What exists, for parameters of the `AWS::EC2::*` types and for the rule functions that read their attributes. */
 export interface ParameterLookups {
-  exists(type: string, value: string): boolean;
-  describe(type: string, value: string, attribute: string): Json | undefined;
-  all(type: string): string[];
+  exists: (type: string, value: string) => boolean;
+  describe: (type: string, value: string, attribute: string) => Json | undefined;
+  all: (type: string) => string[];
 }
 
 type Described = [value: string, attributes: [name: string, value: Json][]];

@@ -1,20 +1,17 @@
 import { ApiError } from '../../protocol/api-error.ts';
+import { isSystemTag, type Tag } from '../tags.ts';
 import { invalidParameter, invalidValue } from './errors.ts';
-import type { Entity, Tag } from './model.ts';
+import type { Entity } from './model.ts';
 import type { Table } from './table.ts';
 
 const MAX_TAGS = 50;
-
-function isReserved(key: string): boolean {
-  return key.toLowerCase().startsWith('aws:');
-}
 
 /** Checks tags that a user wrote. */
 export function checkTags(tags: readonly Partial<Tag>[] = []): Tag[] {
   checkCount(tags);
   return tags.map(({ Key = '', Value = '' }) => {
     if (Key === '') throw invalidValue('Tag key cannot be null or empty');
-    if (isReserved(Key))
+    if (isSystemTag({ Key, Value }))
       throw invalidParameter('key', Key, "Tag keys starting with 'aws:' are reserved for internal use");
     if (Key.length > 128) throw invalidValue('Tag key exceeds the maximum length of 128 characters');
     if (Value.length > 256) throw invalidValue('Tag value exceeds the maximum length of 256 characters');
@@ -25,7 +22,7 @@ export function checkTags(tags: readonly Partial<Tag>[] = []): Tag[] {
 /** Of two tags with one key, the later wins. */
 export function mergeTags(...lists: Tag[][]): Tag[] {
   const merged = [...new Map(lists.flat().map((tag) => [tag.Key, tag])).values()];
-  checkCount(merged.filter((tag) => !isReserved(tag.Key)));
+  checkCount(merged.filter((tag) => !isSystemTag(tag)));
   return merged;
 }
 
@@ -40,7 +37,7 @@ export function declareTags<T extends Entity>(table: Table<T>, id: string, tags:
 export function withoutTags(tags: Tag[], unwanted: Partial<Tag>[] | undefined): Tag[] {
   const isUnwanted = (tag: Tag): boolean =>
     unwanted?.some(({ Key, Value = tag.Value }) => Key === tag.Key && Value === tag.Value) ?? true;
-  return tags.filter((tag) => isReserved(tag.Key) || !isUnwanted(tag));
+  return tags.filter((tag) => isSystemTag(tag) || !isUnwanted(tag));
 }
 
 function checkCount(tags: readonly unknown[]): void {

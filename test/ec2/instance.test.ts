@@ -1,0 +1,321 @@
+import { describe, expect, test, vi } from 'vitest';
+import { publicImageParameter } from '../../src/services/ec2/public-images.ts';
+import { verifyIdentity } from '../../src/services/instance-identity.ts';
+import { base64, hangAt, IMAGE, REGION, STACK_ID, startWorld } from './world.ts';
+
+const AL2023 = publicImageParameter('/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-6.1-x86_64', REGION);
+
+describe('launching', () => {
+  test('an instance boots in the default VPC with a public address and a route out', async () => {
+    const { launch, create, compute, ec2 } = startWorld();
+    const SecurityGroupIngress = [{ IpProtocol: 'tcp', FromPort: 80, ToPort: 80, CidrIp: '0.0.0.0/0' }];
+    const group = await create('SecurityGroup', { GroupDescription: 'web', SecurityGroupIngress });
+    const { physicalId: id, attributes } = await launch({
+      SecurityGroups: [group.physicalId],
+      UserData: base64('#!/bin/sh'),
+    });
+
+    expect(compute.guests.get(id)).toBe('running');
+    expect(attributes).toMatchObject({
+      AvailabilityZone: 'eu-west-2a',
+      PrivateIp: '172.31.15.254',
+      PrivateDnsName: 'ip-172-31-15-254.eu-west-2.compute.internal',
+      PublicIp: expect.stringMatching(/^127\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\./),
+      PublicDnsName: attributes.PublicIp,
+      State: { Code: '16', Name: 'running' },
+    });
+    expect(compute.guestPlan(id)).toMatchObject({
+      publicAddress: attributes.PublicIp,
+      reachesInternet: true,
+      securityGroupIds: [group.attributes.GroupId],
+      imds: { userDataBase64: base64('#!/bin/sh'), tokensRequired: false },
+    });
+    expect(compute.plans.get(ec2.defaults(REGION).vpcId).securityGroups).toContainEqual({
+      id: group.attributes.GroupId,
+      ingress: [{ protocol: 6, from: 80, to: 80, peer: { cidr: '0.0.0.0/0' } }],
+      egress: [{ protocol: -1, from: -1, to: -1, peer: { cidr: '0.0.0.0/0' } }],
+    });
+  });
+
+  test('metadata describes the instance, and its identity verifies', async () => {
+    const { launch, create, compute, context } = startWorld();
+    await create('KeyPair', { KeyName: 'deploy', KeyType: 'ed25519' });
+    const { physicalId: id } = await launch({
+      KeyName: 'deploy',
+      Tags: [{ Key: 'Name', Value: 'web' }],
+      MetadataOptions: { InstanceMetadataTags: 'enabled' },
+    });
+    const { mac, imds } = compute.guestPlan(id);
+    expect(imds.entries).toMatchObject({
+      'meta-data/instance-id': id,
+      'meta-data/placement/availability-zone-id': 'euw2-az1',
+      'meta-data/security-groups': 'default',
+      'meta-data/tags/instance/Name': 'web',
+      'meta-data/public-keys/0/openssh-key': expect.stringMatching(/^ssh-ed25519 \S+ deploy\n$/),
+      [`meta-data/network/interfaces/macs/${mac}/subnet-ipv4-cidr-block`]: '172.31.0.0/20',
+    });
+    expect(imds.entries).not.toHaveProperty(['meta-data/iam/info']);
+    const [document, signature] = ['document', 'signature'].map(
+      (name) => imds.entries[`dynamic/instance-identity/${name}`],
+    );
+    expect(document).toContain('"region" : "eu-west-2"');
+    expect(verifyIdentity(context.secret, document, signature)).toEqual({ instanceId: id, region: REGION });
+  });
+
+  test('Amazon Linux 2023 requires metadata tokens unless told otherwise', async () => {
+    const { launch, compute } = startWorld();
+    const strict = await launch({ ImageId: AL2023 });
+    const relaxed = await launch({ ImageId: AL2023, MetadataOptions: { HttpTokens: 'optional' } });
+    expect(compute.guestPlan(strict.physicalId).imds.tokensRequired).toBe(true);
+    expect(compute.guestPlan(relaxed.physicalId).imds.tokensRequired).toBe(false);
+  });
+
+  test("an instance's own properties override the version of its launch template", async () => {
+    const { launch, create, ec2 } = startWorld();
+    const TagSpecifications = [{ ResourceType: 'instance', Tags: [{ Key: 'Tier', Value: 'web' }] }];
+    const data = { ImageId: 'ami-87654321', InstanceType: 't3.micro', UserData: base64('one'), TagSpecifications };
+    const template = await create('LaunchTemplate', { LaunchTemplateData: data });
+    await template.update({ LaunchTemplateData: { ...data, UserData: base64('two') } });
+    await template.update({});
+    expect(template.attributes).toMatchObject({ LatestVersionNumber: '2', DefaultVersionNumber: '1' });
+
+    const from = (Version) => ({
+      ImageId: undefined,
+      LaunchTemplate: { LaunchTemplateId: template.physicalId, Version },
+    });
+    const { physicalId } = await launch({ ...from('2'), InstanceType: 't3.large' });
+    expect(ec2.instances.find(physicalId)).toMatchObject({
+      imageId: 'ami-87654321',
+      type: 't3.large',
+      userData: base64('two'),
+      tags: expect.arrayContaining([{ Key: 'Tier', Value: 'web' }]),
+    });
+    await expect(launch(from('3'))).rejects.toThrow('Launch template version 3 does not exist.');
+  });
+
+  test('it does not boot until the routes of its stack are in place', async () => {
+    const { launch, network, compute } = startWorld();
+    const { SubnetId, GatewayId, route } = await network({ MapPublicIpOnLaunch: true });
+    const reachedInternet = [];
+    compute.before.startGuest = (id) => reachedInternet.push(compute.guestPlan(id).reachesInternet);
+    await launch({ SubnetId }, { siblingsSettled: () => route({ GatewayId }) });
+    expect(reachedInternet).toEqual([true]);
+  });
+
+  test('without Compute it is a record that still stops, starts and terminates', async () => {
+    const { launch, ec2 } = startWorld({ compute: null });
+    const instance = await launch({ UserData: base64('one') });
+    await instance.update({ UserData: base64('two') });
+    expect(ec2.instances.find(instance.physicalId)).toMatchObject({ state: 'running', userData: base64('two') });
+    await instance.delete();
+    expect(ec2.instances.ofStack(STACK_ID).map(({ state }) => state)).toEqual(['terminated']);
+    expect(await ec2.instances.logs(instance.physicalId)).toEqual([]);
+  });
+
+  test.each([
+    [{ ImageId: undefined }, 'The request must contain the parameter ImageId'],
+    [{ ImageId: 'ubuntu' }, 'Invalid id: "ubuntu" (expecting "ami-...")'],
+    [{ InstanceType: 't3micro' }, "Invalid value 't3micro' for InstanceType."],
+    [{ ImageId: AL2023, InstanceType: 't4g.nano' }, "The architecture 'arm64' of the specified instance type"],
+    [{ KeyName: 'lost' }, "The key pair 'lost' does not exist"],
+    [{ UserData: '#!/bin/sh\necho plain' }, 'Invalid BASE64 encoding of user data.'],
+    [{ UserData: base64('x'.repeat(16385)) }, 'User data is limited to 16384 bytes'],
+    [{ IamInstanceProfile: 'lost' }, 'Invalid IAM Instance Profile name'],
+    [{ SubnetId: 'subnet-0123' }, "The subnet ID 'subnet-0123' does not exist"],
+    [{ AvailabilityZone: 'us-east-1a' }, 'Invalid availability zone: [us-east-1a]'],
+    [{ SecurityGroups: ['lost'] }, "The security group 'lost' does not exist in default VPC"],
+    [{ PrivateIpAddress: '10.0.0.9' }, "does not fall within the subnet's address range"],
+    [{ PrivateIpAddress: '172.31.0.2' }, "is in subnet's reserved address range"],
+    [{ Tags: [{ Key: 'aws:mine', Value: '' }] }, 'reserved for internal use'],
+    [{ SecurityGroups: ['default'], NetworkInterfaces: [{ DeviceIndex: '0' }] }, 'instance-level security groups'],
+  ])('%j is refused before anything is made', async (properties, message) => {
+    const { launch, ec2, compute } = startWorld();
+    await expect(launch(properties)).rejects.toThrow(message);
+    expect(ec2.instances.ofStack(STACK_ID)).toEqual([]);
+    expect(compute.calls).toEqual([]);
+  });
+
+  test("a subnet takes neither a group's name nor a group of another VPC", async () => {
+    const { launch, network, ec2 } = startWorld();
+    const { SubnetId } = await network();
+    await expect(launch({ SubnetId, SecurityGroups: ['default'] })).rejects.toThrow(
+      'The parameter groupName cannot be used with the parameter subnet',
+    );
+    await expect(launch({ SubnetId, SecurityGroupIds: [ec2.defaults(REGION).securityGroupId] })).rejects.toThrow(
+      'belong to different networks',
+    );
+  });
+
+  test('a full subnet refuses another instance until one is terminated', async () => {
+    const { launch, network } = startWorld({ compute: null });
+    const { SubnetId } = await network({ CidrBlock: '10.0.1.0/28' });
+    const [first] = await Promise.all(Array.from({ length: 11 }, () => launch({ SubnetId })));
+    await expect(launch({ SubnetId })).rejects.toMatchObject({ code: 'InsufficientFreeAddressesInSubnet' });
+    await first.delete();
+    expect((await launch({ SubnetId })).attributes.PrivateIp).toBe(first.attributes.PrivateIp);
+  });
+});
+
+describe('notices', () => {
+  const kinds = ({ notices }) =>
+    notices.filter(({ path }) => path[1] !== 'InstanceType').map(({ kind, path }) => [kind, path[1]]);
+
+  test('name a stand-in and each property that would matter on AWS', async () => {
+    const { launch } = startWorld();
+    const root = { DeviceName: '/dev/xvda', Ebs: { VolumeSize: 30 } };
+    expect(kinds(await launch({ ImageId: AL2023, Monitoring: true, BlockDeviceMappings: [root] }))).toEqual([]);
+    expect(kinds(await launch({ Ipv6AddressCount: 1, BlockDeviceMappings: [{ DeviceName: '/dev/sdf' }] }))).toEqual([
+      ['ignored-property', 'Ipv6AddressCount'],
+      ['ignored-property', 'BlockDeviceMappings'],
+      ['stand-in', 'ImageId'],
+    ]);
+  });
+
+  test('name an architecture other than that of the host', async () => {
+    const { launch } = startWorld();
+    const { notices } = await launch({ InstanceType: process.arch === 'arm64' ? 't3.nano' : 't4g.nano' });
+    expect(notices.at(-1).message).toMatch(/nano is \w+ on AWS, and runs as \w+ here/);
+  });
+
+  test('a strict stack refuses a stand-in, also one that only the build reveals', async () => {
+    const { launch, compute } = startWorld();
+    const strict = { stack: { id: STACK_ID, region: REGION, strict: true } };
+    await expect(launch({}, strict)).rejects.toThrow('A strict stack refuses a stand-in image.');
+    expect(compute.calls).toEqual([]);
+    compute.substitution = 'No registry is reachable.';
+    await expect(launch({ ImageId: AL2023 }, strict)).rejects.toThrow('No registry is reachable.');
+    expect(compute.guests.size).toBe(0);
+  });
+});
+
+describe('updating', () => {
+  test('new user data stops and starts the same guest', async () => {
+    const { launch, compute } = startWorld();
+    const instance = await launch({ UserData: base64('one') });
+    compute.calls = [];
+    await instance.update({ UserData: base64('two') });
+    expect(compute.calls.map(([method]) => method).filter((method) => method.endsWith('Guest'))).toEqual([
+      'stopGuest',
+      'startGuest',
+    ]);
+    expect(compute.guestPlan(instance.physicalId)).toMatchObject({
+      publicAddress: instance.attributes.PublicIp,
+      imds: { userDataBase64: base64('two') },
+    });
+  });
+
+  test('groups and tags change without interruption, and tags set from outside stay', async () => {
+    const { launch, create, compute, ec2 } = startWorld();
+    const { physicalId: id, update } = await launch({ Tags: [{ Key: 'Old', Value: '1' }] });
+    const { instances } = ec2.region(REGION);
+    instances.update(id, { tags: [...instances.get(id).tags, { Key: 'Manual', Value: '2' }] });
+    const { GroupId } = (await create('SecurityGroup', { GroupDescription: 'web' })).attributes;
+    await update({ SecurityGroupIds: [GroupId], Tags: [{ Key: 'New', Value: '3' }] });
+
+    expect(compute.callsTo('stopGuest')).toEqual([]);
+    expect(compute.guestPlan(id).securityGroupIds).toEqual([GroupId]);
+    expect(instances.get(id).tags.map(({ Key }) => Key)).toEqual(['Manual', 'aws:cloudformation:stack-name', 'New']);
+  });
+});
+
+describe('ending', () => {
+  test('the last instances take the router with them, and their logs remain', async () => {
+    const { launch, compute, ec2 } = startWorld();
+    const [first, ...others] = await Promise.all([launch(), launch(), launch()]);
+    compute.files.set('/var/log/cfn-init.log', 'it failed');
+    await first.delete();
+    expect(compute.plans.size).toBe(1);
+    await Promise.all(others.map((each) => each.delete()));
+    expect([compute.guests.size, compute.plans.size]).toEqual([0, 0]);
+
+    await first.delete();
+    expect(await ec2.instances.logs(first.physicalId)).toEqual([
+      { name: 'console', text: `console of ${first.physicalId}` },
+      { name: '/var/log/cfn-init.log', text: 'it failed' },
+    ]);
+  });
+
+  test('a protected instance is not terminated', async () => {
+    const instance = await startWorld().launch({ DisableApiTermination: true });
+    await expect(instance.delete()).rejects.toMatchObject({ code: 'OperationNotPermitted' });
+  });
+
+  test.each([
+    ['stop', 'stopped'],
+    ['terminate', 'terminated'],
+  ])('a guest that powers off with behaviour %s is %s', async (InstanceInitiatedShutdownBehavior, state) => {
+    const { launch, compute, ec2 } = startWorld();
+    const { physicalId: id } = await launch({ InstanceInitiatedShutdownBehavior });
+    compute.halt(id);
+    await vi.waitFor(() => expect(compute.plans.size).toBe(0));
+    expect(ec2.instances.find(id)).toMatchObject({ state, publicAddress: undefined });
+  });
+
+  test.each(['prepareImage', 'applyNetwork', 'startGuest'])('a failure in %s rolls back cleanly', async (method) => {
+    const { declare, compute, ec2 } = startWorld();
+    compute.before[method] = () => Promise.reject(new Error('No container engine.'));
+    const instance = declare('Instance', { ImageId: IMAGE });
+    await expect(instance.create()).rejects.toThrow('No container engine.');
+    await instance.delete();
+    expect(ec2.instances.find(instance.physicalId).state).toBe('terminated');
+    expect([compute.guests.size, compute.plans.size]).toEqual([0, 0]);
+  });
+
+  test('a cancelled operation does not wait for the image build', async () => {
+    const { launch, compute } = startWorld();
+    const cancel = new AbortController();
+    void hangAt(compute, 'prepareImage').then(() => cancel.abort(new Error('cancelled')));
+    await expect(launch({}, { abort: cancel.signal })).rejects.toThrow('cancelled');
+  });
+});
+
+describe('after a kill', () => {
+  test.each(['prepareImage', 'applyNetwork', 'startGuest'])('in %s, the launch ends with one guest', async (method) => {
+    const world = startWorld();
+    const instance = world.declare('Instance', { ImageId: IMAGE });
+    await Promise.race([hangAt(world.compute, method), instance.create()]);
+    await world.restart();
+    await instance.create();
+    expect(world.ec2.instances.ofStack(STACK_ID).map(({ state }) => state)).toEqual(['running']);
+    expect([...world.compute.guests.keys()]).toEqual([instance.physicalId]);
+  });
+
+  test.each(['stopGuest', 'startGuest'])('in %s, an update still restarts the guest', async (method) => {
+    const world = startWorld();
+    const instance = await world.launch();
+    await Promise.race([hangAt(world.compute, method), instance.update({ InstanceType: 't3.large' })]);
+    await world.restart();
+    await instance.update({});
+    expect(world.ec2.instances.find(instance.physicalId)).toMatchObject({ state: 'running', type: 't3.large' });
+    expect(world.compute.guests.get(instance.physicalId)).toBe('running');
+  });
+
+  test.each(['removeGuest', 'removeNetwork'])('in %s, the termination finishes by itself', async (method) => {
+    const world = startWorld();
+    const instance = await world.launch();
+    await Promise.race([hangAt(world.compute, method), instance.delete()]);
+    await world.restart();
+    expect([world.compute.guests.size, world.compute.plans.size]).toEqual([0, 0]);
+    expect(await world.ec2.instances.logs(instance.physicalId)).toHaveLength(1);
+  });
+
+  test('orphans go first, and then running guests are adopted', async () => {
+    const world = startWorld();
+    const { physicalId: id, attributes } = await world.launch();
+    await world.restart();
+    expect(world.compute.calls).toEqual([
+      ['removeOrphans', { instanceIds: [id], vpcIds: [attributes.VpcId] }],
+      ['applyNetwork', attributes.VpcId],
+      ['startGuest', id],
+    ]);
+  });
+
+  test('an instance is forgotten, with its logs, a week after its end', async () => {
+    const world = startWorld();
+    const { physicalId: id, delete: terminate } = await world.launch();
+    await terminate();
+    world.ec2.region(REGION).instances.update(id, { terminatedAt: Date.now() - 8 * 24 * 3600 * 1000 });
+    await world.restart();
+    expect(world.ec2.instances.find(id)).toBeUndefined();
+  });
+});
