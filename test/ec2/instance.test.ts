@@ -51,6 +51,7 @@ describe('launching', () => {
       'meta-data/placement/availability-zone-id': 'euw2-az1',
       'meta-data/security-groups': 'default',
       'meta-data/tags/instance/Name': 'web',
+      'meta-data/public-keys/': '0=deploy',
       'meta-data/public-keys/0/openssh-key': expect.stringMatching(/^ssh-ed25519 \S+ deploy\n$/),
       [`meta-data/network/interfaces/macs/${mac}/subnet-ipv4-cidr-block`]: '172.31.0.0/20',
     });
@@ -171,6 +172,12 @@ describe('notices', () => {
     ]);
   });
 
+  test("name a group's id where AWS takes a name", async () => {
+    const { launch, ec2 } = startWorld();
+    const instance = await launch({ ImageId: AL2023, SecurityGroups: [ec2.defaults(REGION).securityGroupId] });
+    expect(kinds(instance)).toEqual([['lenient', 'SecurityGroups']]);
+  });
+
   test('name an architecture other than that of the host', async () => {
     const { launch } = startWorld();
     const { notices } = await launch({ InstanceType: process.arch === 'arm64' ? 't3.nano' : 't4g.nano' });
@@ -202,6 +209,17 @@ describe('updating', () => {
       publicAddress: instance.attributes.PublicIp,
       imds: { userDataBase64: base64('two') },
     });
+  });
+
+  test('rolling back a restart that failed starts the guest again', async () => {
+    const { launch, compute } = startWorld();
+    const instance = await launch({ InstanceType: 't3.nano' });
+    compute.before.startGuest = () => Promise.reject(new Error('Out of memory.'));
+    await expect(instance.update({ InstanceType: 't3.large' })).rejects.toThrow('Out of memory.');
+    compute.before = {};
+    instance.checkpoint = {};
+    await instance.update({ InstanceType: 't3.nano' });
+    expect(compute.guests.get(instance.physicalId)).toBe('running');
   });
 
   test('groups and tags change without interruption, and tags set from outside stay', async () => {

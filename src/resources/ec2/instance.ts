@@ -2,7 +2,7 @@ import type { Attributes, Resource } from '../../engine/contract.ts';
 import type { Ec2 } from '../../services/ec2/ec2.ts';
 import { privateDnsNameOf, publicDnsNameOf } from '../../services/ec2/host-names.ts';
 import { settingsFrom } from '../../services/ec2/instance-settings.ts';
-import { stateOf } from '../../services/ec2/instance-states.ts';
+import { FAILED_TO_START, stateOf } from '../../services/ec2/instance-states.ts';
 import { effectiveData, instanceTags, type LaunchRequest } from '../../services/ec2/launch.ts';
 import type { InterfaceData, LaunchData } from '../../services/ec2/launch-data.ts';
 import type { LaunchTemplateReference } from '../../services/ec2/launch-templates.ts';
@@ -11,6 +11,7 @@ import type { Handler } from '../handler.ts';
 import { prepareImage } from './instance-image.ts';
 import { noteIgnoredLaunchData } from './launch-notices.ts';
 import { type Tagged, tagsOf } from './lifecycle.ts';
+import { lenient } from './notices.ts';
 
 interface Properties extends Omit<LaunchData, 'IamInstanceProfile' | 'NetworkInterfaces'>, Tagged {
   AvailabilityZone?: string;
@@ -51,7 +52,8 @@ export const instance: Handler<Properties> = {
     const tags = instanceTags(data, request.tags);
 
     if (settings.userData !== current.userData || settings.type !== current.type) {
-      if (current.state === 'running') resource.saveCheckpoint({ restart: true });
+      const meantToRun = current.state === 'running' || current.stateReason?.code === FAILED_TO_START;
+      if (meantToRun) resource.saveCheckpoint({ restart: true });
       await ec2.instances.command(id, 'stop');
     }
     await ec2.change(region.name, ({ instances }) => {
@@ -87,6 +89,9 @@ function readRequest(resource: Resource<Properties>): LaunchRequest {
     })),
   };
   noteIgnoredLaunchData(resource, data, ['Properties']);
+  if (data.SecurityGroups?.some((name) => name.startsWith('sg-'))) {
+    lenient(resource, 'SecurityGroups', 'AWS documents SecurityGroups as taking names. Put ids in SecurityGroupIds.');
+  }
   return {
     token: resource.token,
     data,

@@ -66,6 +66,7 @@ function generalEntries(region: Region, instance: Instance): Entries {
     'placement/region': region.name,
     profile: 'default-hvm',
     'public-ipv4': instance.publicAddress,
+    'public-keys/': instance.key && `0=${instance.key.name}`,
     'public-keys/0/openssh-key': instance.key && `${instance.key.publicKey}\n`,
     'reservation-id': companionId('r', instance.id),
     'services/domain': urlSuffixOf(region.name),

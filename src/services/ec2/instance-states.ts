@@ -5,6 +5,7 @@ import type { Region } from './region.ts';
 
 export type InstanceCommand = 'start' | 'stop' | 'terminate';
 
+export const FAILED_TO_START = 'Server.InternalError';
 const USER_SHUTDOWN = { code: 'Client.UserInitiatedShutdown', message: 'User initiated shutdown' };
 
 /** For each command: the intent that it stores, the states that it acts on, and those that it leaves as they are. */

@@ -5,7 +5,7 @@ import { messageOf } from '../../protocol/host-error.ts';
 import type { ServiceContext } from '../context.ts';
 import { Guests } from './guests.ts';
 import type { InstanceLog } from './instance-logs.ts';
-import { applyCommand, enterState, type InstanceCommand } from './instance-states.ts';
+import { applyCommand, enterState, FAILED_TO_START, type InstanceCommand } from './instance-states.ts';
 import type { Instance } from './model.ts';
 import { Queues } from './queues.ts';
 import type { Region } from './region.ts';
@@ -145,7 +145,7 @@ export class Instances {
     try {
       await this.startGuest(instance, progress);
     } catch (error) {
-      const stateReason = { code: 'Server.InternalError', message: messageOf(error) };
+      const stateReason = { code: FAILED_TO_START, message: messageOf(error) };
       this.advance(instance, { state: 'stopping', stateReason });
       this.settleSoon(instance.id);
       throw error;
