@@ -1,4 +1,5 @@
-import type { Attributes, Resource } from '../../engine/contract.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Attributes, Resource, Tag } from '../../engine/contract.ts';
 import type { FoundParameter } from '../../services/ssm/model.ts';
 import type { Ssm } from '../../services/ssm/ssm.ts';
 import type { Handler } from '../handler.ts';
@@ -27,22 +28,19 @@ export const parameter: Handler<Properties> = {
     return attributesOf(made);
   },
 
-  update: (resource, { ssm }) => attributesOf(put(resource, ssm, resource.physicalId, true)),
+  update(resource, { ssm }, previous) {
+    const { physicalId, properties, stack } = resource;
+    const isNewVersion = !isDeepStrictEqual({ ...properties, Tags: {} }, { ...previous, Tags: {} });
+    if (isNewVersion) return attributesOf(put(resource, ssm, physicalId, true));
+    ssm.retag(stack.region, { ...ssm.getParameter(stack.region, physicalId), tags: [] }, { add: tagsOf(resource) });
+    return attributesOf(ssm.get(stack.region, physicalId));
+  },
 
   delete: (resource, { ssm }) => ssm.delete(resource.stack.region, resource.physicalId),
 };
 
 function put(resource: Resource<Properties>, ssm: Ssm, name: string, overwrite: boolean): FoundParameter {
-  const {
-    Type,
-    Value,
-    Description = '',
-    AllowedPattern = '',
-    Tier,
-    DataType,
-    Policies,
-    Tags = {},
-  } = resource.properties;
+  const { Type, Value, Description = '', AllowedPattern = '', Tier, DataType, Policies } = resource.properties;
   if (Policies !== undefined) {
     const message = 'Parameter policies are not applied: the parameter does not expire.';
     resource.notice({ kind: 'ignored-property', message, path: ['Properties', 'Policies'] });
@@ -58,8 +56,12 @@ function put(resource: Resource<Properties>, ssm: Ssm, name: string, overwrite: 
       tier: Tier,
       dataType: DataType,
     },
-    { overwrite, tags: [...resource.stackTags, ...Object.entries(Tags).map(([Key, Value]) => ({ Key, Value }))] },
+    { overwrite, tags: tagsOf(resource) },
   );
+}
+
+function tagsOf({ stackTags, properties }: Resource<Properties>): Tag[] {
+  return [...stackTags, ...Object.entries(properties.Tags ?? {}).map(([Key, Value]) => ({ Key, Value }))];
 }
 
 function attributesOf({ arn, type, value }: FoundParameter): Attributes {

@@ -138,9 +138,13 @@ function checkAction(action: string): void {
 function checkResource(resource: string): void {
   if (resource === '*') return;
   // A variable's own colon does not separate fields.
-  const [scheme, partition = '', service, region, ...rest] = resource.replace(/\$\{[^${}]*\}/g, '*').split(':');
+  const fields = resource.replace(/\$\{[^${}]*\}/g, (variable) => (variable.includes('::') ? '$' : '*')).split(':');
+  const [scheme, partition = '', service, region, ...rest] = fields;
   if (scheme !== 'arn' || service === undefined)
     throw malformedPolicy(`Resource ${resource} must be in ARN format or "*".`);
+  if (fields.slice(0, 5).some((field) => field.includes('$'))) {
+    throw malformedPolicy('The policy failed legacy parsing', `"${resource}" needs Fn::Sub around it.`);
+  }
   if (!/^(\*|aws(\*|-cn|-us-gov|-iso(-[a-z])?|-eusc)?)$/.test(partition)) {
     throw malformedPolicy(`Partition "${partition}" is not valid for resource "${resource}".`);
   }
