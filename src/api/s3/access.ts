@@ -1,9 +1,11 @@
-import { isJsonObject, type JsonObject } from '../../protocol/json.ts';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import { statementsOf } from '../../services/iam/policy/statements.ts';
+import { parseJsonObject } from '../../services/json-text.ts';
 import { effectiveGrants } from '../../services/s3/acls.ts';
 import { isPublicPolicy } from '../../services/s3/bucket-policy.ts';
 import { bucketArn } from '../../services/s3/buckets.ts';
 import type { Bucket, ObjectAddress, StoredObject } from '../../services/s3/model.ts';
+import { tagConditionKeys } from '../../services/tags.ts';
 import { authorize, type Permission } from '../auth/authorize.ts';
 import type { S3Call } from './operation.ts';
 
@@ -22,12 +24,15 @@ export function permit(call: S3Call, action: string, address: ObjectAddress): vo
   const { key, versionId } = address;
   const bucket = call.services.s3.buckets.get(address.bucket);
   const content = key ? call.services.s3.versions.find(address)?.content : undefined;
-  const objectTags = (content?.tags ?? []).map(({ Key, Value }) => [`s3:ExistingObjectTag/${Key}`, Value]);
   authorize(call, {
     action: `s3:${versionId === undefined ? action : action.replace(VERSIONED_ACTION, '$1Version$2')}`,
     resource: bucketArn(bucket) + (key && `/${key}`),
     resourcePolicy: policyFor(call, bucket, content?.acl ?? 'private'),
-    context: { ...conditionKeys(call), ...Object.fromEntries(objectTags), 's3:VersionId': versionId },
+    context: {
+      ...conditionKeys(call),
+      ...tagConditionKeys(content?.tags, 's3:ExistingObjectTag'),
+      's3:VersionId': versionId,
+    },
   });
 }
 
@@ -39,9 +44,8 @@ export function readableObject(call: S3Call, address: ObjectAddress): StoredObje
   return s3.objects.get(address);
 }
 
-function conditionKeys({ headers, query, services }: S3Call): Permission['context'] {
+function conditionKeys({ headers, query }: S3Call): Permission['context'] {
   return Object.fromEntries([
-    ['s3:ResourceAccount', services.context.accountId],
     ...Object.entries(headers).flatMap(([name, value]) => (HEADER_KEYS.test(name) ? [[`s3:${name}`, value]] : [])),
     ...QUERY_KEYS.map((name) => [`s3:${name}`, query.get(name) ?? undefined]),
   ]);
@@ -50,13 +54,10 @@ function conditionKeys({ headers, query, services }: S3Call): Permission['contex
 /** The bucket's policy, with what its ACLs grant as further statements, so that an explicit denial still wins. */
 function policyFor({ caller }: S3Call, bucket: Bucket, objectAcl: string): JsonObject | undefined {
   const isAnonymous = caller.kind === 'anonymous';
-  const policy = parseJsonObject(bucket.policy);
+  const policy = parseJsonObject(bucket.policy ?? '');
   const restricted =
     isAnonymous && bucket.publicAccessBlock?.RestrictPublicBuckets && bucket.policy && isPublicPolicy(bucket.policy);
-  const statements = [policy?.Statement]
-    .flat()
-    .filter(isJsonObject)
-    .filter((statement) => !restricted || statement.Effect === 'Deny');
+  const statements = statementsOf(policy ?? {}).filter((statement) => !restricted || statement.Effect === 'Deny');
 
   const granted = (acl: string): (keyof typeof BUCKET_GRANTS)[] =>
     effectiveGrants(bucket, acl)

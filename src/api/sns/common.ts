@@ -1,4 +1,4 @@
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../../services/json-text.ts';
 import type { Topic } from '../../services/sns/topics.ts';
 import type { Call } from '../call.ts';
 import type { ActionOptions } from '../service-api.ts';

@@ -1,5 +1,5 @@
 import type { StaticOperationSchema } from '@smithy/types';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../../services/json-text.ts';
 import type { Queue } from '../../services/sqs/queues.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
@@ -14,6 +14,6 @@ export function queueAction<Input extends { QueueUrl: string | undefined }, Outp
   return action<Input, Output>(schema, (input, call) => handle(queueOf(input, call), input, call), {
     policyAction: schema[2].replace(/Batch$/, ''),
     resources: (input, call) => [queueOf(input, call).arn],
-    resourcePolicy: (input, call) => parseJsonObject(queueOf(input, call).attributes.Policy),
+    resourcePolicy: (input, call) => parseJsonObject(queueOf(input, call).attributes.Policy ?? ''),
   });
 }

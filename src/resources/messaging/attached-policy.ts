@@ -1,8 +1,12 @@
 import type { Attributes, Resource } from '../../engine/contract.ts';
-import type { Json } from '../../protocol/json.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import { jsonText } from '../../services/json-text.ts';
 import type { Services } from '../../services/services.ts';
 import type { Handler } from '../handler.ts';
-import { asText } from './properties.ts';
+
+export interface PolicyProperties {
+  PolicyDocument: JsonObject | string;
+}
 
 interface Targets<Properties> {
   listedIn(properties: Properties): string[];
@@ -12,13 +16,11 @@ interface Targets<Properties> {
 }
 
 /** A resource that sets one policy on each of a list of queues or topics. */
-export function attachedPolicy<Properties extends { PolicyDocument: Json }>(
-  targets: Targets<Properties>,
-): Handler<Properties> {
+export function attachedPolicy<Properties extends PolicyProperties>(targets: Targets<Properties>): Handler<Properties> {
   function attach(resource: Resource<Properties>, services: Services): Attributes {
     const { properties, stack } = resource;
     for (const target of targets.listedIn(properties)) {
-      targets.setPolicy(services, stack.region, target, asText(properties.PolicyDocument));
+      targets.setPolicy(services, stack.region, target, jsonText(properties.PolicyDocument));
       if (!resource.physicalId) resource.identify(resource.generateName(256));
     }
     return { Id: resource.physicalId ?? resource.identify(resource.generateName(256)) };

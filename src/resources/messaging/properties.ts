@@ -2,11 +2,6 @@ import type { Resource, Tag } from '../../engine/contract.ts';
 import { ApiError } from '../../protocol/api-error.ts';
 import type { Json } from '../../protocol/json.ts';
 
-/** A property's value as the APIs take it. A document may be written in the template as an object or as text. */
-export function asText(value: Json): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
-}
-
 /** The named properties as API attributes. One that is only in `previous` goes back to its default, or is removed. */
 export function attributeChanges<Name extends string>(
   names: readonly Name[],
@@ -17,7 +12,10 @@ export function attributeChanges<Name extends string>(
   return Object.fromEntries(
     names
       .filter((name) => (properties[name] ?? previous[name]) !== undefined)
-      .map((name) => [name, asText(properties[name] ?? defaults[name] ?? '')]),
+      .map((name) => {
+        const value: Json = properties[name] ?? defaults[name] ?? '';
+        return [name, typeof value === 'object' ? JSON.stringify(value) : String(value)];
+      }),
   );
 }
 

@@ -4,14 +4,17 @@ import type { JsonObject } from '../../protocol/json.ts';
 import { urlSuffixOf } from '../../protocol/regions.ts';
 import { bucketArn, type BucketSettings, DEFAULT_SETTINGS } from '../../services/s3/buckets.ts';
 import type { Bucket, PublicAccessBlock } from '../../services/s3/model.ts';
+import type { Services } from '../../services/services.ts';
 import type { Handler } from '../handler.ts';
 import { tagsOf } from '../messaging/properties.ts';
 import { configurationsOf } from './bucket-configurations.ts';
+import { checkDestinations, type NotificationConfiguration } from './notification-destinations.ts';
 
 type Properties = JsonObject & {
   AccessControl?: string;
   BucketName?: string;
   BucketNamePrefix?: string;
+  NotificationConfiguration?: NotificationConfiguration;
   ObjectLockEnabled?: boolean;
   OwnershipControls?: { Rules: { ObjectOwnership?: string }[] };
   PublicAccessBlockConfiguration?: PublicAccessBlock;
@@ -60,7 +63,8 @@ function settingsOf(resource: Resource<Properties>, current: BucketSettings, pre
   };
 }
 
-function finish(resource: Resource<Properties>, bucket: Bucket): Attributes {
+function finish(resource: Resource<Properties>, bucket: Bucket, services: Services): Attributes {
+  checkDestinations(resource.properties.NotificationConfiguration ?? {}, bucketArn(bucket), services);
   for (const [property, consequence] of Object.entries(NOT_ACTED_ON)) {
     if (resource.properties[property] === undefined) continue;
     const message = `${property} has no effect here: ${consequence}.`;
@@ -80,18 +84,20 @@ function finish(resource: Resource<Properties>, bucket: Bucket): Attributes {
 export const bucket: Handler<Properties> = {
   nameProperty: 'BucketName',
 
-  create(resource, { s3, context }) {
-    if (resource.physicalId) return finish(resource, s3.buckets.get(resource.physicalId));
+  create(resource, services) {
+    const { s3, context } = services;
+    if (resource.physicalId) return finish(resource, s3.buckets.get(resource.physicalId), services);
     const name = nameOf(resource, context.accountId);
     if (s3.hasBucket(name)) throw new ApiError('AlreadyExists', `${name} already exists`);
     const created = s3.buckets.create(name, resource.stack.region, settingsOf(resource, DEFAULT_SETTINGS, {}));
     resource.identify(name);
-    return finish(resource, created);
+    return finish(resource, created, services);
   },
 
-  update(resource, { s3 }, previous) {
+  update(resource, services, previous) {
+    const { s3 } = services;
     const settings = settingsOf(resource, s3.buckets.get(resource.physicalId), previous);
-    return finish(resource, s3.buckets.configure(resource.physicalId, settings));
+    return finish(resource, s3.buckets.configure(resource.physicalId, settings), services);
   },
 
   async delete({ physicalId }, { s3 }) {

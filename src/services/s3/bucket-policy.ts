@@ -1,6 +1,9 @@
 import { ApiError } from '../../protocol/api-error.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../protocol/json.ts';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import type { Iam } from '../iam/iam.ts';
+import { isOperator } from '../iam/policy/conditions.ts';
+import { listOf, principalsOf } from '../iam/policy/statements.ts';
+import { parseJsonObject } from '../json-text.ts';
 
 const MAX_POLICY_BYTES = 20 * 1024;
 const OBJECT_ACTION = /^s3:(?:(?:Get|Put|Delete|Restore)Object(?!LockConfiguration)\w*|AbortMultipartUpload)$/i;
@@ -16,9 +19,22 @@ export function checkBucketPolicy(policy: string, bucketArn: string): void {
   }
 }
 
+/** A role or user of this account must exist before a policy can name it. AWS makes service-linked roles unasked. */
+export function checkPrincipals(policy: string, iam: Iam): void {
+  const own = new RegExp(`:iam::${iam.context.accountId}:(role|user)/(?!aws-service-role/)`);
+  for (const name of statementsOf(policy).flatMap(({ Principal }) => principalsOf(Principal, 'AWS'))) {
+    const kind = own.exec(name)?.[1] as 'role' | 'user' | undefined;
+    if (kind ? iam.holders(kind).findByArn(name) : /^(\*|\d{12}|arn:[^*]+)$/.test(name)) continue;
+    throw malformed(
+      'Invalid principal in policy',
+      `${name} is not an account, or the ARN of a role or user that exists.`,
+    );
+  }
+}
+
 export function isPublicPolicy(policy: string): boolean {
   return statementsOf(policy).some(({ Effect, Principal, NotPrincipal, Condition }) => {
-    const everyone = listOf(isJsonObject(Principal) ? Principal.AWS : Principal).includes('*');
+    const everyone = principalsOf(Principal, 'AWS').includes('*');
     return Effect === 'Allow' && (everyone || NotPrincipal !== undefined) && !narrows(Condition);
   });
 }
@@ -53,6 +69,8 @@ function checkStatement(statement: JsonObject, bucketArn: string): void {
   if (!required('Principal').every((principal) => principal === '*' || isJsonObject(principal))) {
     throw malformed('Invalid policy syntax.');
   }
+  const operator = Object.keys(statement.Condition ?? {}).find((name) => !isOperator(name));
+  if (operator !== undefined) throw malformed(`Invalid Condition type : ${operator}`);
   const actions = required('Action');
   if (!actions.every((action): action is string => typeof action === 'string' && /^(\*|s3:[\w*?]+)$/i.test(action))) {
     throw malformed('Policy has invalid action');
@@ -82,11 +100,6 @@ function statementsOf(policy: string): JsonObject[] {
   if (statements.length === 0) throw malformed('Could not parse the policy: Statement is empty!');
   if (!statements.every(isJsonObject)) throw malformed('Invalid policy syntax.');
   return statements;
-}
-
-function listOf(value: Json | undefined): Json[] {
-  if (value === undefined) return [];
-  return Array.isArray(value) ? value : [value];
 }
 
 function malformed(message: string, explanation?: string): ApiError {

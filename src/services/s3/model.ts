@@ -1,9 +1,5 @@
 import type { JsonObject } from '../../protocol/json.ts';
-
-export interface Tag {
-  Key: string;
-  Value: string;
-}
+import type { Tag } from '../tags.ts';
 
 export interface PublicAccessBlock {
   BlockPublicAcls?: boolean;

@@ -1,11 +1,7 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import type { Tag } from './model.ts';
+import { isSystemTag, type Tag } from '../tags.ts';
 
 const TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u;
-
-export function isSystemTag(tag: Tag): boolean {
-  return tag.Key.startsWith('aws:');
-}
 
 export function checkTags(tags: Tag[], owner: 'Bucket' | 'Object'): void {
   const limit = owner === 'Bucket' ? 50 : 10;

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from '../../protocol/json.ts';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../json-text.ts';
 import { isBinary, type MessageContent } from '../sqs/message-content.ts';
 import { invalidParameter } from './errors.ts';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../json-text.ts';
 import { urlSuffixOf } from '../../protocol/regions.ts';
 import { checkAttribute, type MessageAttribute, type MessageContent, sizeOf } from '../sqs/message-content.ts';
 import { invalidParameter } from './errors.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ApiError } from '../../protocol/api-error.ts';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../json-text.ts';
 import type { ServiceContext } from '../context.ts';
 import { Deduplication } from '../sqs/deduplication.ts';
 import { queueDoesNotExist } from '../sqs/errors.ts';
@@ -8,7 +8,7 @@ import { isFifo } from '../sqs/queues.ts';
 import type { OutgoingMessage, Sqs } from '../sqs/sqs.ts';
 import { passesFilter } from './filter-policy.ts';
 import { contentOf, deduplicationIdOf, type Publication, type Receipt, render } from './publication.ts';
-import { checkTopicMaySend } from './queue-access.ts';
+import { allowsService } from './service-access.ts';
 import { type Subscription, Subscriptions } from './subscriptions.ts';
 import { Topics } from './topics.ts';
 
@@ -63,7 +63,7 @@ export class Sns {
       return;
     }
     if (this.sendToQueue(topicArn, endpoint, message)) return;
-    const deadLetterArn = parseJsonObject(attributes.RedrivePolicy)?.deadLetterTargetArn;
+    const deadLetterArn = parseJsonObject(attributes.RedrivePolicy ?? '')?.deadLetterTargetArn;
     if (typeof deadLetterArn === 'string') this.sendToQueue(topicArn, deadLetterArn, message);
   }
 
@@ -71,7 +71,17 @@ export class Sns {
     try {
       const queue = this.sqs.queues.findByArn(queueArn);
       if (!queue) throw queueDoesNotExist();
-      checkTopicMaySend(topicArn, queue, this.context.accountId);
+      const { accountId } = this.context;
+      const call = {
+        service: 'sns',
+        sourceArn: topicArn,
+        accountId,
+        action: 'sqs:SendMessage',
+        resource: queueArn,
+      } as const;
+      if (!allowsService(queue.attributes.Policy, call)) {
+        throw new ApiError('AccessDenied', "The queue's policy does not allow sqs:SendMessage to the topic.");
+      }
       this.sqs.send(queue, isFifo(queue) ? message : { ...message, deduplicationId: undefined });
       return true;
     } catch (error) {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../json-text.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { Store } from '../../store/store.ts';
 import { invalidParameter, notFound } from './errors.ts';

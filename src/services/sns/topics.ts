@@ -1,6 +1,6 @@
 import { ApiError } from '../../protocol/api-error.ts';
 import { isJsonObject } from '../../protocol/json.ts';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../json-text.ts';
 import { arn } from '../../protocol/regions.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { ServiceContext } from '../context.ts';

@@ -1,5 +1,5 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import { parseJsonObject } from '../../protocol/json-text.ts';
+import { parseJsonObject } from '../json-text.ts';
 import { invalidParameter } from './errors.ts';
 
 export type QueueAttributes = Record<string, string>;

@@ -18,11 +18,12 @@ import {
 } from '@aws-sdk/client-s3';
 import type { StaticOperationSchema } from '@smithy/types';
 import { ApiError } from '../../../protocol/api-error.ts';
-import { isPublicPolicy } from '../../../services/s3/bucket-policy.ts';
+import { checkPrincipals, isPublicPolicy } from '../../../services/s3/bucket-policy.ts';
 import { bucketError, type BucketSettings } from '../../../services/s3/buckets.ts';
 import { malformedXml } from '../../../services/s3/errors.ts';
 import type { Bucket } from '../../../services/s3/model.ts';
-import { isSystemTag } from '../../../services/s3/tags.ts';
+import type { Services } from '../../../services/services.ts';
+import { isSystemTag } from '../../../services/tags.ts';
 import { type Operation, operation, type Reply } from '../operation.ts';
 import { tagList } from './object-settings.ts';
 
@@ -39,11 +40,11 @@ export function getter(
 export function setter<Input>(
   schema: StaticOperationSchema,
   permission: string,
-  changes: (input: Input, bucket: Bucket) => Partial<BucketSettings>,
+  changes: (input: Input, bucket: Bucket, services: Services) => Partial<BucketSettings>,
   status?: number,
 ): Operation<Input> {
-  return operation(schema, permission, (input: Input, { services: { s3 }, bucket }) => {
-    s3.buckets.configure(bucket, changes(input, s3.buckets.get(bucket)));
+  return operation(schema, permission, (input: Input, { services, bucket }) => {
+    services.s3.buckets.configure(bucket, changes(input, services.s3.buckets.get(bucket), services));
     return { http: { status } };
   });
 }
@@ -54,6 +55,15 @@ export function absent(bucket: Bucket, code: string, message: string): never {
 
 function policyOf(bucket: Bucket): string {
   return bucket.policy ?? absent(bucket, 'NoSuchBucketPolicy', 'The bucket policy does not exist');
+}
+
+function putPolicy(
+  { Policy = '' }: sdk.PutBucketPolicyRequest,
+  _bucket: Bucket,
+  { iam }: Services,
+): Partial<BucketSettings> {
+  checkPrincipals(Policy, iam);
+  return { policy: Policy };
 }
 
 function putTagging({ Tagging }: sdk.PutBucketTaggingRequest, bucket: Bucket): Partial<BucketSettings> {
@@ -107,7 +117,7 @@ export const bucketSettingOperations: Operation[] = [
   getter(GetBucketPolicyStatus$, 'GetBucketPolicyStatus', (bucket) => ({
     PolicyStatus: { IsPublic: isPublicPolicy(policyOf(bucket)) },
   })),
-  setter(PutBucketPolicy$, 'PutBucketPolicy', (input: sdk.PutBucketPolicyRequest) => ({ policy: input.Policy }), 204),
+  setter(PutBucketPolicy$, 'PutBucketPolicy', putPolicy, 204),
   setter(DeleteBucketPolicy$, 'DeleteBucketPolicy', () => ({ policy: undefined })),
 
   getter(GetBucketTagging$, 'GetBucketTagging', (bucket) => ({
