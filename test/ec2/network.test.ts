@@ -1,11 +1,12 @@
 import { describe, expect, test } from 'vitest';
+import { instance as instanceHandler } from '../../src/resources/ec2/instance.ts';
 import { REGION, startWorld } from './world.ts';
 
 const HTTPS = { IpProtocol: 'tcp', FromPort: 443, ToPort: 443 };
 
 describe('reachability', () => {
   test('needs both a public address and a route to the gateway', async () => {
-    const { network, launch, create, compute } = startWorld();
+    const { network, launch, create, compute, services } = startWorld();
     const { SubnetId, GatewayId, route } = await network();
     const { physicalId: id, attributes } = await launch({ SubnetId });
     const reach = () => [compute.guestPlan(id).reachesInternet, compute.guestPlan(id).publicAddress];
@@ -15,6 +16,7 @@ describe('reachability', () => {
     expect(reach()).toEqual([false, undefined]);
     const address = await create('EIP', { InstanceId: id });
     expect(reach()).toEqual([true, address.physicalId]);
+    expect(instanceHandler.read(id, services).PublicIp).toBe(address.physicalId);
     await wayOut.delete();
     expect(reach()).toEqual([false, undefined]);
   });

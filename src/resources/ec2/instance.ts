@@ -31,7 +31,12 @@ const NETWORK_TYPES = [
   'SecurityGroupEgress',
 ].map((name) => `AWS::EC2::${name}`);
 
-export const instance: Handler<Properties> = {
+interface InstanceHandler extends Handler<Properties> {
+  /** The attributes as they are now: an elastic address changes PublicIp after the instance is complete. */
+  read(physicalId: string, services: { ec2: Ec2 }): Attributes | undefined;
+}
+
+export const instance: InstanceHandler = {
   async create(resource, { ec2 }) {
     const request = readRequest(resource);
     const launched = ec2.launch(resource.stack.region, request);
@@ -66,6 +71,11 @@ export const instance: Handler<Properties> = {
 
   async delete({ physicalId }, { ec2 }) {
     if (ec2.instances.find(physicalId)) await ec2.instances.command(physicalId, 'terminate');
+  },
+
+  read(physicalId, { ec2 }) {
+    const stored = ec2.instances.find(physicalId);
+    return stored?.state === 'running' ? attributesOf(ec2, stored.region, physicalId) : undefined;
   },
 
   replaces: (property, previous, next) =>
