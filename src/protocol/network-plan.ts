@@ -45,10 +45,7 @@ export interface GuestPlan {
 export interface ImdsPlan {
   enabled: boolean;
   tokensRequired: boolean;
-  /**
-   * Text by path below the version, such as `meta-data/instance-id`. The router derives folder listings, unless a
-   * folder has an entry of its own, as `meta-data/public-keys/` has.
-   */
+  /** Text by path below the version, such as `meta-data/instance-id`. The router derives folder listings. */
   entries: Record<string, string>;
   userDataBase64?: string;
   /** Listed under `meta-data/iam/security-credentials/`. The router passes reads of its keys to the server. */

@@ -50,7 +50,10 @@ export async function answerMetadata(request: HttpRequest, context: ImdsContext)
 }
 
 function entriesOf({ entries, roleName, userDataBase64 }: ImdsPlan): [string, string][] {
+  // Keys are listed as `0=name`, and cloud-init finds none otherwise. EC2 ends each key with its name.
+  const keyName = entries['meta-data/public-keys/0/openssh-key']?.trim().split(' ').slice(2).join(' ');
   return Object.entries({
+    ...(keyName !== undefined && { 'meta-data/public-keys/': `0=${keyName || 'key'}` }),
     ...entries,
     ...(roleName && { [`${CREDENTIALS_FOLDER}/${roleName}`]: '' }),
     ...(userDataBase64 && { 'user-data': '' }),
