@@ -48,6 +48,8 @@ export interface Resource<Properties> {
   readonly startedAt: number;
   /** Unset until `identify` is called. */
   readonly physicalId: string | undefined;
+  /** As the last create or update gave them. */
+  readonly attributes: Attributes;
   readonly checkpoint: JsonObject;
   /** Aborted when the operation is cancelled or the server stops. */
   readonly abort: AbortSignal;

@@ -28,7 +28,8 @@ export async function awaitCreationPolicy(
   work.signalsAwaitedSince ??= Date.now();
   phase.save(record);
   let missing = count;
-  const met = await waitUntil({
+  const isMet = (): boolean => missing <= 0 || engine.signals.isAssumed(stack.id, record.logicalId);
+  await waitUntil({
     settled: () => {
       const signals = engine.signals.list(stack.id, work.token);
       const failure = signals.find(({ status }) => status === 'FAILURE');
@@ -40,13 +41,13 @@ export async function awaitCreationPolicy(
         });
       }
       missing = count - signals.length;
-      return missing <= 0 || engine.signals.isAssumed(stack.id, record.logicalId);
+      return isMet() || engine.signals.isAbandoned(stack.id, work.token);
     },
     changed: (signal) => engine.signals.next(stack.id, signal),
     deadline: work.signalsAwaitedSince + seconds * 1000,
     abort,
   });
-  if (met) return;
+  if (isMet()) return;
   throw new ResourceFailure(`Failed to receive ${missing} resource signal(s) within the specified duration`, {
     rule: 'signal-timeout',
     explanation: `${count - missing} of ${count} signals came within ${timeout}.`,

@@ -4,7 +4,7 @@ import { bindTemplate } from '../template/bind.ts';
 import { requiredCapabilities } from '../template/capabilities.ts';
 import { type Diagnostic, TemplateError } from '../template/diagnostic.ts';
 import type { BoundTemplate, PseudoParameters, Template } from '../template/model.ts';
-import { resolveParameters } from '../template/parameters.ts';
+import { missingParameterValues, resolveParameters } from '../template/parameters.ts';
 import { checkRules } from '../template/rules.ts';
 import { expandTransforms } from '../template/transforms.ts';
 import type { Tag } from './contract.ts';
@@ -39,22 +39,24 @@ export async function prepareDefinition(
   if (missingTopic) throw validationError(`Topic does not exist: ${missingTopic}`);
   try {
     const original = engine.texts.parse(text);
-    const account = engine.environment.account(stack.region);
-    const parameters = resolveParameters(original, given, account);
+    const parameters = resolveParameters(original, given, engine.environment.account(stack.region));
+    checkCapabilities(original, request);
     const pseudo = pseudoParameters(engine, stack, settings.notificationArns);
     const fetchInclude = async (location: string): Promise<string> => (await readSource(engine, location, origin)).text;
-    const processed = await expandTransforms(original, { parameters, pseudo, fetchInclude });
+    const { processed, transformFailure } = await expand(original, { parameters, pseudo, fetchInclude });
     const template = processed === undefined ? original : engine.texts.parse(processed);
-    checkCapabilities([original, template], request);
-    checkRules(template, parameters, pseudo, account);
-    const bound = bindTemplate(template, parameters, pseudo);
-    if (stack.strict) refuseRecordedTypes(engine, bound);
+    if (!transformFailure) {
+      checkCapabilities(template, request);
+      const bound = bindTemplate(template, parameters, pseudo);
+      if (stack.strict) refuseRecordedTypes(engine, bound);
+    }
 
     for (const { value, noEcho } of Object.values(parameters)) if (noEcho) engine.redactor.remember(stack.id, value);
     return {
       ...settings,
       templateId: engine.texts.save(text),
       processedTemplateId: processed === undefined ? undefined : engine.texts.save(processed),
+      transformFailure,
       origin,
       description: template.description,
       parameters,
@@ -62,6 +64,27 @@ export async function prepareDefinition(
   } catch (error) {
     throw asRefusal(error, request);
   }
+}
+
+/** AWS runs transforms after it has accepted the call, so their failure is the stack's or the change set's. */
+async function expand(
+  ...what: Parameters<typeof expandTransforms>
+): Promise<{ processed?: string; transformFailure?: Diagnostic }> {
+  try {
+    return { processed: await expandTransforms(...what) };
+  } catch (error) {
+    if (error instanceof TemplateError) return { transformFailure: error.diagnostics[0] };
+    throw error;
+  }
+}
+
+/** The checks of parameter values that AWS makes once the operation has begun. */
+export function checkParameterValues(engine: Engine, stack: StackIdentity, definition: Definition): void {
+  const template = templateOf(engine, definition);
+  const account = engine.environment.account(stack.region);
+  const [missing] = missingParameterValues(template, definition.parameters, account);
+  if (missing) throw new TemplateError([missing]);
+  checkRules(template, definition.parameters, pseudoParameters(engine, stack, definition.notificationArns), account);
 }
 
 export function parseSource(engine: Engine, source: TemplateSource): Template {
@@ -95,6 +118,7 @@ export function bindDefinition(
   definition: Definition | undefined,
 ): BoundTemplate {
   if (!definition) throw new Error(`Stack ${stack.name} has no template.`);
+  if (definition.transformFailure) throw new TemplateError([definition.transformFailure]);
   const pseudo = pseudoParameters(engine, stack, definition.notificationArns);
   return bindTemplate(templateOf(engine, definition), definition.parameters, pseudo);
 }
@@ -104,13 +128,11 @@ function pseudoParameters(engine: Engine, stack: StackIdentity, notificationArns
   return { accountId, region: stack.region, stackId: stack.id, stackName: stack.name, notificationArns };
 }
 
-function checkCapabilities(templates: Template[], request: DefinitionRequest): void {
+function checkCapabilities(template: Template, request: DefinitionRequest): void {
   const granted = new Set(request.capabilities);
   if (granted.has('CAPABILITY_NAMED_IAM')) granted.add('CAPABILITY_IAM');
   if (request.reviewed) granted.add('CAPABILITY_AUTO_EXPAND');
-  const needed = new Set(templates.flatMap((template) => requiredCapabilities(template).capabilities));
-  if (needed.has('CAPABILITY_NAMED_IAM')) needed.delete('CAPABILITY_IAM');
-  const missing = [...needed].filter((capability) => !granted.has(capability));
+  const missing = requiredCapabilities(template).capabilities.filter((capability) => !granted.has(capability));
   if (missing.length === 0) return;
   const diagnostic = {
     rule: 'missing-capability',

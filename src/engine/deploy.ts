@@ -2,9 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { isFailed } from '../protocol/statuses.ts';
 import { TemplateError } from '../template/diagnostic.ts';
 import type { BoundResource, BoundTemplate } from '../template/model.ts';
-import { missingParameterValues } from '../template/parameters.ts';
 import { converge } from './converge.ts';
-import { bindDefinition, templateOf } from './definition.ts';
+import { bindDefinition, checkParameterValues } from './definition.ts';
 import { StackFailure } from './errors.ts';
 import type { Phase } from './phase.ts';
 import { importsOf, resolverFor, unknownResources } from './preview.ts';
@@ -44,15 +43,7 @@ export async function deploy(phase: Phase): Promise<Failure | undefined> {
 /** What AWS checks after it has accepted the call and before it touches a resource. */
 function checkPreconditions(phase: Phase, template: BoundTemplate): void {
   const { engine, stack } = phase;
-  if (stack.definition) {
-    const account = engine.environment.account(stack.region);
-    const [missing] = missingParameterValues(
-      templateOf(engine, stack.definition),
-      stack.definition.parameters,
-      account,
-    );
-    if (missing) throw new TemplateError([missing]);
-  }
+  if (stack.definition) checkParameterValues(engine, stack, stack.definition);
   engine.exports.addImports(stack, importsOf(template));
   if (stack.outputs.length > 0) {
     engine.exports.check(stack, template.resolveOutputs(unknownResources(engine, stack.region)));

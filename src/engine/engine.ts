@@ -3,7 +3,7 @@ import { openChildStack } from './child-stacks.ts';
 import type { Environment } from './environment.ts';
 import { Exports } from './exports.ts';
 import { Journal } from './journal.ts';
-import { Redactor } from './redactor.ts';
+import { Redactor } from '../store/redactor.ts';
 import { ResourceStore } from './resource-store.ts';
 import { Runner } from './runner.ts';
 import { Signals } from './signals.ts';

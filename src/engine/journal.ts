@@ -5,7 +5,7 @@ import type { Collection } from '../store/collection.ts';
 import type { Notice } from './contract.ts';
 import type { Environment } from './environment.ts';
 import type { Stack, StackEvent } from './records.ts';
-import { maskedJson, type Redactor } from './redactor.ts';
+import { maskedJson, type Redactor } from '../store/redactor.ts';
 
 export type NewEvent = Omit<StackEvent, 'id' | 'key' | 'stackId' | 'timestamp' | 'clientToken'>;
 
@@ -15,8 +15,9 @@ export interface StackNotice extends Notice {
 
 interface JournalEvents {
   event: [stack: Stack, event: StackEvent];
+  /** A stack's operation has ended. */
+  settled: [stack: Stack];
   progress: [stack: Stack, logicalId: string, line: string];
-  notice: [stack: Stack, notice: StackNotice];
 }
 
 const AFTER_EVERY_KEY = '~';
@@ -57,6 +58,7 @@ export class Journal extends EventEmitter<JournalEvents> {
     }
     this.events.put(stack.id, event.key, event);
     this.emit('event', stack, event);
+    if (!isBusy(stack.status)) this.emit('settled', stack);
     this.notifyTopics(stack, event);
     return event;
   }
@@ -73,10 +75,7 @@ export class Journal extends EventEmitter<JournalEvents> {
 
   addNotice(stack: Stack, logicalId: string, notice: Notice): void {
     const masked = { ...notice, logicalId, message: this.redactor.redact(stack.id, notice.message) };
-    const key = `${logicalId}/${masked.message}`;
-    if (this.notices.get(stack.id, key)) return;
-    this.notices.put(stack.id, key, masked);
-    this.emit('notice', stack, masked);
+    this.notices.put(stack.id, `${logicalId}/${masked.message}`, masked);
   }
 
   noticesOf(stackId: string): StackNotice[] {

@@ -29,7 +29,7 @@ export interface Plan {
   empty: boolean;
   /** Of nested stacks, by logical id. */
   children: Map<string, Plan>;
-  /** Why a nested stack could not be planned. Deploying it will fail the same way. */
+  /** Why it, or a nested stack, could not be planned. Deploying it will fail the same way. */
   problem?: string;
 }
 
@@ -64,9 +64,11 @@ class Planner {
 
   async plan(stack: StackIdentity, definition: Definition): Promise<Plan> {
     const { engine } = this;
+    const plan: Plan = { stack, definition, changes: [], empty: false, children: new Map() };
+    if (definition.transformFailure) return { ...plan, problem: definition.transformFailure.awsMessage };
     const template = bindDefinition(engine, stack, definition);
     const deployed = engine.stacks.find(stack.region, stack.id);
-    const current = deployed?.definition;
+    const current = deployed?.definition?.transformFailure ? undefined : deployed?.definition;
     const comparison: Comparison = {
       before: current && { definition: current, template: bindDefinition(engine, stack, current) },
       after: { definition, template },
@@ -74,7 +76,6 @@ class Planner {
     };
     const records = engine.resources.byLogicalId(stack.id);
     const resolver = this.resolverAfter(stack, records, comparison.changes);
-    const plan: Plan = { stack, definition, changes: [], empty: false, children: new Map() };
     this.resourcesPlanned += template.resources.size;
 
     for (const resource of inDeploymentOrder(template)) {

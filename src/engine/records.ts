@@ -1,6 +1,6 @@
 import type { JsonObject, JsonPath } from '../protocol/json.ts';
 import type { ResourceStatus, StackStatus } from '../protocol/statuses.ts';
-import type { Position } from '../template/diagnostic.ts';
+import type { Diagnostic, Position } from '../template/diagnostic.ts';
 import type { ParameterValue, RemovalPolicy, ResolvedOutput, ResolvedResource } from '../template/model.ts';
 import type { Attributes, Tag } from './contract.ts';
 
@@ -17,6 +17,8 @@ export interface Definition {
   templateId: string;
   /** The template after its transforms, if it has any. */
   processedTemplateId?: string;
+  /** Such a definition can be asked for, and fails when it is deployed. */
+  transformFailure?: Diagnostic;
   origin?: Origin;
   description?: string;
   parameters: Record<string, ParameterValue>;

@@ -11,11 +11,13 @@ export interface Signal {
 export class Signals {
   private readonly received: Collection<Signal[]>;
   private readonly assumed: Collection<true>;
+  private readonly abandoned: Collection<true>;
   private readonly arrivals = new EventEmitter().setMaxListeners(0);
 
   constructor(store: Store) {
     this.received = store.collection('resource-signals');
     this.assumed = store.collection('assumed-signals');
+    this.abandoned = store.collection('abandoned-signals');
   }
 
   list(stackId: string, token: string): Signal[] {
@@ -40,6 +42,16 @@ export class Signals {
     return this.assumed.get(stackId, logicalId) === true;
   }
 
+  /** Ends a wait early, as its time-out would, because what was to signal has ended. */
+  abandon(stackId: string, token: string): void {
+    this.abandoned.put(stackId, token, true);
+    this.arrivals.emit(stackId);
+  }
+
+  isAbandoned(stackId: string, token: string): boolean {
+    return this.abandoned.get(stackId, token) === true;
+  }
+
   /** Resolves when something has arrived for the stack. */
   next(stackId: string, signal: AbortSignal): Promise<unknown> {
     return once(this.arrivals, stackId, { signal });
@@ -48,5 +60,6 @@ export class Signals {
   clear(stackId: string): void {
     this.received.clear(stackId);
     this.assumed.clear(stackId);
+    this.abandoned.clear(stackId);
   }
 }

@@ -41,12 +41,12 @@ export class StackStore {
     return id === undefined ? undefined : this.stacks.get(region, id);
   }
 
-  /** Deleted ones too, oldest first. */
-  history(region: string): Stack[] {
-    return this.stacks.list(region);
+  /** Deleted ones too, oldest first, in one region or in all. */
+  history(region?: string): Stack[] {
+    return region === undefined ? this.stacks.all() : this.stacks.list(region);
   }
 
-  /** Those not deleted, oldest first, in one region or in all. */
+  /** Those of them that are not deleted. */
   live(region?: string): Stack[] {
     return (region === undefined ? this.idsByName.all() : this.idsByName.list(region)).map((id) => this.get(id));
   }

@@ -9,6 +9,8 @@ export class HostError extends Error {
   }
 }
 
+export class HomeInUseError extends HostError {}
+
 export function messageOf(error: unknown): string {
   if (error instanceof HostError) return `${error.message} ${error.cure}`;
   return error instanceof Error ? error.message : String(error);

@@ -1,21 +1,28 @@
+import { Redactor } from '../store/redactor.ts';
 import type { ServiceContext } from './context.ts';
 import { Ec2, type Ec2Dependencies } from './ec2/ec2.ts';
+import { GuestReports } from './guest-reports.ts';
 import { Iam } from './iam/iam.ts';
 import { S3 } from './s3/s3.ts';
 import { Secrets } from './secrets/secrets.ts';
 import { Sns } from './sns/sns.ts';
 import { Sqs } from './sqs/sqs.ts';
 import { Ssm } from './ssm/ssm.ts';
+import { WaitHandles } from './wait-handles.ts';
 
 export interface Services {
   context: ServiceContext;
   ec2: Ec2;
+  guestReports: GuestReports;
   iam: Iam;
   s3: S3;
   secrets: Secrets;
   sns: Sns;
   sqs: Sqs;
   ssm: Ssm;
+  waitHandles: WaitHandles;
+  /** Masks the secrets of a stack in text that came from its guests. */
+  redact(stackId: string, text: string): string;
 }
 
 export function createServices(
@@ -23,15 +30,19 @@ export function createServices(
   machines: Pick<Ec2Dependencies, 'compute' | 'imageOverrides'>,
 ): Services {
   const iam = new Iam(context);
+  const redactor = new Redactor(context.store);
   const sqs = new Sqs(context);
   return {
     context,
     ec2: new Ec2(context, { ...machines, findInstanceProfile: (nameOrArn) => iam.findInstanceProfile(nameOrArn) }),
+    guestReports: new GuestReports(context),
     iam,
     s3: new S3(context),
     secrets: new Secrets(context),
     sns: new Sns(context, sqs),
     sqs,
     ssm: new Ssm(context),
+    waitHandles: new WaitHandles(context),
+    redact: (stackId, text) => redactor.redact(stackId, text),
   };
 }

@@ -1,5 +1,5 @@
 import Database from 'libsql';
-import { HostError } from '../protocol/host-error.ts';
+import { HomeInUseError } from '../protocol/host-error.ts';
 import { Collection } from './collection.ts';
 import { migrate } from './migrations.ts';
 
@@ -23,7 +23,7 @@ export class Store {
     } catch (error) {
       this.database.close();
       if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
-      throw new HostError(
+      throw new HomeInUseError(
         `Another Stackyard server is using ${file}.`,
         'Run `stackyard stop` first, or set STACKYARD_HOME to another folder.',
       );

@@ -26,7 +26,6 @@ export class TemplateError extends Error {
 }
 
 /** Stands for a NoEcho value in a message. */
-export const MASK = '****';
 
 const MAX_PROBLEMS = 50;
 

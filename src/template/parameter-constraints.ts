@@ -1,14 +1,17 @@
 import { type Context, createContext, Script } from 'node:vm';
-import { fail, MASK } from './diagnostic.ts';
+import { MASK } from '../protocol/mask.ts';
+import { fail } from './diagnostic.ts';
 import { compileJavaPattern } from './java-pattern.ts';
 import { LIMITS } from './limits.ts';
-import type { ParameterDeclaration } from './model.ts';
+import { type ParameterDeclaration, UNKNOWN } from './model.ts';
 import { parameterKind, splitList } from './parameter-types.ts';
 import { offer } from './suggest.ts';
 import { isDecimal } from './values.ts';
 
 /** Throws for the first constraint that the value breaks. `deadline` bounds pattern matching, on `performance.now()`. */
 export function checkConstraints(name: string, declared: ParameterDeclaration, value: string, deadline: number): void {
+  // A change set plans a nested stack before the values that it will be passed exist.
+  if (value === UNKNOWN) return;
   const { fromSsm, list, item } = parameterKind(declared.type);
   // For a value kept in SSM, the constraints are on its name.
   const members = list && !fromSsm ? splitList(value) : [value];

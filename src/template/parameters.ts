@@ -1,4 +1,5 @@
-import { bracketed, type Diagnostic, fail, MASK, Problems } from './diagnostic.ts';
+import { MASK } from '../protocol/mask.ts';
+import { bracketed, type Diagnostic, fail, Problems } from './diagnostic.ts';
 import { LIMITS, QUOTAS } from './limits.ts';
 import type { AccountLookups, ParameterDeclaration, ParameterValue, Template } from './model.ts';
 import { checkConstraints } from './parameter-constraints.ts';

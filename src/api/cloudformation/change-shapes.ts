@@ -1,7 +1,7 @@
 import type * as Aws from '@aws-sdk/client-cloudformation';
 import type { ChangeSet } from '../../engine/change-set-store.ts';
 import type { ChangeDetail, ResourceChange } from '../../engine/changes.ts';
-import { type Masker, maskedJson, maskedMember } from '../../engine/redactor.ts';
+import { type Masker, maskedJson, maskedMember } from '../../store/redactor.ts';
 import type { Json } from '../../protocol/json.ts';
 
 export function changeSetSummaryShape(changeSet: ChangeSet): Aws.ChangeSetSummary {

@@ -20,7 +20,7 @@ export async function holdWaiter(engine: Engine, stack: Stack, request: HttpRequ
   if (!isBusy(stack.status) || !isWaiter(request.headers['user-agent'] ?? '')) return;
   await waitUntil({
     settled: () => !isBusy(engine.stacks.get(stack.id).status),
-    changed: (signal) => once(engine.journal, 'event', { signal }),
+    changed: (signal) => once(engine.journal, 'settled', { signal }),
     deadline: Date.now() + LONGEST_HOLD_MS,
     abort: request.closed,
   });

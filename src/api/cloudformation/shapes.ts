@@ -1,6 +1,7 @@
 import type * as Aws from '@aws-sdk/client-cloudformation';
 import type { Definition, ResourceRecord, Stack, StackEvent } from '../../engine/records.ts';
-import { MASK, type Masker, maskedJson } from '../../engine/redactor.ts';
+import { MASK } from '../../protocol/mask.ts';
+import { type Masker, maskedJson } from '../../store/redactor.ts';
 
 const NOT_CHECKED = 'NOT_CHECKED';
 

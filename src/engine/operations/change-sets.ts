@@ -86,7 +86,9 @@ function saveChangeSet(engine: Engine, request: ChangeSetRequest, plan: Plan, pa
     return { ...change, changeSetId: saveChangeSet(engine, request, child, { id, rootId: parent?.rootId ?? id }).id };
   });
   const nothingToDo = plan.definition.processedTemplateId ? NO_UPDATES : NO_CHANGES;
-  const failure = (includeNestedStacks ? plan.problem : undefined) ?? (plan.empty ? nothingToDo : undefined);
+  const failure =
+    (includeNestedStacks || plan.definition.transformFailure ? plan.problem : undefined) ??
+    (plan.empty ? nothingToDo : undefined);
   const changeSet: ChangeSet = {
     id,
     name,

@@ -29,6 +29,7 @@ export function checkUpdatable(stack: Stack, { disableRollback }: { disableRollb
 }
 
 export function refuseTypeChanges(engine: Engine, stack: Stack, definition: Definition): void {
+  if (definition.transformFailure) return;
   const { resources } = bindDefinition(engine, stack, definition);
   const changed = engine.resources
     .list(stack.id)

@@ -1,5 +1,6 @@
 import type { Json, JsonObject, JsonPath } from '../../protocol/json.ts';
-import { fail, MASK } from '../diagnostic.ts';
+import { MASK } from '../../protocol/mask.ts';
+import { fail } from '../diagnostic.ts';
 import { LIMITS } from '../limits.ts';
 import { type ParameterValue, type PseudoParameters, type Resolver, type Template, UNKNOWN } from '../model.ts';
 import { valueOfParameter } from '../parameter-types.ts';

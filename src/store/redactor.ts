@@ -1,8 +1,7 @@
 import type { Json } from '../protocol/json.ts';
-import type { Collection } from '../store/collection.ts';
-import type { Store } from '../store/store.ts';
-
-export const MASK = '****';
+import { MASK } from '../protocol/mask.ts';
+import type { Collection } from './collection.ts';
+import type { Store } from './store.ts';
 
 export type Masker = (text: string) => string;
 

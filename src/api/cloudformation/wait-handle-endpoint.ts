@@ -1,0 +1,59 @@
+import { ApiError } from '../../protocol/api-error.ts';
+import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
+import { isJsonObject, type Json } from '../../protocol/json.ts';
+import type { Services } from '../../services/services.ts';
+import type { HandleSignal } from '../../services/wait-handles.ts';
+import { readBody } from '../wire/read-body.ts';
+
+const LONGEST_DATA = 4096;
+const LONGEST_BODY = 64 * 1024;
+const HANDLE_PATH = /^(\/cloudformation-waitcondition-[\w-]+)?\/arn(:|%3A)[\w-]+(:|%3A)cloudformation(:|%3A)/i;
+
+export function isForWaitHandle({ url }: HttpRequest): boolean {
+  return HANDLE_PATH.test(url);
+}
+
+/** Answers as the S3 bucket behind AWS's wait handles does. */
+export async function putToWaitHandle(request: HttpRequest, { waitHandles, context }: Services): Promise<HttpResponse> {
+  try {
+    const body = await readBody(request, LONGEST_BODY);
+    const handle = waitHandles.find(request.url);
+    // The URL is signed for PUT alone.
+    if (!handle || request.method !== 'PUT') {
+      const message =
+        'The request signature we calculated does not match the signature you provided. Check your key and signing method.';
+      return refusal(403, 'SignatureDoesNotMatch', message);
+    }
+    if (Date.now() > handle.expiresAt) return refusal(403, 'AccessDenied', 'Request has expired');
+    const signal = readSignal(body.toString());
+    if (signal) waitHandles.signal(handle, signal);
+    else waitHandles.mark(request.url, { unparsable: true });
+    await context.store.synced();
+    return { status: 200 };
+  } catch (error) {
+    if (error instanceof ApiError)
+      return refusal(400, 'EntityTooLarge', 'Your proposed upload exceeds the maximum allowed size');
+    throw error;
+  }
+}
+
+function readSignal(text: string): HandleSignal | undefined {
+  let document: Json;
+  try {
+    document = JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+  if (!isJsonObject(document)) return undefined;
+  const [status, uniqueId, reason, data] = ['Status', 'UniqueId', 'Reason', 'Data'].map((name) => {
+    const value = document[name] ?? '';
+    return typeof value === 'string' ? value : JSON.stringify(value);
+  }) as [string, string, string, string];
+  if ((status !== 'SUCCESS' && status !== 'FAILURE') || uniqueId === '') return undefined;
+  return Buffer.byteLength(data) > LONGEST_DATA ? undefined : { status, uniqueId, reason, data };
+}
+
+function refusal(status: number, code: string, message: string): HttpResponse {
+  const body = `<?xml version="1.0" encoding="UTF-8"?>\n<Error><Code>${code}</Code><Message>${message}</Message></Error>`;
+  return { status, headers: { 'content-type': 'application/xml' }, body };
+}

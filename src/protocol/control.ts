@@ -1,0 +1,107 @@
+import type { ResourceStatus, StackStatus } from './statuses.ts';
+
+// What the command line and the server say to each other. Requests are signed with the account's keys.
+
+export const CONTROL_PATH = '/_stackyard/api/';
+export const CONTROL_SERVICE = 'stackyard';
+
+export interface ServerOptions {
+  /** Unset, the home's last port is tried, then the default, then any. */
+  port?: number;
+  egress: 'open' | 'packages' | 'none';
+  mirrors: { url: string; path: string }[];
+  images: { id: string; reference: string }[];
+  boot: boolean;
+}
+
+export interface ServerStatus {
+  pid: number;
+  endpoint: string;
+  options: ServerOptions;
+  /** The container engine, for people. */
+  engine?: string;
+}
+
+export interface DeployRequest {
+  name: string;
+  region: string;
+  /** The template's absolute path, which is a key of `texts`. The other keys are files that it refers to. */
+  file: string;
+  texts: Record<string, string>;
+  parameters: Record<string, string>;
+  keep: boolean;
+  strict: boolean;
+  waitFull: boolean;
+}
+
+export interface Diagnosis {
+  /** A logical id, behind those of the nested stacks it is in: `Web/Server`. */
+  resource: string | null;
+  file: string | null;
+  line: number | null;
+  column: number | null;
+  /** A stable name for the kind of cause. */
+  cause: string;
+  message: string;
+  /** What AWS says of it. */
+  reason?: string;
+  /** The end of what the failing step printed. */
+  output?: string;
+  instanceId?: string;
+}
+
+export interface Outcome {
+  stack: string;
+  /** Null if the request was refused and there is no such stack. */
+  status: StackStatus | null;
+  outputs: Record<string, string>;
+  urls: Record<string, string>;
+  warnings: string[];
+  diagnosis: Diagnosis[];
+}
+
+/** One line of the stream that answers a deploy or a delete. The last is an `outcome`. */
+export type Activity =
+  | { type: 'note'; message: string }
+  | { type: 'stack'; status: StackStatus; reason?: string }
+  | {
+      type: 'resource';
+      resource: string;
+      resourceType: string;
+      status: ResourceStatus;
+      reason?: string;
+      recorded: boolean;
+    }
+  | { type: 'step'; resource: string; text: string }
+  | { type: 'outcome'; succeeded: boolean; outcome: Outcome };
+
+export interface InstanceListing {
+  id: string;
+  resource: string;
+  state: string;
+  image?: string;
+  privateAddress: string;
+  publicAddress?: string;
+}
+
+export interface StackListing {
+  name: string;
+  region: string;
+  status: StackStatus;
+  instances: InstanceListing[];
+  urls: Record<string, string>;
+}
+
+export interface InstanceLogs {
+  running: boolean;
+  instanceId: string;
+  logs: { name: string; text: string }[];
+}
+
+/** The lines of an exec's request and of its answer. Bytes are in base64. */
+export type ExecInput = { stdin: string } | { columns: number; rows: number };
+export type ExecOutput = { stdout: string } | { stderr: string } | { exitCode: number };
+
+export interface ControlError {
+  message: string;
+}

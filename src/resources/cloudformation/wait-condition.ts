@@ -1,0 +1,98 @@
+import { type Attributes, type Resource, ResourceFailure } from '../../engine/contract.ts';
+import { waitUntil } from '../../engine/wait-until.ts';
+import type { WaitHandle, WaitHandles } from '../../services/wait-handles.ts';
+import type { Handler } from '../handler.ts';
+
+interface Properties {
+  Count?: number;
+  Handle?: string;
+  Timeout?: string;
+}
+
+const LONGEST_TIMEOUT_SECONDS = 43_200;
+
+export const waitCondition: Handler<Properties> = {
+  create(resource, { waitHandles }) {
+    if (resource.properties.Handle !== undefined || !resource.hasCreationPolicy)
+      return awaitHandle(resource, waitHandles);
+    resource.identify(`${resource.stack.id}/${resource.logicalId}`);
+    return { Data: '{}' };
+  },
+
+  update(resource) {
+    if (resource.rollingBack) return resource.attributes;
+    throw new ResourceFailure('Update to resource type AWS::CloudFormation::WaitCondition is not supported.', {
+      explanation: 'A wait condition cannot change. Give it, and its handle, new logical ids.',
+    });
+  },
+
+  delete() {},
+
+  acceptsSignals: true,
+  countsAnySignal: true,
+};
+
+async function awaitHandle(resource: Resource<Properties>, waitHandles: WaitHandles): Promise<Attributes> {
+  const { Handle: url = '', Count: count = 1 } = resource.properties;
+  const current = (): WaitHandle => {
+    const handle = waitHandles.find(url);
+    if (handle) return handle;
+    throw new ResourceFailure('Invalid value for property Handle', {
+      explanation: 'Handle must be a Ref to an AWS::CloudFormation::WaitConditionHandle.',
+      path: ['Properties', 'Handle'],
+    });
+  };
+  const seconds = readTimeout(resource.properties);
+  resource.identify(current().key);
+
+  const isMet = ({ assumed, signals }: WaitHandle): boolean => assumed === true || signals.length >= count;
+  await waitUntil({
+    settled: () => {
+      const handle = current();
+      throwIfFailed(handle);
+      return isMet(handle) || (handle.abandonedAt ?? 0) >= resource.startedAt;
+    },
+    changed: (signal) => waitHandles.next(current(), signal),
+    deadline: resource.startedAt + seconds * 1000,
+    abort: resource.abort,
+  });
+
+  const handle = current();
+  if (!isMet(handle)) {
+    throw new ResourceFailure(
+      `WaitCondition timed out. Received ${handle.signals.length} conditions when expecting ${count}`,
+      {
+        rule: 'signal-timeout',
+        explanation: `${handle.signals.length} of ${count} signals came within ${seconds} seconds.`,
+      },
+    );
+  }
+  return { Data: JSON.stringify(Object.fromEntries(handle.signals.map(({ uniqueId, data }) => [uniqueId, data]))) };
+}
+
+function throwIfFailed({ signals, unparsable }: WaitHandle): void {
+  const failure = signals.find(({ status }) => status === 'FAILURE');
+  if (failure) {
+    throw new ResourceFailure(
+      `WaitCondition received failed message: '${failure.reason}' for uniqueId: ${failure.uniqueId}`,
+      {
+        rule: 'failure-signal',
+        explanation: 'The bootstrap reported its own failure.',
+      },
+    );
+  }
+  if (unparsable) {
+    throw new ResourceFailure('Unparsable WaitCondition data', {
+      rule: 'malformed-signal',
+      explanation: 'A signal is JSON with a Status of SUCCESS or FAILURE, a UniqueId, and at most 4,096 bytes of Data.',
+    });
+  }
+}
+
+function readTimeout({ Timeout = '' }: Properties): number {
+  const seconds = /^\d+$/.test(Timeout) ? Number(Timeout) : 0;
+  if (seconds >= 1 && seconds <= LONGEST_TIMEOUT_SECONDS) return seconds;
+  throw new ResourceFailure(`Timeout must be a number of seconds between 1 and ${LONGEST_TIMEOUT_SECONDS}`, {
+    path: ['Properties', 'Timeout'],
+  });
+}
