@@ -1,0 +1,17 @@
+import type { Api } from '../api/service-api.ts';
+import type { Engine } from '../engine/engine.ts';
+
+/** AWS's services by signing name. Each is loaded when it is first called. */
+export function apisOf(engine: Engine): Record<string, () => Promise<Api>> {
+  return {
+    cloudformation: async () => (await import('../api/cloudformation/api.ts')).cloudFormationApi(engine),
+    ec2: async () => (await import('../api/ec2/api.ts')).ec2Api,
+    iam: async () => (await import('../api/iam/api.ts')).iamApi,
+    s3: async () => (await import('../api/s3/api.ts')).s3Api,
+    secretsmanager: async () => (await import('../api/secrets/api.ts')).secretsApi,
+    sns: async () => (await import('../api/sns/api.ts')).snsApi,
+    sqs: async () => (await import('../api/sqs/api.ts')).sqsApi,
+    ssm: async () => (await import('../api/ssm/api.ts')).ssmApi,
+    sts: async () => (await import('../api/sts/api.ts')).stsApi,
+  };
+}

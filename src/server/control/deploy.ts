@@ -1,0 +1,130 @@
+import { type DefinitionRequest, parseSource, prepareDefinition } from '../../engine/definition.ts';
+import { createStack } from '../../engine/operations/create-stack.ts';
+import { deleteStack } from '../../engine/operations/delete-stack.ts';
+import { rollBackStack } from '../../engine/operations/roll-back.ts';
+import { NO_UPDATES, updateStack } from '../../engine/operations/update-stack.ts';
+import type { Stack } from '../../engine/records.ts';
+import { checkName } from '../../api/cloudformation/find-stack.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { DeployRequest } from '../../protocol/control.ts';
+import { isBusy, type StackStatus } from '../../protocol/statuses.ts';
+import type { Parts } from '../parts.ts';
+import type { Ending, Feed } from './activity.ts';
+import { abandonHopelessWaits, awaitUserData } from './bootstraps.ts';
+import { endingOf, refusedEnding } from './outcome.ts';
+import { supplyParameters } from './supplied-parameters.ts';
+
+const CAPABILITIES = ['CAPABILITY_IAM', 'CAPABILITY_NAMED_IAM', 'CAPABILITY_AUTO_EXPAND'];
+const NEVER_DEPLOYED: StackStatus[] = ['REVIEW_IN_PROGRESS', 'CREATE_FAILED', 'ROLLBACK_COMPLETE', 'ROLLBACK_FAILED'];
+
+/** `stackyard up`: creates or updates a stack, whatever state an earlier attempt left it in. */
+export async function deploy(parts: Parts, request: DeployRequest, feed: Feed): Promise<Ending> {
+  const { engine } = parts;
+  const { name, region, keep, strict } = request;
+  const warnings: string[] = [];
+  const stopAbandoning = request.waitFull ? undefined : abandonHopelessWaits(parts, feed);
+  feed.watch(request);
+  try {
+    checkName('stackName', name, { arnAllowed: false });
+    let stack = await awaitEarlierOperation(parts, request, feed);
+    const definition = await definitionOf(parts, request, stack, warnings);
+    if (stack) stack = await clearFailure(parts, stack, definition, request, feed);
+
+    const startedAt = Date.now();
+    const unchanged = stack !== undefined && !(await updateIfChanged(parts, stack, definition, request));
+    if (unchanged) feed.note(NO_UPDATES);
+    stack ??= await createStack(engine, {
+      region,
+      name,
+      definition,
+      strict,
+      onFailure: keep ? 'DO_NOTHING' : 'ROLLBACK',
+    });
+    stack = await feed.settled(stack.id);
+    const deployed = unchanged || stack.status === 'CREATE_COMPLETE' || stack.status === 'UPDATE_COMPLETE';
+    if (deployed) warnings.push(...(await awaitUserData(parts, stack, startedAt, feed.closed)));
+    return await endingOf(parts, stack, { startedAt, succeeded: deployed, warnings });
+  } catch (error) {
+    if (error instanceof ApiError) return refusedEnding(parts, request, error);
+    throw error;
+  } finally {
+    stopAbandoning?.();
+  }
+}
+
+async function awaitEarlierOperation(
+  { engine }: Parts,
+  { region, name }: DeployRequest,
+  feed: Feed,
+): Promise<Stack | undefined> {
+  const stack = engine.stacks.find(region, name);
+  if (!stack || !isBusy(stack.status)) return stack;
+  feed.note(`Waiting for ${name} to leave ${stack.status}.`);
+  await feed.settled(stack.id);
+  return engine.stacks.find(region, name);
+}
+
+async function definitionOf(
+  parts: Parts,
+  request: DeployRequest,
+  stack: Stack | undefined,
+  warnings: string[],
+): Promise<DefinitionRequest> {
+  const { engine } = parts;
+  const textIds = Object.entries(request.texts).map(([path, text]) => [path, engine.texts.save(text)] as const);
+  const source = {
+    text: request.texts[request.file] ?? '',
+    origin: { file: request.file, textIds: Object.fromEntries(textIds) },
+  };
+  const template = parseSource(engine, source);
+
+  // As with `aws cloudformation deploy`, an update keeps the values that it is not given.
+  const previous = stack?.stableDefinition && stack.definition;
+  const kept = Object.entries(previous?.parameters ?? {}).filter(([key]) => template.parameters.has(key));
+  const given = { ...Object.fromEntries(kept.map(([key, { value }]) => [key, value])), ...request.parameters };
+  const supplied = await supplyParameters(parts, request.region, template, given);
+  warnings.push(...supplied.map(({ note }) => note));
+  return {
+    ...source,
+    parameters: { ...given, ...Object.fromEntries(supplied.map(({ name, value }) => [name, value])) },
+    capabilities: CAPABILITIES,
+    tags: previous?.tags ?? [],
+    notificationArns: previous?.notificationArns ?? [],
+    roleArn: previous?.roleArn,
+  };
+}
+
+/** Gives the stack if it is now one to update, and nothing if it was deleted to be created afresh. */
+async function clearFailure(
+  { engine }: Parts,
+  stack: Stack,
+  definition: DefinitionRequest,
+  { keep, strict }: DeployRequest,
+  feed: Feed,
+): Promise<Stack | undefined> {
+  const neverDeployed =
+    NEVER_DEPLOYED.includes(stack.status) || (stack.status === 'UPDATE_FAILED' && !stack.stableDefinition);
+  if (!neverDeployed && (stack.status !== 'UPDATE_FAILED' || keep)) return stack;
+  // A request that would be refused must not cost the user the stack that they kept to look at.
+  await prepareDefinition(engine, { ...stack, strict }, definition);
+  feed.note(`${stack.name} is in ${stack.status}, so it is ${neverDeployed ? 'deleted' : 'rolled back'} first.`);
+  if (neverDeployed) deleteStack(engine, stack, {});
+  else rollBackStack(engine, stack, {});
+  await feed.settled(stack.id);
+  return engine.stacks.find(stack.region, stack.name);
+}
+
+async function updateIfChanged(
+  { engine }: Parts,
+  stack: Stack,
+  definition: DefinitionRequest,
+  { keep, strict }: DeployRequest,
+): Promise<boolean> {
+  try {
+    await updateStack(engine, stack, { definition, strict, disableRollback: keep });
+    return true;
+  } catch (error) {
+    if (error instanceof ApiError && error.message === NO_UPDATES) return false;
+    throw error;
+  }
+}

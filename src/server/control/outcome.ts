@@ -1,0 +1,85 @@
+import { place } from '../../diagnose/place.ts';
+import { TemplateRefusal } from '../../engine/errors.ts';
+import type { Stack } from '../../engine/records.ts';
+import type { ApiError } from '../../protocol/api-error.ts';
+import type { Diagnosis } from '../../protocol/control.ts';
+import type { Parts } from '../parts.ts';
+import type { Ending } from './activity.ts';
+import { causesSince } from './causes.ts';
+import { instancesOf, resourcePath } from './targets.ts';
+import { workingUrls } from './urls.ts';
+
+/** How an operation that began at `startedAt` came out. A failed bootstrap fails it, even where AWS says complete. */
+export async function endingOf(
+  parts: Parts,
+  stack: Stack,
+  { startedAt, succeeded, warnings = [] }: { startedAt: number; succeeded: boolean; warnings?: string[] },
+): Promise<Ending> {
+  const gone = stack.status === 'DELETE_COMPLETE';
+  const diagnosis = gone && succeeded ? [] : await causesSince(parts, stack, startedAt);
+  if (!succeeded && diagnosis.length === 0)
+    diagnosis.push(unplaced('stack-failed', stack.statusReason ?? stack.status));
+  const { urls, warnings: closed } = await workingUrls(parts, gone ? { ...stack, outputs: [] } : stack);
+  return {
+    type: 'outcome',
+    succeeded: succeeded && diagnosis.length === 0,
+    outcome: {
+      stack: stack.name,
+      status: stack.status,
+      outputs: Object.fromEntries(gone ? [] : stack.outputs.map(({ key, value }) => [key, value])),
+      urls,
+      warnings: gone ? [] : [...warnings, ...warningsOf(parts, stack, startedAt), ...closed],
+      diagnosis,
+    },
+  };
+}
+
+/** The request was refused, and the stack is as it was. */
+export function refusedEnding(
+  { engine }: Parts,
+  { region, name }: { region: string; name: string },
+  error: ApiError,
+): Ending {
+  const diagnosis =
+    error instanceof TemplateRefusal
+      ? error.diagnostics.map(({ rule, path, position, explanation, awsMessage }) => ({
+          resource: path[0] === 'Resources' && path[1] !== undefined ? String(path[1]) : null,
+          ...place(error.source, path, position),
+          cause: rule,
+          message: explanation,
+          reason: awsMessage,
+        }))
+      : [unplaced('refused', [error.message, error.explanation].filter(Boolean).join(' '))];
+  const status = engine.stacks.find(region, name)?.status ?? null;
+  return {
+    type: 'outcome',
+    succeeded: false,
+    outcome: { stack: name, status, outputs: {}, urls: {}, warnings: [], diagnosis },
+  };
+}
+
+function unplaced(cause: string, message: string): Diagnosis {
+  return { resource: null, file: null, line: null, column: null, cause, message };
+}
+
+function warningsOf(parts: Parts, root: Stack, startedAt: number): string[] {
+  const { engine, services } = parts;
+  const notices = engine.stacks.family(root).flatMap((stack) =>
+    engine.journal
+      .noticesOf(stack.id)
+      .filter(({ logicalId }) => engine.resources.get(stack.id, logicalId))
+      .map(({ logicalId, message }) => `${resourcePath(engine, stack, logicalId)}: ${message}`),
+  );
+  const instances = instancesOf(parts, root);
+  const fromGuests = instances.flatMap(({ instance, resource }) =>
+    services.guestReports
+      .since(instance.id, startedAt)
+      .flatMap(({ event }) =>
+        event.kind === 'warning' ? `${resource}: ${engine.redactor.redact(root.id, event.message)}` : [],
+      ),
+  );
+  const noBoot = parts.compute
+    ? []
+    : ['The server runs with --no-boot: no instance boots, and the signals it would send are assumed.'];
+  return [...new Set([...noBoot, ...notices, ...fromGuests])];
+}

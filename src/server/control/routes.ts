@@ -1,0 +1,60 @@
+import { authenticate } from '../../api/auth/authenticate.ts';
+import { sha256 } from '../../api/auth/sigv4.ts';
+import { readBody } from '../../api/wire/read-body.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import { CONTROL_PATH, CONTROL_SERVICE, type ControlError, type DeployRequest } from '../../protocol/control.ts';
+import { messageOf } from '../../protocol/host-error.ts';
+import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
+import type { Parts } from '../parts.ts';
+import { streamActivity } from './activity.ts';
+import { deploy } from './deploy.ts';
+import { exec } from './exec.ts';
+import { listStacks } from './listing.ts';
+import { followLogs, readLogs } from './logs.ts';
+import { findInstance, findStackByName } from './targets.ts';
+import { tearDown } from './tear-down.ts';
+
+/** A template and everything it nests. */
+const LARGEST_REQUEST = 32 * 1024 * 1024;
+
+/** The command line's routes. They can open a root shell, so only the account's own keys may call them. */
+export async function answerControl(parts: Parts, request: HttpRequest): Promise<HttpResponse> {
+  const { pathname, searchParams } = new URL(request.url, 'http://localhost');
+  const route = `${request.method} ${pathname.slice(CONTROL_PATH.length)}`;
+  const query = (name: string): string => searchParams.get(name) ?? '';
+  try {
+    // An exec's body is its standard input, which has no end to hash.
+    const body = route === 'POST exec' ? '' : (await readBody(request, LARGEST_REQUEST)).toString();
+    const { caller, service } = authenticate(request, parts.services, sha256(body));
+    if (caller.kind !== 'root' || service !== CONTROL_SERVICE) {
+      throw new ApiError('AccessDenied', "Only the account's own keys may call this.", { status: 403 });
+    }
+    switch (route) {
+      case 'GET status':
+        return json(parts.status);
+      case 'GET stacks':
+        return json(await listStacks(parts));
+      case 'POST deploy':
+        return streamActivity(parts, request, (feed) => deploy(parts, JSON.parse(body) as DeployRequest, feed));
+      case 'POST delete': {
+        const stack = findStackByName(parts, query('name'), query('region'));
+        return streamActivity(parts, request, (feed) => tearDown(parts, stack, feed));
+      }
+      case 'GET logs':
+        return json(await readLogs(parts, findInstance(parts, query('target'), query('region'))));
+      case 'GET logs/follow':
+        return await followLogs(parts, findInstance(parts, query('target'), query('region')), request);
+      case 'POST exec':
+        return await exec(parts, findInstance(parts, query('target'), query('region')), searchParams, request);
+      default:
+        throw new ApiError('NotFound', `There is no route ${route}.`, { status: 404 });
+    }
+  } catch (error) {
+    const refusal: ControlError = { message: messageOf(error) };
+    return { ...json(refusal), status: error instanceof ApiError ? error.status : 500 };
+  }
+}
+
+function json(value: unknown): HttpResponse {
+  return { status: 200, headers: { 'content-type': 'application/json' }, body: JSON.stringify(value) };
+}

@@ -1,0 +1,21 @@
+import { deleteStack } from '../../engine/operations/delete-stack.ts';
+import type { Stack } from '../../engine/records.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { Parts } from '../parts.ts';
+import type { Ending, Feed } from './activity.ts';
+import { endingOf, refusedEnding } from './outcome.ts';
+
+/** `stackyard down`. A create is interrupted; an update, which AWS lets nobody interrupt by a delete, is waited for. */
+export async function tearDown(parts: Parts, found: Stack, feed: Feed): Promise<Ending> {
+  feed.watch(found);
+  const before = found.status.startsWith('UPDATE') ? await feed.settled(found.id) : found;
+  const startedAt = Date.now();
+  try {
+    deleteStack(parts.engine, before, {});
+  } catch (error) {
+    if (error instanceof ApiError) return refusedEnding(parts, before, error);
+    throw error;
+  }
+  const stack = await feed.settled(before.id);
+  return endingOf(parts, stack, { startedAt, succeeded: stack.status === 'DELETE_COMPLETE' });
+}

@@ -1,0 +1,29 @@
+import type { Stack } from '../../engine/records.ts';
+import { addressTest, PUBLIC_RANGE, VISITOR_ADDRESS } from '../../protocol/addresses.ts';
+import { isIPv4 } from 'node:net';
+import type { Parts } from '../parts.ts';
+
+const isPublic = addressTest([PUBLIC_RANGE]);
+
+/** For each output that is the URL of a guest: one that works on this host, or a warning that says why none does. */
+export async function workingUrls(
+  { compute }: Parts,
+  stack: Stack,
+): Promise<{ urls: Record<string, string>; warnings: string[] }> {
+  const urls: Record<string, string> = {};
+  const warnings: string[] = [];
+  for (const { key, value } of stack.outputs) {
+    const url = URL.parse(value);
+    if (!compute || !url || !/^https?:$/.test(url.protocol) || !isIPv4(url.hostname) || !isPublic(url.hostname))
+      continue;
+    const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+    const endpoint = await compute.hostEndpoint(url.hostname, port);
+    if (!endpoint) {
+      warnings.push(
+        `Output ${key} does not open: no security group of a running instance admits ${VISITOR_ADDRESS}, which stands for the internet, to port ${port}.`,
+      );
+    } else if (endpoint.host === url.hostname && endpoint.port === port) urls[key] = value;
+    else urls[key] = Object.assign(url, { host: `${endpoint.host}:${endpoint.port}` }).href;
+  }
+  return { urls, warnings };
+}

@@ -1,0 +1,79 @@
+import { ResourceFailure } from '../engine/contract.ts';
+import type { Environment } from '../engine/environment.ts';
+import { ApiError } from '../protocol/api-error.ts';
+import { isJsonObject, type Json } from '../protocol/json.ts';
+import { handlerFor } from '../resources/registry.ts';
+import type { Egress } from '../services/egress/egress.ts';
+import type { Services } from '../services/services.ts';
+import type { DynamicReference } from '../template/dynamic-references.ts';
+import { readTemplateUrl } from './template-urls.ts';
+
+/** Connects the engine to the services. */
+export function engineEnvironment(services: Services, egress: Egress, options: { boot: boolean }): Environment {
+  const { context, ec2, sns, ssm } = services;
+  return {
+    store: context.store,
+    accountId: context.accountId,
+    log: (message) => context.log(message),
+    services,
+    handlerFor: (type) => handlerFor(type, options),
+    account: (region) => ({
+      ssmParameter: (name) => ssm.find(region, name),
+      // Asked only when needed: the first look at a region's network makes its default VPC.
+      exists: (type, value) => !type.startsWith('AWS::EC2::') || ec2.parameterLookups(region).exists(type, value),
+      describe: (type, value, attribute) => ec2.parameterLookups(region).describe(type, value, attribute),
+      all: (type) => ec2.parameterLookups(region).all(type),
+    }),
+    readUrl: (url) => readTemplateUrl(url, services.s3, egress),
+    resolveDynamicReference: (region, reference) =>
+      reference.service === 'secretsmanager'
+        ? readSecret(services, region, reference)
+        : readParameter(services, region, reference),
+    hasTopic: (topicArn) => sns.hasTopic(topicArn),
+    publish: (topicArn, message) => void sns.publish(topicArn, message),
+  };
+}
+
+type SecretReference = Extract<DynamicReference, { service: 'secretsmanager' }>;
+
+function readParameter(
+  { ssm }: Services,
+  region: string,
+  reference: Exclude<DynamicReference, SecretReference>,
+): string {
+  const name = reference.version === undefined ? reference.name : `${reference.name}:${reference.version}`;
+  const parameter = ssm.find(region, name);
+  if (!parameter) throw unresolved(`Unable to fetch parameters [${name}] from parameter store for this account.`);
+  const secure = parameter.type === 'SecureString';
+  if (secure === (reference.service === 'ssm-secure')) return parameter.value;
+  throw unresolved(
+    secure
+      ? `Non-secure ssm prefix was used for secure parameter ${name}`
+      : `Secure ssm-secure prefix was used for non-secure parameter ${name}`,
+  );
+}
+
+function readSecret({ secrets }: Services, region: string, reference: SecretReference): string {
+  let text: string;
+  try {
+    text = secrets.reveal(region, reference);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    throw unresolved(`${error.message} (Service: AWSSecretsManager; Status Code: 400; Error Code: ${error.code})`);
+  }
+  if (reference.jsonKey === undefined) return text;
+  let document: Json;
+  try {
+    document = JSON.parse(text) as Json;
+  } catch {
+    throw unresolved('Could not parse SecretString JSON');
+  }
+  const value =
+    isJsonObject(document) && Object.hasOwn(document, reference.jsonKey) ? document[reference.jsonKey] : undefined;
+  if (value === undefined) throw unresolved('Could not find a value associated with JSONKey in SecretString');
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+function unresolved(reason: string): ResourceFailure {
+  return new ResourceFailure(reason, { rule: 'dynamic-reference', path: ['Properties'] });
+}

@@ -1,0 +1,67 @@
+import * as v from 'valibot';
+import { readBody } from '../api/wire/read-body.ts';
+import { GUEST_EVENTS_PATH, type GuestEvent } from '../protocol/guest-events.ts';
+import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
+import { textResponse } from '../protocol/node-http.ts';
+import type { Services } from '../services/services.ts';
+
+const CREDENTIALS_PATH = /^\/latest\/meta-data\/iam\/security-credentials\/([^/?]+)/;
+const LARGEST_BATCH = 1024 * 1024;
+const LONGEST_TEXT = 8192;
+
+const text = v.pipe(
+  v.string(),
+  v.transform((value) => value.slice(-LONGEST_TEXT)),
+);
+const path = v.pipe(v.array(v.union([v.pipe(v.string(), v.maxLength(4096)), v.number()])), v.maxLength(16));
+const guestEvents: v.GenericSchema<GuestEvent[]> = v.array(
+  v.variant('kind', [
+    v.object({
+      kind: v.literal('step'),
+      state: v.picklist(['started', 'succeeded', 'skipped', 'failed']),
+      resource: v.optional(text),
+      path,
+      title: text,
+      message: v.optional(text),
+      output: v.optional(text),
+    }),
+    v.object({
+      kind: v.literal('warning'),
+      message: text,
+      lenient: v.boolean(),
+      resource: v.optional(text),
+      path: v.optional(path),
+    }),
+    v.object({
+      kind: v.literal('cloud-init'),
+      state: v.picklist(['started', 'finished']),
+      errors: v.optional(
+        v.pipe(
+          v.array(text),
+          v.transform((errors) => errors.slice(0, 10)),
+        ),
+      ),
+    }),
+  ]),
+);
+
+/** What a router cannot answer by itself on the metadata address: a role's keys, and a guest's reports. */
+export async function answerMetadata(services: Services, request: HttpRequest): Promise<HttpResponse> {
+  const instance = services.ec2.instances.find(request.instanceId ?? '');
+  if (instance && request.url === GUEST_EVENTS_PATH) {
+    let events: GuestEvent[];
+    try {
+      events = v.parse(guestEvents, JSON.parse((await readBody(request, LARGEST_BATCH)).toString()));
+    } catch {
+      return textResponse(400, 'These are not guest events.');
+    }
+    for (const event of events) services.guestReports.add(instance, event);
+    return { status: 204 };
+  }
+  const role = CREDENTIALS_PATH.exec(request.url)?.[1];
+  const keys =
+    role &&
+    instance?.instanceProfileArn &&
+    services.iam.instanceCredentials(instance.instanceProfileArn, role, instance.id);
+  return keys ? textResponse(200, JSON.stringify(keys, null, 2)) : textResponse(404, 'Not Found');
+}

@@ -1,0 +1,127 @@
+import { closeSync, openSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { setTimeout } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import type { ContainerCompute } from '../compute/container-compute.ts';
+import { Engine } from '../engine/engine.ts';
+import type { ServerOptions, ServerStatus } from '../protocol/control.ts';
+import type { Home } from '../protocol/home.ts';
+import { requestListener } from '../protocol/node-http.ts';
+import { Egress } from '../services/egress/egress.ts';
+import { createServices } from '../services/services.ts';
+import { Store } from '../store/store.ts';
+import { engineEnvironment } from './engine-environment.ts';
+import { IdentityStore } from './identity.ts';
+import { endpointAt, listen } from './listen.ts';
+import type { Parts } from './parts.ts';
+import { promptCfnHupAfterUpdates } from './prompt-cfn-hup.ts';
+import { noteBlocked, routeTraffic } from './traffic.ts';
+
+export interface RunningServer {
+  status: ServerStatus;
+  /** Guests keep running, and operations under way go on at the next start. */
+  close(): Promise<void>;
+}
+
+/** A handler in the middle of a container call is not waited for long: stopping is as safe as being killed. */
+const GRACE_MS = 2000;
+
+export async function startServer(
+  home: Home,
+  options: ServerOptions,
+  log: (message: string) => void,
+): Promise<RunningServer> {
+  const undo: (() => unknown)[] = [];
+  const close = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+  try {
+    return { status: await assemble(home, options, log, undo), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function assemble(
+  home: Home,
+  options: ServerOptions,
+  log: (message: string) => void,
+  undo: (() => unknown)[],
+): Promise<ServerStatus> {
+  const store = openStore(home);
+  undo.push(() => store.close());
+  const identities = new IdentityStore(store);
+  const { serverId, secret, accountId, rootKey, lastPort } = identities.load(process.env);
+  await store.synced();
+
+  // Guests that kept running may call as soon as their routers are attached, which is before the rest exists.
+  let announceReady: (routes: ReturnType<typeof routeTraffic> & { parts: Parts }) => void;
+  const ready = new Promise<Parameters<typeof announceReady>[0]>((resolve) => (announceReady = resolve));
+
+  const { egress: mode, mirrors } = options;
+  const { cacheFolder } = home;
+  let compute: ContainerCompute | undefined;
+  const egress = new Egress({
+    mode,
+    mirrors,
+    cacheFolder,
+    log,
+    packageSources: async () => compute?.packageSources() ?? [],
+  });
+
+  const listener = requestListener(
+    async (request) => (await ready).fromHost(request),
+    (error) => log(`A request failed: ${inspect(error)}`),
+  );
+  // An exec's request lasts as long as its shell, and carries its command in the query.
+  const http = createServer({ requestTimeout: 0, maxHeaderSize: 256 * 1024 }, listener);
+  const port = await listen(http, options.port, lastPort);
+  undo.push(() => http.close().closeAllConnections());
+  identities.rememberPort(port);
+
+  if (options.boot) {
+    const { openCompute } = await import('../compute/container-compute.ts');
+    const opened = await openCompute({
+      serverId,
+      homeFolder: home.folder,
+      cacheFolder,
+      egress: mode,
+      log,
+      handleGuestRequest: async (request) => (await ready).fromGuest(request),
+      answersHost: (host) => egress.answersHost(host),
+      onBlocked: ({ instanceId, host }) => void ready.then(({ parts }) => noteBlocked(parts, instanceId, host)),
+    });
+    undo.push(() => opened.close());
+    compute = opened;
+  }
+
+  const context = { store, accountId, rootKey, secret, dataFolder: home.path('data'), log };
+  const imageOverrides = new Map(options.images.map(({ id, reference }) => [id, reference]));
+  const services = createServices(context, { compute, imageOverrides });
+  const engine = new Engine(engineEnvironment(services, egress, options));
+  const status = { pid: process.pid, endpoint: endpointAt(port), options, engine: compute?.describeEngine() };
+  const parts: Parts = { home, status, services, engine, egress, compute };
+  undo.push(() => {
+    const stopped = engine.runner.close();
+    services.ec2.close();
+    return Promise.race([stopped, setTimeout(GRACE_MS, undefined, { ref: false })]);
+  });
+
+  if (compute) promptCfnHupAfterUpdates(parts);
+  void services.ec2.start();
+  engine.runner.resume();
+  announceReady!({ ...routeTraffic(parts), parts });
+  home.writeServerRecord({ pid: process.pid, endpoint: status.endpoint, options, ...rootKey });
+  // Last of all: `stop` takes its going to mean that the home is free.
+  undo.unshift(() => home.removeServerRecord());
+  return status;
+}
+
+function openStore(home: Home): Store {
+  home.create();
+  const file = home.path('store.db');
+  // It holds keys and parameters. SQLite gives its log the mode of the file that it finds.
+  closeSync(openSync(file, 'a', 0o600));
+  return new Store(file);
+}

@@ -1,0 +1,48 @@
+import { isForWaitHandle, putToWaitHandle } from '../api/cloudformation/wait-handle-endpoint.ts';
+import { createGateway } from '../api/gateway.ts';
+import { addressedBucket } from '../api/s3/addressing.ts';
+import { isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-hosts.ts';
+import { CONTROL_PATH } from '../protocol/control.ts';
+import type { HttpHandler, HttpRequest, HttpResponse } from '../protocol/http.ts';
+import { apisOf } from './apis.ts';
+import type { Parts } from './parts.ts';
+
+/** Sends each request, from the server's own port or from a guest, to the part that answers it. */
+export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: HttpHandler } {
+  const { services, engine, egress } = parts;
+  const gateway = createGateway(services, apisOf(engine));
+  const toAws: HttpHandler = (request) =>
+    isForWaitHandle(request) ? putToWaitHandle(request, services) : gateway(request);
+
+  /** Templates download from AWS's public buckets, which we do not have. */
+  async function fromForeignBucket(request: HttpRequest): Promise<HttpResponse | undefined> {
+    if (serviceOfHost(request.headers.host ?? '') !== 's3' || !['GET', 'HEAD'].includes(request.method))
+      return undefined;
+    const bucket = addressedBucket(request);
+    if (bucket === undefined || services.s3.hasBucket(bucket) || isForWaitHandle(request)) return undefined;
+    // Our keys mean nothing to real S3, and must not be sent there.
+    const headers = Object.entries(request.headers).filter(([name]) => !/^(authorization|x-amz-)/.test(name));
+    const anonymous = { ...request, headers: Object.fromEntries(headers) };
+    const response = (await egress.fromMirror(anonymous)) ?? (await egress.fromInternet(anonymous));
+    if (!response) noteBlocked(parts, request.instanceId, request.headers.host ?? '');
+    return response;
+  }
+
+  return {
+    async fromHost(request) {
+      if (!request.url.startsWith(CONTROL_PATH)) return toAws(request);
+      return (await import('./control/routes.ts')).answerControl(parts, request);
+    },
+    async fromGuest(request) {
+      const host = request.headers.host ?? '';
+      if (host === METADATA_ADDRESS) return (await import('./metadata-routes.ts')).answerMetadata(services, request);
+      if (!isAwsHost(host)) return egress.handle(request);
+      return (await fromForeignBucket(request)) ?? toAws(request);
+    },
+  };
+}
+
+export function noteBlocked({ services }: Parts, instanceId: string | undefined, host: string): void {
+  const instance = instanceId === undefined ? undefined : services.ec2.instances.find(instanceId);
+  if (instance) services.guestReports.add(instance, { kind: 'blocked', host });
+}
