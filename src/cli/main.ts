@@ -1,1 +1,20 @@
-export {};
+import { CommanderError } from '@commander-js/extra-typings';
+import { messageOf } from '../protocol/host-error.ts';
+import { program } from './program.ts';
+import { UsageError } from './usage-error.ts';
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else {
+    console.error(`stackyard: ${messageOf(error)}`);
+    process.exitCode = error instanceof UsageError ? 2 : 1;
+  }
+}

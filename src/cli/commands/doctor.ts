@@ -1,0 +1,82 @@
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { DeployRequest, Outcome } from '../../protocol/control.ts';
+import { Home } from '../../protocol/home.ts';
+import { messageOf } from '../../protocol/host-error.ts';
+import { installedPath } from '../../protocol/installation.ts';
+import { DEFAULT_REGION } from '../../protocol/regions.ts';
+import type { Client } from '../client.ts';
+import { connect, findServer, startDetached } from '../connect.ts';
+import { follow } from '../follow.ts';
+import { serverOptions } from '../server-options.ts';
+import { stopServer } from './stop.ts';
+
+const PROBE = 'stackyard-doctor';
+const PAGE_TIMEOUT_MS = 10_000;
+
+function report(verdict: 'ok' | 'note' | 'FAIL', text: string): void {
+  console.log(`${verdict.padEnd(5)} ${text}`);
+  if (verdict === 'FAIL') process.exitCode = 1;
+}
+
+/** Boots a probe guest under a server of its own, so that the user's stacks are not touched. */
+export async function doctor(): Promise<void> {
+  const usual = new Home();
+  const running = await findServer(usual);
+  report('ok', `Node.js ${process.versions.node}`);
+  report('ok', `Home ${usual.folder}, ${running ? `served at ${running.server.endpoint}` : 'no server running'}`);
+
+  const home = new Home(mkdtempSync(join(tmpdir(), `${PROBE}-`)));
+  // The probe asks nothing of the internet, so it is given no way there.
+  const egress = serverOptions({}, running?.server.options).egress === 'none' ? 'none' : 'packages';
+  try {
+    const started = await startDetached(home, { port: 0, egress, mirrors: [], images: [], boot: true });
+    if ('failure' in started) return report('FAIL', started.failure);
+    report('ok', `Container engine: ${started.status.engine}`);
+    await probe(await connect(home));
+  } finally {
+    await stopServer(home);
+    rmSync(home.folder, { recursive: true, force: true });
+  }
+}
+
+async function probe(client: Client): Promise<void> {
+  const file = installedPath('examples/probe.yaml');
+  const texts = { [file]: readFileSync(file, 'utf8') };
+  const request: DeployRequest = {
+    name: PROBE,
+    region: DEFAULT_REGION,
+    file,
+    texts,
+    parameters: {},
+    keep: true,
+    strict: false,
+    waitFull: false,
+  };
+  try {
+    const { outcome, succeeded } = await follow(client, PROBE, await client.send('POST', 'deploy', {}, request));
+    for (const { message, output } of outcome.diagnosis)
+      report('FAIL', `The probe guest: ${[message, output].filter(Boolean).join('\n')}`);
+    if (!succeeded) return;
+    report('ok', 'A guest boots, runs its user data and signals');
+    await openPage(outcome);
+  } finally {
+    await follow(client, PROBE, await client.send('POST', 'delete', { name: PROBE }));
+  }
+}
+
+async function openPage({ urls, outputs }: Outcome): Promise<void> {
+  try {
+    const response = await fetch(urls.URL ?? '', { signal: AbortSignal.timeout(PAGE_TIMEOUT_MS) });
+    if ((await response.text()).trim() !== outputs.Page) throw new Error('another program answered');
+  } catch (error) {
+    return report(
+      'FAIL',
+      `The probe's page at ${urls.URL ?? outputs.URL} does not open: ${messageOf(error)}. Check for a firewall on loopback.`,
+    );
+  }
+  if (urls.URL === outputs.URL) report('ok', 'Its public address answers on port 80');
+  else
+    report('note', 'Port 80 of public addresses is not ours to bind here, so `up` prints forwarded URLs. They work.');
+}

@@ -1,0 +1,81 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import type { ServerOptions, ServerStatus } from '../protocol/control.ts';
+import { Home } from '../protocol/home.ts';
+import { installedPath } from '../protocol/installation.ts';
+import { Client } from './client.ts';
+import { asFlags, serverOptions } from './server-options.ts';
+
+/** What a detached server tells the command that started it. */
+export type StartReport = { status: ServerStatus } | { failure: string; homeInUse: boolean };
+
+const RIVAL_START_MS = 10_000;
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** The home's server, if it runs. After a kill its process id and its port may both have passed to others. */
+export async function findServer(home: Home): Promise<Client | undefined> {
+  const record = home.readServerRecord();
+  if (!record || !isAlive(record.pid)) return undefined;
+  const client = new Client(home, record);
+  const status = await client.get<ServerStatus>('status').catch(() => undefined);
+  return status?.pid === record.pid ? client : undefined;
+}
+
+/** The home's server, started if need be. One that was killed comes back with the options it had. */
+export async function connect(home = new Home()): Promise<Client> {
+  const running = await findServer(home);
+  if (running) return running;
+  const options = serverOptions({}, home.readServerRecord()?.options);
+  const report = await startDetached(home, options);
+  if ('status' in report) console.error(describeServer(report.status));
+  else if (!report.homeInUse) throw new Error(report.failure);
+
+  // Two commands may have started a server at once, and the one that won may still be starting.
+  for (const deadline = Date.now() + RIVAL_START_MS; Date.now() < deadline; await setTimeout(50)) {
+    const client = await findServer(home);
+    if (client) return client;
+  }
+  throw new Error('failure' in report ? report.failure : `The server does not answer. Its log is ${home.logFile}.`);
+}
+
+export async function startDetached(home: Home, options: ServerOptions): Promise<StartReport> {
+  home.create();
+  const log = openSync(home.logFile, 'a', 0o600);
+  const server = spawn(process.execPath, [installedPath('dist/host/stackyard.js'), 'serve', ...asFlags(options)], {
+    detached: true,
+    cwd: home.folder,
+    stdio: ['ignore', log, log, 'ipc'],
+    // The flags say it all, and a variable must not add to them.
+    env: {
+      ...process.env,
+      STACKYARD_HOME: home.folder,
+      STACKYARD_CACHE: home.cacheFolder,
+      STACKYARD_NO_BOOT: '',
+      STACKYARD_PORT: '',
+      STACKYARD_MIRROR: '',
+      STACKYARD_IMAGE: '',
+    },
+  });
+  closeSync(log);
+  const report = await new Promise<StartReport>((resolve, reject) => {
+    server.once('message', resolve).once('error', reject);
+    server.once('close', () =>
+      resolve({ failure: `The server ended as it started. Its log is ${home.logFile}.`, homeInUse: false }),
+    );
+  });
+  if (server.connected) server.disconnect();
+  server.unref();
+  return report;
+}
+
+export function describeServer({ endpoint, engine, options }: ServerStatus): string {
+  return `Stackyard is serving at ${endpoint} (${engine ? `${engine}, egress ${options.egress}` : 'no boot'}).`;
+}

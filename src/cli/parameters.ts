@@ -1,0 +1,53 @@
+import { isJsonObject, type Json } from '../protocol/json.ts';
+import { readText } from './read-text.ts';
+import { UsageError } from './usage-error.ts';
+
+type Entry = [key: string, value: string];
+
+/** `KEY=VALUE` arguments win over the file. No message here shows a value, which may be a secret. */
+export async function readParameters(file: string | undefined, assignments: string[]): Promise<Record<string, string>> {
+  const fromFile = file === undefined ? [] : await readParameterFile(file);
+  return Object.fromEntries([...fromFile, ...assignments.map(readAssignment)]);
+}
+
+function readAssignment(text: string): Entry {
+  const [, key, value] = /^\s*([^=\s]+)\s*=(.*)$/s.exec(text) ?? [];
+  if (key === undefined || value === undefined) throw new UsageError('A parameter is written KEY=VALUE.');
+  return [key, value];
+}
+
+/** Takes the AWS CLI's two lists, CodePipeline's `{"Parameters": {...}}`, or a plain mapping, in JSON or YAML. */
+async function readParameterFile(file: string): Promise<Entry[]> {
+  const refuse = (problem: string): never => {
+    throw new UsageError(`Cannot use ${file}: ${problem}.`);
+  };
+  const { FAILSAFE_SCHEMA, load, YAMLException } = await import('js-yaml');
+  const text = await readText(file);
+  let document: Json;
+  try {
+    // Every scalar stays the text that was typed: 0123 and 1.10 are not numbers to CloudFormation.
+    document = (load(text, { schema: FAILSAFE_SCHEMA }) ?? {}) as Json;
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    return refuse(`${error.reason} at line ${error.mark.line + 1}`);
+  }
+
+  const entry = (key: string, value: Json | undefined): Entry => {
+    const members = [value ?? ''].flat();
+    return members.every((member) => typeof member === 'string')
+      ? [key.trim(), members.join(',')]
+      : refuse(`${key} is not text or a list`);
+  };
+  const listed = isJsonObject(document) && typeof document.Parameters === 'object' ? document.Parameters : document;
+  if (isJsonObject(listed)) return Object.entries(listed).map(([key, value]) => entry(key, value));
+  if (!Array.isArray(listed)) return refuse('it must hold a list or a mapping of parameters');
+  return listed.flatMap((item, index) => {
+    if (typeof item === 'string') return [readAssignment(item)];
+    if (!isJsonObject(item) || typeof item.ParameterKey !== 'string')
+      return refuse(`item ${index + 1} has no ParameterKey`);
+    if (item.UsePreviousValue === 'true') return [];
+    return 'ParameterValue' in item
+      ? [entry(item.ParameterKey, item.ParameterValue)]
+      : refuse(`${item.ParameterKey} has no ParameterValue`);
+  });
+}

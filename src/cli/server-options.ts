@@ -1,0 +1,65 @@
+import { resolve } from 'node:path';
+import type { ServerOptions } from '../protocol/control.ts';
+import { UsageError } from './usage-error.ts';
+
+export const EGRESS_MODES = ['open', 'packages', 'none'] as const;
+
+export interface ServeFlags {
+  port?: string;
+  egress?: string;
+  mirror?: string[];
+  image?: string[];
+  /** False for `--no-boot`. */
+  boot?: boolean;
+}
+
+const DEFAULTS: ServerOptions = { egress: 'open', mirrors: [], images: [], boot: true };
+
+/** Flags win over variables, and those over `base`. A variable that takes several values has one on each line. */
+export function serverOptions(flags: ServeFlags, base = DEFAULTS): ServerOptions {
+  const variable = (name: string): string | undefined => process.env[`STACKYARD_${name}`]?.trim() || undefined;
+  const list = (name: string): string[] | undefined => variable(name)?.split(/\s*\n\s*/);
+  const port = flags.port ?? variable('PORT');
+  const noBoot = variable('NO_BOOT');
+  return {
+    port: port === undefined ? base.port : readPort(port),
+    egress: readEgress(flags.egress ?? variable('EGRESS') ?? base.egress),
+    mirrors: (flags.mirror ?? list('MIRROR'))?.map(readMirror) ?? base.mirrors,
+    images: (flags.image ?? list('IMAGE'))?.map(readImage) ?? base.images,
+    boot: flags.boot !== false && (noBoot === undefined ? base.boot : /^(0|false|no)$/i.test(noBoot)),
+  };
+}
+
+export function asFlags({ port, egress, mirrors, images, boot }: ServerOptions): string[] {
+  return [
+    `--egress=${egress}`,
+    ...(port === undefined ? [] : [`--port=${port}`]),
+    ...mirrors.map(({ url, path }) => `--mirror=${url}=${path}`),
+    ...images.map(({ id, reference }) => `--image=${id}=${reference}`),
+    ...(boot ? [] : ['--no-boot']),
+  ];
+}
+
+function readPort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new UsageError(`The port must be a number from 0 to 65535, not "${text}".`);
+}
+
+function readEgress(text: string): ServerOptions['egress'] {
+  const mode = EGRESS_MODES.find((each) => each === text);
+  if (mode) return mode;
+  throw new UsageError(`The egress mode must be one of ${EGRESS_MODES.join(', ')}, not "${text}".`);
+}
+
+function readMirror(text: string): ServerOptions['mirrors'][number] {
+  // A URL has an equals sign of its own only in its query.
+  const [, url, path] = (text.includes('?') ? /^(.+)=(.+)$/ : /^(.+?)=(.+)$/).exec(text) ?? [];
+  if (url && path) return { url: url.trim(), path: resolve(path.trim()) };
+  throw new UsageError(`A mirror is written URL=PATH, not "${text}".`);
+}
+
+function readImage(text: string): ServerOptions['images'][number] {
+  const [, id, reference] = /^\s*([^=\s]+)\s*=\s*(\S+)\s*$/.exec(text) ?? [];
+  if (id && reference) return { id, reference };
+  throw new UsageError(`An image is written ID=REF, not "${text}".`);
+}
