@@ -11,6 +11,9 @@ import { endpointOf, splitUrl } from './endpoint.ts';
 import type { Api } from './service-api.ts';
 import { errorReply, type ReplyFormat } from './wire/reply.ts';
 
+/** Their clients read the Query protocol's errors. Those of the other REST services read JSON's. */
+const REST_XML_SERVICES = new Set(['route53', 'cloudfront']);
+
 /** Answers AWS's APIs. `apis` are by signing name, and each is loaded when it is first called. */
 export function createGateway(services: Services, apis: Record<string, () => Promise<Api>>): HttpHandler {
   const loaded = new Map<string, Promise<Api>>();
@@ -53,13 +56,14 @@ export function createGateway(services: Services, apis: Record<string, () => Pro
 }
 
 /** What the client can read, as far as can be told without knowing its service. */
-function guessFormat({ headers, url }: HttpRequest): ReplyFormat {
+function guessFormat(request: HttpRequest): ReplyFormat {
+  const { headers, url } = request;
   const isForm = headers['content-type']?.startsWith('application/x-www-form-urlencoded') ?? false;
   const query = new URLSearchParams(splitUrl(url).query);
+  const readsXml = isForm || query.has('Action') || REST_XML_SERVICES.has(claimedService(request) ?? '');
   return {
     requestId: randomUUID(),
-    // Only Query clients read XML errors; those of the JSON and REST protocols all understand `__type`.
-    protocol: isForm || query.has('Action') ? 'query' : 'json-1.1',
+    protocol: readsXml ? 'query' : 'json-1.1',
     prefersJson: query.get('ContentType') === 'JSON' || (headers.accept?.startsWith('application/json') ?? false),
   };
 }

@@ -112,6 +112,11 @@ describe('the wire', () => {
     expect((await send({ method: 'POST', body })).status).toBe(413);
   });
 
+  test('refuses a flood of parameters', async () => {
+    const request = { StackName: 's', Capabilities: Array(20_001).fill('x') };
+    await expect(client().createStack(request)).rejects.toThrow('more than 20000 parameters');
+  });
+
   test('says what is not implemented', async () => {
     await expect(client().listStackSets({})).rejects.toThrow(
       'The action cloudformation:ListStackSets is not implemented by Stackyard.',
@@ -119,6 +124,14 @@ describe('the wire', () => {
     await expect(new STS(gateway.settings()).getCallerIdentity({})).rejects.toThrow(
       'The service sts is not implemented by Stackyard.',
     );
+  });
+
+  test.each([
+    ['route53', '<Message>The service route53 is not implemented'],
+    ['lambda', '"message":"The service lambda is not implemented'],
+  ])('says so to a client of %s in a form that it reads', async (service, text) => {
+    const { body } = await gateway.handler(requestOf(signed({ host: 'localhost', service, path: '/things' })));
+    expect(body).toContain(text);
   });
 
   test('logs an unexpected error and keeps it from the client', async () => {

@@ -108,6 +108,7 @@ describe('evaluation', () => {
 describe('grammar', () => {
   test.each([
     ['inline', '{', 'Syntax errors in policy.'],
+    ['inline', policyText(allow('s3:“GetObject”')), 'Syntax errors in policy.'],
     ['inline', JSON.stringify({ Version: '2024-01-01', Statement: allow('*') }), 'Syntax errors in policy.'],
     ['inline', policyText({ ...allow('*'), Effect: 'allow' }), 'Syntax errors in policy.'],
     ['inline', policyText(allow('*', [['*']])), 'Syntax errors in policy.'],

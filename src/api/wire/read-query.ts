@@ -3,6 +3,8 @@ import { ApiError } from '../../protocol/api-error.ts';
 
 /** Deeper than any of AWS's parameters. */
 const MAX_DEPTH = 24;
+/** Far more than any quota allows, and few enough to hold in memory. */
+const MAX_PARAMETERS = 20_000;
 
 /** `A.member.1.B=x` is the value `x` at the end of four branches. */
 interface Branch {
@@ -12,6 +14,9 @@ interface Branch {
 }
 
 function treeOf(parameters: URLSearchParams): Branch {
+  if (parameters.size > MAX_PARAMETERS) {
+    throw new ApiError('MalformedQueryString', `The request has more than ${MAX_PARAMETERS} parameters.`);
+  }
   const root: Branch = { name: '', children: new Map() };
   for (const [name, value] of parameters) {
     let branch = root;

@@ -41,6 +41,11 @@ function syntaxError(explanation: string): never {
 /** Refuses a document that AWS would refuse for this use, and returns its statements. */
 export function checkPolicy(text: string, use: PolicyUse): JsonObject[] {
   checkLimits(INVALID, 'policyDocument', text, { min: 1, max: 131_072, secret: true });
+  const foreign = /[^\t\n\r\x20-\xff]/u.exec(text)?.[0].codePointAt(0);
+  if (foreign !== undefined) {
+    const code = foreign.toString(16).toUpperCase().padStart(4, '0');
+    syntaxError(`A policy may hold only Latin-1 text, and this one has the character U+${code}.`);
+  }
   const document = parseJsonObject(text);
   if (!document && use === 'trust') throw malformedPolicy('This policy contains invalid Json');
   if (!document) syntaxError('The policy is not a JSON object.');
