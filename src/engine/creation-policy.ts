@@ -66,7 +66,7 @@ function readPolicy({ Count = '1', Timeout: timeout = 'PT5M' }: JsonObject): {
     });
   }
   const parts = typeof timeout === 'string' ? /^PT(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/.exec(timeout) : null;
-  const seconds = parts?.slice(1).reduce((total, part = '0') => total * 60 + Number(part), 0);
+  const seconds = parts?.slice(1).reduce((total, part) => total * 60 + (Number(part) || 0), 0);
   if (typeof timeout !== 'string' || seconds === undefined || seconds > LONGEST_TIMEOUT_SECONDS) {
     throw new ResourceFailure('Invalid value for ResourceSignal Timeout: it must be an ISO 8601 duration', {
       explanation: 'Write it as PT#H#M#S, such as PT15M, and at most 12 hours.',

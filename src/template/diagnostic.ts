@@ -25,8 +25,6 @@ export class TemplateError extends Error {
   }
 }
 
-/** Stands for a NoEcho value in a message. */
-
 const MAX_PROBLEMS = 50;
 
 /** Collects problems, and gives up once there are more than anyone would read. */

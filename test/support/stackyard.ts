@@ -1,0 +1,115 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { expect, vi } from 'vitest';
+import { installedPath } from '../../src/protocol/installation.ts';
+
+/** Debian's, wherever other copies are on the PATH. */
+export const AWS_CLI = '/usr/bin/aws';
+
+/** Runs a program to its end. */
+export async function run(program, args, { input = '', ...options } = {}) {
+  const child = spawn(program, args, options);
+  child.stdin.on('error', () => {}).end(input);
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  return { code, stdout, stderr };
+}
+
+/** The built product with a home and a working folder of its own, and no server yet. Call `dispose` when done. */
+export function scratchStackyard(variables = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'stackyard-test-'));
+  const home = join(folder, 'home');
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(AWS_|STACKYARD_(?!CACHE))/.test(name));
+  const env = {
+    ...Object.fromEntries(inherited),
+    STACKYARD_HOME: home,
+    STACKYARD_PORT: '0',
+    STACKYARD_EGRESS: 'packages',
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_CONFIG_FILE: '/dev/null',
+    AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
+    AWS_PAGER: '',
+    ...variables,
+  };
+
+  const yard = {
+    folder,
+    home,
+    /** For other programs. After `serve` it points AWS's clients at the server. */
+    env,
+    cli: (args, options = {}) => run(installedPath('bin/stackyard'), args, { env, cwd: folder, ...options }),
+
+    /** Starts the server, on the port it had if it ran before. */
+    async serve(...flags) {
+      const served = await yard.cli(['serve', '--detach', ...flags]);
+      expect(served, served.stderr).toMatchObject({ code: 0 });
+      Object.assign(env, JSON.parse((await yard.cli(['env', '--json'])).stdout));
+      env.AWS_DEFAULT_REGION = env.AWS_REGION;
+      env.STACKYARD_PORT = new URL(env.AWS_ENDPOINT_URL).port;
+      return yard;
+    },
+
+    pid: () => Number(readFileSync(join(home, 'server.pid'), 'utf8')),
+
+    /** Writes a file in the working folder, as JSON unless it is text or bytes, and gives its path. */
+    write(name, content) {
+      const path = join(folder, name);
+      mkdirSync(dirname(path), { recursive: true });
+      const isRaw = typeof content === 'string' || content instanceof Uint8Array;
+      writeFileSync(path, isRaw ? content : JSON.stringify(content, null, 2));
+      return path;
+    },
+
+    /** `up --json`: its JSON, with the exit `code` and `stderr` beside it. */
+    async up(template, ...flags) {
+      const { code, stdout, stderr } = await yard.cli(['up', template, '--json', ...flags]);
+      expect(stdout, stderr).not.toBe('');
+      return { ...JSON.parse(stdout), code, stderr };
+    },
+
+    /** Runs a shell command in a guest. */
+    sh: (target, script) => yard.cli(['exec', target, '--', 'sh', '-c', script]),
+
+    aws: (...args) => run(AWS_CLI, ['--endpoint-url', env.AWS_ENDPOINT_URL, ...args], { env, cwd: folder }),
+
+    /** For any SDK client. */
+    settings: (overrides = {}) => ({
+      endpoint: env.AWS_ENDPOINT_URL,
+      region: env.AWS_REGION,
+      credentials: { accessKeyId: env.AWS_ACCESS_KEY_ID, secretAccessKey: env.AWS_SECRET_ACCESS_KEY },
+      maxAttempts: 1,
+      ...overrides,
+    }),
+
+    /** Polls until the stack has no operation under way, and describes it. */
+    settled(StackName, overrides = {}) {
+      const client = new CloudFormationClient(yard.settings(overrides));
+      const describe = async () => {
+        const [stack] = (await client.send(new DescribeStacksCommand({ StackName }))).Stacks;
+        expect(stack.StackStatus).not.toMatch(/_IN_PROGRESS$/);
+        return stack;
+      };
+      return vi.waitFor(describe, { timeout: 300_000, interval: 25 }).finally(() => client.destroy());
+    },
+
+    /** Deletes the stacks that have guests, so that no container is left, then the server and the folder. */
+    async dispose() {
+      const listed = await yard.cli(['ls', '--json']);
+      for (const { name, region, instances } of listed.code === 0 ? JSON.parse(listed.stdout) : []) {
+        if (instances.some(({ image }) => image)) await yard.cli(['down', name, '--region', region]);
+      }
+      await yard.cli(['stop']);
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+  return yard;
+}
+
+/** The same with its server running: `await startStackyard('--no-boot')`. */
+export function startStackyard(...flags) {
+  return scratchStackyard().serve(...flags);
+}
