@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
@@ -17,16 +18,12 @@ export const Bucket = 'things';
 
 /** A fresh server for each test, with real clients and one empty bucket. */
 export function useStorage() {
-  const world: any = {
+  const world = {
     /** Sends the path and headers exactly as given, always to the test's own server. */
-    send: (method, path, headers = {}, body = '') =>
-      new Promise((resolve, reject) => {
-        request(world.endpoint, { method, path, headers }, async (response) =>
-          resolve({ status: response.statusCode, headers: response.headers, body: await text(response) }),
-        )
-          .on('error', reject)
-          .end(body);
-      }),
+    send: async (method, path, headers = {}, body = '') => {
+      const [response] = await once(request(world.endpoint, { method, path, headers }).end(body), 'response');
+      return { status: response.statusCode, headers: response.headers, body: await text(response) };
+    },
     sign: (options) =>
       aws4.sign(
         { service: 's3', region: 'us-east-1', host: new URL(world.endpoint).host, ...options },

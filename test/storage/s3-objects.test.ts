@@ -56,7 +56,7 @@ describe('objects', () => {
     const rivals = ['one', 'two'].map((Body) =>
       failure(world.s3.putObject({ Bucket, Key: 'a', Body, IfNoneMatch: '*' })),
     );
-    expect((await Promise.all(rivals)).sort()).toEqual(['PreconditionFailed', 'no failure']);
+    expect(new Set(await Promise.all(rivals))).toEqual(new Set(['PreconditionFailed', 'no failure']));
     expect(world.bodyFiles()).toHaveLength(1);
   });
 
@@ -76,6 +76,14 @@ describe('objects', () => {
     const hold = world.s3.putObjectLegalHold({ Bucket, Key: 'a', LegalHold: { Status: 'ON' } });
     expect(await failure(hold)).toBe('NotImplemented');
     expect(codeOf(await world.sendSigned('DELETE', `/${Bucket}/a?someday`))).toBe('NotImplemented');
+    expect(await world.read('a')).toBe('kept');
+  });
+
+  test('are not mistaken for a key that differs after a NUL', async () => {
+    await world.s3.putObject({ Bucket, Key: 'a', Body: 'kept' });
+    const keys = ['a&#0;b', 'a&#xD800;'].map((key) => `<Object><Key>${key}</Key></Object>`).join('');
+    expect((await world.sendSigned('POST', `/${Bucket}?delete`, {}, `<Delete>${keys}</Delete>`)).status).toBe(200);
+    expect((await world.s3.listObjectsV2({ Bucket, Prefix: 'a\0' })).KeyCount).toBe(0);
     expect(await world.read('a')).toBe('kept');
   });
 

@@ -96,7 +96,15 @@ test.each([
   [{ maker: { country: ['fr'] } }, true],
   [{ $or: [{ name: ['other'] }, { price: [5] }] }, true],
   [{ price: ['5'] }, false],
+  [{ name: [{ wildcard: 'w*t' }], from: [{ cidr: '10.0.0.0/24' }] }, true],
+  [{ $or: [{ name: [{ wildcard: 'widge?' }] }, { from: [{ cidr: '10.0.1.0/24' }] }] }, false],
 ])('the filter %j gives %s', (filter, passes) => {
-  const body = JSON.stringify({ name: 'widget', price: 5, sizes: ['s', 'm'], maker: { country: 'fr' } });
+  const body = JSON.stringify({
+    name: 'widget',
+    price: 5,
+    from: '10.0.0.9',
+    sizes: ['s', 'm'],
+    maker: { country: 'fr' },
+  });
   expect(passesFilter(JSON.stringify(filter), 'MessageBody', { body, attributes: [] })).toBe(passes);
 });

@@ -1,4 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { conditionContext, conditionHolds } from '../iam/policy/conditions.ts';
+import { isLike } from '../iam/policy/wildcards.ts';
 import { parseJsonObject } from '../json-text.ts';
 import { isBinary, type MessageContent } from '../sqs/message-content.ts';
 import { invalidParameter } from './errors.ts';
@@ -10,6 +12,11 @@ type Operator = (operand: Json, value: Json) => boolean;
 
 function onText(test: (operand: string, value: string) => boolean): Operator {
   return (operand, value) => typeof operand === 'string' && typeof value === 'string' && test(operand, value);
+}
+
+function inRange(cidr: string, address: string): boolean {
+  const context = conditionContext({ address });
+  return conditionHolds({ IpAddress: { address: cidr } }, context, undefined);
 }
 
 const COMPARISONS = new Map<Json | undefined, (value: number, bound: number) => boolean>([
@@ -25,6 +32,9 @@ const OPERATORS = new Map<string, Operator>([
   ['prefix', onText((operand, value) => value.startsWith(operand))],
   ['suffix', onText((operand, value) => value.endsWith(operand))],
   ['equals-ignore-case', onText((operand, value) => value.toLowerCase() === operand.toLowerCase())],
+  // A question mark is a wildcard in IAM's patterns and not in these.
+  ['wildcard', onText((operand, value) => isLike(value.replaceAll('?', '\0'), operand.replaceAll('?', '\0')))],
+  ['cidr', onText(inRange)],
   ['anything-but', (operand, value) => ![operand].flat().some((rule) => satisfies(rule, value))],
   [
     'numeric',
