@@ -6,9 +6,10 @@ import { EC2 } from '@aws-sdk/client-ec2';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { ec2Api } from '../../src/api/ec2/api.ts';
 import { createServices } from '../../src/services/services.ts';
+import { Redactor } from '../../src/store/redactor.ts';
 import { FakeCompute } from '../support/fake-compute.ts';
 import { startGateway } from '../support/gateway.ts';
-import { base64, IMAGE, REGION, stackResource } from './world.ts';
+import { base64, IMAGE, REGION, STACK_ID, stackResource } from './world.ts';
 
 let gateway;
 let compute;
@@ -102,6 +103,13 @@ describe('instances', () => {
     ]);
     await refused(instances({ InstanceIds: ['i-0123456789abcdef0'] }), 'InvalidInstanceID.NotFound');
     await refused(instances({ InstanceIds: ['web'] }), 'InvalidInstanceID.Malformed');
+  });
+
+  test("the console does not show the stack's NoEcho values", async () => {
+    const InstanceId = await launch();
+    new Redactor(gateway.context.store).remember(STACK_ID, 'Secret1234');
+    compute.readConsole = async () => '+ mysqladmin password Secret1234';
+    expect((await ec2.getConsoleOutput({ InstanceId })).Output).toBe(base64('+ mysqladmin password ****'));
   });
 
   test('reboot, stop, start and terminate', async () => {

@@ -168,6 +168,20 @@ describe('security groups', () => {
   });
 
   test.each([
+    { SourceSecurityGroupName: 'amazon-elb-sg', SourceSecurityGroupOwnerId: 'amazon-elb' },
+    { SourceSecurityGroupId: 'recorded-0123456789ab' },
+  ])('a rule for the foreign group %j is accepted with a warning, and opens nothing', async (source) => {
+    const { create, launch, compute } = startWorld();
+    const group = await create('SecurityGroup', {
+      GroupDescription: 'web',
+      SecurityGroupIngress: [{ ...HTTPS, ...source }],
+    });
+    await launch({ SecurityGroups: [group.physicalId] });
+    expect(group.notices).toMatchObject([{ kind: 'lenient' }]);
+    expect(compute.plans.get(group.attributes.VpcId).securityGroups.at(-1).ingress).toEqual([]);
+  });
+
+  test.each([
     [{ ...HTTPS }, 'Exactly one of CidrIp'],
     [{ ...HTTPS, CidrIp: '10.0.0.1' }, 'CIDR block 10.0.0.1 is malformed'],
     [{ IpProtocol: 'tcp', CidrIp: '0.0.0.0/0' }, 'Must specify both from and to ports'],

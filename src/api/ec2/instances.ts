@@ -92,7 +92,8 @@ export const instanceActions = [
     const instance = region.instances.get(required('InstanceId', input.InstanceId));
     const logs = await call.services.ec2.instances.logs(instance.id);
     const text = logs.find(({ name }) => name === CONSOLE_LOG)?.text ?? '';
-    const Output = Buffer.from(text).subarray(-CONSOLE_BYTES).toString('base64');
+    const masked = instance.stackId ? call.services.redact(instance.stackId, text) : text;
+    const Output = Buffer.from(masked).subarray(-CONSOLE_BYTES).toString('base64');
     return { InstanceId: instance.id, Timestamp: new Date(), Output: Output || undefined };
   }),
 

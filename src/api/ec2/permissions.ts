@@ -53,7 +53,10 @@ export function describePermissions(region: Region, group: SecurityGroup, direct
       IpRanges: peers('ipv4', 'CidrIp'),
       Ipv6Ranges: peers('ipv6', 'CidrIpv6'),
       PrefixListIds: peers('prefix-list', 'PrefixListId'),
-      UserIdGroupPairs: peers('group', 'GroupId', { UserId: region.account.id }),
+      UserIdGroupPairs: [
+        ...peers('group', 'GroupId', { UserId: region.account.id }),
+        ...peers('foreign-group', 'GroupName'),
+      ],
     };
   });
 }
@@ -63,6 +66,7 @@ export function describeRule(region: Region, group: SecurityGroup, rule: Rule): 
   const peers: Record<Peer['kind'], Sdk.SecurityGroupRule> = {
     ipv4: { CidrIpv4: value },
     ipv6: { CidrIpv6: value },
+    'foreign-group': { ReferencedGroupInfo: { GroupId: value } },
     'prefix-list': { PrefixListId: value },
     group: { ReferencedGroupInfo: { GroupId: value, UserId: region.account.id } },
   };

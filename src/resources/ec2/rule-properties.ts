@@ -26,6 +26,7 @@ export type RuleProperties = Partial<Record<(typeof PEERS)[Direction][number][0]
   FromPort?: number;
   ToPort?: number;
   Description?: string;
+  SourceSecurityGroupOwnerId?: string;
 };
 
 /** Reads a rule as templates write it, inside a group or as a resource of its own. */
@@ -41,6 +42,10 @@ export function ruleFrom(
     const message = `The rule for ${peer.value} matches no traffic: Stackyard does not know what a prefix list holds.`;
     resource.notice({ kind: 'ignored-property', message });
   }
+  if (peer.kind === 'foreign-group') {
+    const message = `The rule for ${peer.value} is not checked and matches no traffic: that group belongs to a recorded resource or to another account.`;
+    resource.notice({ kind: 'lenient', message });
+  }
   return buildRule({ direction, protocol, fromPort, toPort, description, peer });
 }
 
@@ -53,5 +58,9 @@ function peerFrom(region: Region, direction: Direction, properties: RuleProperti
     const names = PEERS[direction].map(([name]) => name).join(', ');
     throw new ResourceFailure(`Exactly one of ${names} must be specified and not empty`);
   }
-  return peer.kind === 'group' ? { kind: 'group', value: resolveGroup(region, peer.value).id } : peer;
+  if (peer.kind !== 'group') return peer;
+  // A recorded load balancer makes up its group's owner, or else an id that begins with `recorded-`.
+  const owner = properties.SourceSecurityGroupOwnerId || region.account.id;
+  if (owner !== region.account.id || peer.value.startsWith('recorded-')) return { ...peer, kind: 'foreign-group' };
+  return { kind: 'group', value: resolveGroup(region, peer.value).id };
 }

@@ -66,7 +66,8 @@ export interface RouteTableAssociation extends Entity {
 export type Direction = 'ingress' | 'egress';
 
 export interface Peer {
-  kind: 'ipv4' | 'ipv6' | 'group' | 'prefix-list';
+  /** A `foreign-group` is one that we do not keep, and so has no member here. */
+  kind: 'ipv4' | 'ipv6' | 'group' | 'foreign-group' | 'prefix-list';
   value: string;
 }
 

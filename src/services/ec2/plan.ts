@@ -55,7 +55,7 @@ function groupPlan(group: SecurityGroup): SecurityGroupPlan {
   return { id: group.id, ingress: rules('ingress'), egress: rules('egress') };
 }
 
-/** Guests have no IPv6, and we do not know what a prefix list holds: rules for either match nothing. */
+/** Guests have no IPv6, and we do not know what a prefix list or a foreign group holds: such rules match nothing. */
 function firewallRules({ protocol, fromPort: from, toPort: to, peer }: Rule): FirewallRule[] {
   const traffic = { protocol: protocolNumber(protocol), from, to };
   if (peer.kind === 'ipv4') return [{ ...traffic, peer: { cidr: peer.value } }];
