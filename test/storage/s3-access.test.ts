@@ -138,6 +138,17 @@ describe('signatures', () => {
     expect((await world.send('GET', expired)).body).toContain('Request has expired');
   });
 
+  test.each([
+    ['?list-type=2', ''],
+    ['?acl', '?acl'],
+    ['?encryption', ''],
+  ])('Version 2 works on a bucket with %s, as boto signs it', async (query, signedQuery) => {
+    const date = new Date().toUTCString();
+    const signature = signV2(`GET\n\n\n${date}\n/${Bucket}/${signedQuery}`);
+    const authorization = `AWS ${world.context.rootKey.accessKeyId}:${signature}`;
+    expect(await statusOf(`/${Bucket}${query}`, { date, authorization })).toBe(200);
+  });
+
   test('Version 2 works in a query, until it expires', async () => {
     const url = (Expires, signedKey = 'a%20b') => {
       const Signature = signV2(`GET\n\n\n${Expires}\n/${Bucket}/open/${signedKey}?versionId=null`);

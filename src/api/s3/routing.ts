@@ -5,7 +5,7 @@ import type { Operation } from './operation.ts';
 import type { S3Request } from './request.ts';
 
 /** Query parameters that turn a request into another operation. */
-export const SUBRESOURCES = new Set(
+const SUBRESOURCES = new Set(
   `abac accelerate acl analytics annotation attributes cors delete encryption intelligent-tiering inventory legal-hold
    lifecycle location logging metadataConfiguration metadataTable metrics notification object-lock ownershipControls
    partNumber policy policyStatus publicAccessBlock replication requestPayment restore retention select session tagging

@@ -7,9 +7,11 @@ import { refusal } from '../auth/refusals.ts';
 import type { Caller } from '../call.ts';
 import { splitUrl } from '../endpoint.ts';
 import type { S3Request } from './request.ts';
-import { SUBRESOURCES } from './routing.ts';
 
 const MAX_SKEW_MS = 15 * 60_000;
+/** Subresources that are newer than this version of the signature are left out of it. */
+const SIGNED_PARAMETER =
+  /^(accelerate|acl|cors|delete|lifecycle|location|logging|notification|object-lock|partNumber|policy|replication|requestPayment|response-.+|tagging|uploadId|uploads|versionId|versioning|versions|website)$/;
 
 /** Verifies Signature Version 2, in a header or in the query. Undefined if the request has neither. */
 export function authenticateV2(s3Request: S3Request, services: Services): Caller | undefined {
@@ -20,9 +22,13 @@ export function authenticateV2(s3Request: S3Request, services: Services): Caller
 
   const sessionToken = headers['x-amz-security-token'];
   const { secretAccessKey, caller } = lookUpKey(services, { service: 's3', accessKeyId, sessionToken });
-  const text = stringToSign(s3Request, inHeader ? checkedDate(headers) : checkedExpiry(query));
-  const expected = createHmac('sha1', secretAccessKey).update(text, 'latin1').digest('base64');
-  if (!sameSignature(inHeader?.[2] ?? query.get('Signature') ?? '', expected)) throw refusal('mismatch', 's3');
+  const date = inHeader ? checkedDate(headers) : checkedExpiry(query);
+  const presented = inHeader?.[2] ?? query.get('Signature') ?? '';
+  const signs = (path: string): boolean => {
+    const hmac = createHmac('sha1', secretAccessKey).update(stringToSign(s3Request, path, date), 'latin1');
+    return sameSignature(presented, hmac.digest('base64'));
+  };
+  if (!signablePaths(s3Request).some(signs)) throw refusal('mismatch', 's3');
   return caller;
 }
 
@@ -43,17 +49,22 @@ function checkedExpiry(query: URLSearchParams): string {
   return expires;
 }
 
-function stringToSign({ request, headers, query, bucket, virtualHosted }: S3Request, date: string): string {
+/** boto signs a bucket's path with a final slash, and sends it without one. */
+function signablePaths({ request, bucket, key, virtualHosted }: S3Request): string[] {
+  const path = (virtualHosted ? `/${bucket}` : '') + splitUrl(request.url).path;
+  return key === '' ? [path, `/${bucket}/`] : [path];
+}
+
+function stringToSign({ request, headers, query }: S3Request, path: string, date: string): string {
   const amzHeaders = Object.keys(headers)
     .filter((name) => name.startsWith('x-amz-'))
     .sort()
     .map((name) => `${name}:${headers[name]}`);
   const signedQuery = [...query]
-    .filter(([name]) => SUBRESOURCES.has(name) || name.startsWith('response-'))
+    .filter(([name]) => SIGNED_PARAMETER.test(name))
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([name, value]) => (value === '' ? name : `${name}=${Buffer.from(value).toString('latin1')}`))
     .join('&');
-  const resource =
-    (virtualHosted ? `/${bucket}` : '') + splitUrl(request.url).path + (signedQuery && `?${signedQuery}`);
+  const resource = signedQuery ? `${path}?${signedQuery}` : path;
   return [request.method, headers['content-md5'], headers['content-type'], date, ...amzHeaders, resource].join('\n');
 }
