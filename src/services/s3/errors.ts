@@ -8,7 +8,12 @@ export class S3Error extends ApiError {
   constructor(
     code: string,
     message: string,
-    options: { status: number; elements?: Record<string, string>; headers?: Record<string, string> },
+    options: {
+      status: number;
+      explanation?: string;
+      elements?: Record<string, string>;
+      headers?: Record<string, string>;
+    },
   ) {
     super(code, message, options);
     this.elements = options.elements ?? {};

@@ -2,7 +2,8 @@ import { text } from 'node:stream/consumers';
 import { ApiError } from '../../protocol/api-error.ts';
 import type { ServiceContext } from '../context.ts';
 import { Bodies } from './bodies.ts';
-import { bucketError, Buckets } from './buckets.ts';
+import { Buckets } from './buckets.ts';
+import { S3Error } from './errors.ts';
 import type { ObjectAddress } from './model.ts';
 import { Objects } from './objects.ts';
 import { Uploads } from './uploads.ts';
@@ -38,7 +39,12 @@ export class S3 {
     const { versioning } = this.buckets.get(name);
     if (this.versions.latest.after(name, '', 1).length > 0) {
       const advice = versioning ? '. You must delete all versions in the bucket.' : '';
-      throw bucketError('BucketNotEmpty', `The bucket you tried to delete is not empty${advice}`, 409, name);
+      const cure = versioning ? 'Delete its versions and delete markers' : `Run \`aws s3 rm --recursive s3://${name}\``;
+      throw new S3Error('BucketNotEmpty', `The bucket you tried to delete is not empty${advice}`, {
+        status: 409,
+        elements: { BucketName: name },
+        explanation: `Only an empty bucket can be deleted, by a stack too. ${cure} first.`,
+      });
     }
     this.buckets.forget(name);
     await this.uploads.abort(name, this.uploads.list(name));
