@@ -1,7 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import { createHash, createPrivateKey, createPublicKey } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { ec2Api } from '../../src/api/ec2/api.ts';
@@ -9,7 +5,7 @@ import { createServices } from '../../src/services/services.ts';
 import { Redactor } from '../../src/store/redactor.ts';
 import { FakeCompute } from '../support/fake-compute.ts';
 import { startGateway } from '../support/gateway.ts';
-import { base64, IMAGE, REGION, STACK_ID, stackResource } from './world.ts';
+import { base64, IMAGE, REGION, refused, STACK_ID, stackResource } from './world.ts';
 
 let gateway;
 let compute;
@@ -27,9 +23,6 @@ afterEach(async () => {
   await gateway.dispose();
 });
 
-const refused = (promise, name, message = '') =>
-  expect(promise).rejects.toMatchObject({ name, message: expect.stringContaining(message) });
-
 const filter = (filters) => ({
   Filters: Object.entries(filters).map(([Name, value]) => ({ Name, Values: [value].flat() })),
 });
@@ -42,46 +35,6 @@ async function launch(properties = {}) {
 async function instances(query) {
   return (await ec2.describeInstances(query)).Reservations.flatMap((reservation) => reservation.Instances);
 }
-
-describe('key pairs', () => {
-  const digest = (algorithm, bytes) => createHash(algorithm).update(bytes).digest('hex').match(/../g).join(':');
-
-  test.each(['rsa', 'ed25519'])(
-    'OpenSSH reads the %s key, and derives the public half that we keep',
-    async (KeyType) => {
-      const { KeyMaterial } = await ec2.createKeyPair({ KeyName: 'deploy', KeyType });
-      const file = join(gateway.context.dataFolder, 'key');
-      writeFileSync(file, KeyMaterial, { mode: 0o600 });
-      const [type, blob] = execFileSync('ssh-keygen', ['-y', '-f', file], { encoding: 'utf8' }).trim().split(' ');
-      const { KeyPairs } = await ec2.describeKeyPairs({ KeyNames: ['deploy'], IncludePublicKey: true });
-      expect(KeyPairs).toMatchObject([{ KeyType, PublicKey: `${type} ${blob} deploy\n` }]);
-    },
-  );
-
-  test('a made RSA key and an imported one have the fingerprints that AWS documents', async () => {
-    const made = await ec2.createKeyPair({ KeyName: 'made' });
-    expect(made.KeyFingerprint).toBe(
-      digest('sha1', createPrivateKey(made.KeyMaterial).export({ type: 'pkcs8', format: 'der' })),
-    );
-    const [{ PublicKey }] = (await ec2.describeKeyPairs({ IncludePublicKey: true })).KeyPairs;
-    const PublicKeyMaterial = Buffer.from(`\ufeff${PublicKey.trim()} José\r\n`);
-    const imported = await ec2.importKeyPair({ KeyName: 'imported', PublicKeyMaterial });
-    expect(imported.KeyFingerprint).toBe(
-      digest('md5', createPublicKey(made.KeyMaterial).export({ type: 'spki', format: 'der' })),
-    );
-  });
-
-  test('bad requests are refused, and deleting is idempotent', async () => {
-    const { KeyMaterial } = await ec2.createKeyPair({ KeyName: '__proto__', KeyType: 'ed25519' });
-    await refused(ec2.createKeyPair({ KeyName: '__proto__', KeyType: 'ed25519' }), 'InvalidKeyPair.Duplicate');
-    for (const text of ['ssh-rsa nonsense', KeyMaterial]) {
-      await refused(ec2.importKeyPair({ KeyName: 'other', PublicKeyMaterial: Buffer.from(text) }), 'InvalidKey.Format');
-    }
-    await ec2.deleteKeyPair({ KeyName: '__proto__' });
-    await ec2.deleteKeyPair({ KeyName: '__proto__' });
-    await refused(ec2.describeKeyPairs({ KeyNames: ['__proto__'] }), 'InvalidKeyPair.NotFound');
-  });
-});
 
 describe('instances', () => {
   test('are described, with their console and user data', async () => {

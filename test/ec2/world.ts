@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { ec2Types } from '../../src/resources/ec2/types.ts';
 import { createServices } from '../../src/services/services.ts';
 import { scratchContext } from '../support/context.ts';
@@ -10,6 +10,9 @@ export const STACK_ID = `arn:aws:cloudformation:${REGION}:123456789012:stack/sit
 export const IMAGE = 'ami-12345678';
 
 export const base64 = (text) => Buffer.from(text).toString('base64');
+
+export const refused = (promise, name, message = '') =>
+  expect(promise).rejects.toMatchObject({ name, message: expect.stringContaining(message) });
 
 /** One resource of a stack, driven as the engine drives it. */
 export function stackResource(services, type, properties, options = {}) {

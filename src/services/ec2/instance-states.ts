@@ -33,6 +33,9 @@ export function checkCommand({ id, state, protectedFromTermination }: Instance, 
     throw new ApiError(
       'OperationNotPermitted',
       `The instance '${id}' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.`,
+      {
+        explanation: `Run \`aws ec2 modify-instance-attribute --instance-id ${id} --no-disable-api-termination\` first.`,
+      },
     );
   }
 }
