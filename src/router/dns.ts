@@ -1,5 +1,5 @@
 import { createSocket } from 'node:dgram';
-import { getServers } from 'node:dns';
+import { Resolver as SystemResolver } from 'node:dns';
 import { once } from 'node:events';
 import { connect, createServer, isIPv4, type Socket } from 'node:net';
 import DNS from 'dns2';
@@ -67,7 +67,7 @@ async function answer(
 
 /** Asks the resolvers that the engine gave the router, in order. */
 async function askOutside(query: Buffer, exchange: Exchange): Promise<Buffer> {
-  const servers = getServers().filter((server) => isIPv4(server));
+  const servers = new SystemResolver().getServers().filter((server) => isIPv4(server));
   for (const server of servers) {
     const signal = AbortSignal.timeout(Math.floor(UPSTREAM_TIMEOUT_MS / servers.length));
     const reply = await exchange(query, server, signal).catch(() => undefined);

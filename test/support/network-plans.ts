@@ -25,7 +25,11 @@ export function guestPlan(instanceId: string, address: string, more: Partial<Gue
     securityGroupIds: [`sg-${instanceId}`],
     reachesInternet: true,
     endpointServices: [],
-    imds: { enabled: true, tokensRequired: false, entries: { 'meta-data/instance-id': instanceId } },
+    imds: {
+      enabled: true,
+      tokensRequired: false,
+      entries: { 'meta-data/instance-id': instanceId, 'dynamic/instance-identity/document': '{}' },
+    },
     ...more,
   };
 }
