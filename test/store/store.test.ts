@@ -1,0 +1,65 @@
+import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import Database from 'libsql';
+import { expect, onTestFinished, test } from 'vitest';
+import { FORMAT_VERSION } from '../../src/store/migrations.ts';
+import { Store } from '../../src/store/store.ts';
+
+function scratchFile() {
+  const folder = mkdtempSync(join(tmpdir(), 'stackyard-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return join(folder, 'store.db');
+}
+
+/** What a kill at this moment would leave. */
+function snapshotOf(file) {
+  const copy = scratchFile();
+  for (const suffix of ['', '-wal']) copyFileSync(file + suffix, copy + suffix);
+  return new Store(copy);
+}
+
+test('documents keep the order in which they were first put, and are ranged by key', () => {
+  const letters = new Store(':memory:').collection('letters');
+  for (const key of ['b', 'a', 'c']) letters.put('latin', key, key);
+  letters.put('latin', 'b', 'B');
+  letters.put('greek', 'a', 'α');
+
+  expect(letters.list('latin')).toEqual(['B', 'a', 'c']);
+  expect(letters.all()).toEqual(['B', 'a', 'c', 'α']);
+  expect(letters.after('latin', 'a', 1)).toEqual(['B']);
+  expect(letters.before('latin', 'c', 5)).toEqual(['B', 'a']);
+  letters.clear('latin');
+  expect([letters.count('latin'), letters.get('greek', 'a')]).toEqual([0, 'α']);
+});
+
+test("one turn's writes reach the disk together, before synced() resolves", async () => {
+  const file = scratchFile();
+  const store = new Store(file);
+  store.collection('a').put('', 'first', 1);
+  store.collection('b').put('', 'second', 2);
+  expect(snapshotOf(file).collection('a').all()).toEqual([]);
+
+  await store.synced();
+  const after = snapshotOf(file);
+  expect([after.collection('a').all(), after.collection('b').all()]).toEqual([[1], [2]]);
+  await store.close();
+});
+
+test('a store has one owner at a time', async () => {
+  const file = scratchFile();
+  const first = new Store(file);
+  first.collection('a').put('', 'key', 'value');
+  expect(() => new Store(file)).toThrow('Another Stackyard server is using');
+
+  await first.close();
+  expect(new Store(file).collection('a').get('', 'key')).toBe('value');
+});
+
+test('a store from a later release is refused and left alone', () => {
+  const file = scratchFile();
+  const later = new Database(file);
+  later.exec(`PRAGMA user_version = ${FORMAT_VERSION + 1}`);
+  later.close();
+  expect(() => new Store(file)).toThrow(`has format ${FORMAT_VERSION + 1}`);
+});
