@@ -7,6 +7,12 @@ import { EGRESS_MODES } from './server-options.ts';
 const collect = (value: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), value];
 const json = new Option('--json', 'print one JSON value on standard output');
 const inRegion = new Option('--region <region>', 'needed only if several regions have a stack of that name');
+const region = new Option('--region <region>', 'any region name').default(DEFAULT_REGION);
+const parameter = new Option('-p, --parameter <key=value>', 'a parameter; repeat for more').argParser(collect);
+const parameterFile = new Option('--parameters <file>', 'parameters from a JSON or YAML file');
+const given = new Option('--given <file>', 'what must exist in the account first');
+const strict = new Option('--strict', 'refuse recorded types and stand-in images');
+const waitFull = new Option('--wait-full', "wait out a signal's time-out even after the user data has failed");
 const TARGET = 'STACK/LogicalId, or an instance id';
 
 // Each command's code is loaded when it runs.
@@ -16,19 +22,51 @@ export const program = new Command('stackyard')
   .showHelpAfterError('Run with --help for usage.')
   .exitOverride();
 
-program
-  .command('up')
-  .description('create or update a stack, with live progress')
-  .argument('<template>', 'a JSON or YAML file')
-  .option('--name <name>', "the stack's name (default: from the file's)")
-  .option('-p, --parameter <key=value>', 'a parameter; repeat for more', collect)
-  .option('--parameters <file>', 'parameters from a JSON or YAML file')
-  .option('--region <region>', 'any region name', DEFAULT_REGION)
+/** A command that takes a template, and the name, parameters and region of its stack. */
+const stackCommand = (name: string, description: string) =>
+  program
+    .command(name)
+    .description(description)
+    .argument('<template>', 'a JSON or YAML file')
+    .option('--name <name>', "the stack's name (default: from the file's)")
+    .addOption(parameter)
+    .addOption(parameterFile)
+    .addOption(region);
+
+stackCommand('up', 'create or update a stack, with live progress')
   .option('--keep', 'do not roll back, so that a failed guest stays')
-  .option('--strict', 'refuse recorded types and stand-in images')
-  .option('--wait-full', 'wait for a signal until its time-out even after the user data has failed')
+  .addOption(given)
+  .addOption(strict)
+  .addOption(waitFull)
   .addOption(json)
   .action(async (template, options) => (await import('./commands/up.ts')).up(template, options));
+
+stackCommand('plan', 'show the order of everything, and what an update would do')
+  .addOption(json)
+  .action(async (template, options) => (await import('./commands/plan.ts')).plan(template, options));
+
+program
+  .command('check')
+  .description('find faults in templates, their Init and their user data, offline')
+  .argument('<template...>')
+  .addOption(new Option('--format <format>').choices(['text', 'json', 'sarif'] as const).default('text' as const))
+  .option('--ignore <rule>', 'silence a rule; repeat for more', collect)
+  .addOption(parameter)
+  .addOption(parameterFile)
+  .option('--region <region>', 'also check what depends on the region')
+  .action(async (templates, options) => (await import('./commands/check.ts')).check(templates, options));
+
+program
+  .command('test')
+  .description('deploy each template in a throw-away stack and run the checks in the file beside it')
+  .argument('<template...>')
+  .option('--output <folder>', 'where the JUnit report and the logs go', 'stackyard-results')
+  .option('--junit <file>', 'where the JUnit report goes, if not there')
+  .addOption(region)
+  .addOption(strict)
+  .addOption(waitFull)
+  .addOption(json)
+  .action(async (templates, options) => (await import('./commands/test.ts')).test(templates, options));
 
 program
   .command('down')

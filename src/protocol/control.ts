@@ -73,7 +73,8 @@ export type Activity =
       recorded: boolean;
     }
   | { type: 'step'; resource: string; text: string }
-  | { type: 'outcome'; succeeded: boolean; outcome: Outcome };
+  /** `leniencies` are those of the warnings that could make our verdict differ from AWS's. */
+  | { type: 'outcome'; succeeded: boolean; outcome: Outcome; leniencies: string[] };
 
 export interface InstanceListing {
   id: string;

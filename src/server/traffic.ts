@@ -1,4 +1,5 @@
 import { isForWaitHandle, putToWaitHandle } from '../api/cloudformation/wait-handle-endpoint.ts';
+import { splitUrl } from '../api/endpoint.ts';
 import { createGateway } from '../api/gateway.ts';
 import { addressedBucket } from '../api/s3/addressing.ts';
 import { isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-hosts.ts';
@@ -22,7 +23,8 @@ export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: 
     if (bucket === undefined || services.s3.hasBucket(bucket) || isForWaitHandle(request)) return undefined;
     // Our keys mean nothing to real S3, and must not be sent there.
     const headers = Object.entries(request.headers).filter(([name]) => !/^(authorization|x-amz-)/.test(name));
-    const anonymous = { ...request, headers: Object.fromEntries(headers) };
+    const url = /[?&](X-Amz-Signature|Signature)=/.test(request.url) ? splitUrl(request.url).path : request.url;
+    const anonymous = { ...request, url, headers: Object.fromEntries(headers) };
     const response = (await egress.fromMirror(anonymous)) ?? (await egress.fromInternet(anonymous));
     if (!response) noteBlocked(parts, request.instanceId, request.headers.host ?? '');
     return response;

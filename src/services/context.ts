@@ -9,7 +9,7 @@ export interface AccessKey {
 export interface ServiceContext {
   store: Store;
   accountId: string;
-  /** The account's own keys, which `stackyard env` prints. They may do anything. */
+  /** The account's own keys, which `stackyard env` prints. */
   rootKey: AccessKey;
   /** Random for each home. Derive signing keys from it. */
   secret: string;

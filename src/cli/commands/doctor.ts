@@ -1,13 +1,14 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { DeployRequest, Outcome } from '../../protocol/control.ts';
+import type { Outcome } from '../../protocol/control.ts';
 import { Home } from '../../protocol/home.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import { installedPath } from '../../protocol/installation.ts';
 import { DEFAULT_REGION } from '../../protocol/regions.ts';
 import type { Client } from '../client.ts';
 import { connect, findServer, startDetached } from '../connect.ts';
+import { readDeployRequest } from '../deploy-request.ts';
 import { follow } from '../follow.ts';
 import { serverOptions } from '../server-options.ts';
 import { stopServer } from './stop.ts';
@@ -42,18 +43,8 @@ export async function doctor(): Promise<void> {
 }
 
 async function probe(client: Client): Promise<void> {
-  const file = installedPath('examples/probe.yaml');
-  const texts = { [file]: readFileSync(file, 'utf8') };
-  const request: DeployRequest = {
-    name: PROBE,
-    region: DEFAULT_REGION,
-    file,
-    texts,
-    parameters: {},
-    keep: true,
-    strict: false,
-    waitFull: false,
-  };
+  const flags = { name: PROBE, region: DEFAULT_REGION, keep: true };
+  const request = await readDeployRequest(installedPath('examples/probe.yaml'), flags);
   try {
     const { outcome, succeeded } = await follow(client, PROBE, await client.send('POST', 'deploy', {}, request));
     for (const { message, output } of outcome.diagnosis)

@@ -1,53 +1,13 @@
-import { basename, resolve } from 'node:path';
-import type { DeployRequest } from '../../protocol/control.ts';
 import { connect } from '../connect.ts';
+import { type DeployFlags, readDeployRequest } from '../deploy-request.ts';
 import { follow } from '../follow.ts';
-import { readParameters } from '../parameters.ts';
 import { printOutcome } from '../render/outcome.ts';
-import { readTemplateFiles } from '../template-files.ts';
-import { UsageError } from '../usage-error.ts';
 
-interface UpFlags {
-  name?: string;
-  parameter?: string[];
-  parameters?: string;
-  region: string;
-  keep?: boolean;
-  strict?: boolean;
-  waitFull?: boolean;
-  json?: boolean;
-}
-
-export async function up(template: string, flags: UpFlags): Promise<void> {
-  const { region, keep = false, strict = false, waitFull = false } = flags;
-  if (!/^[a-z\d][a-z\d-]{0,62}$/i.test(region))
-    throw new UsageError(`"${region}" is no region name: use letters, digits and hyphens.`);
-  const file = resolve(template);
-  const texts = await readTemplateFiles(file);
-  const parameters = await readParameters(flags.parameters, flags.parameter ?? []);
-  const request: DeployRequest = {
-    name: flags.name ?? stackNameOf(file),
-    region,
-    file,
-    texts,
-    parameters,
-    keep,
-    strict,
-    waitFull,
-  };
-
+export async function up(template: string, flags: DeployFlags & { given?: string; json?: boolean }): Promise<void> {
+  const request = await readDeployRequest(template, flags);
   const client = await connect();
+  if (flags.given !== undefined) await (await import('../given.ts')).supplyGivenFile(client, flags.given, request);
   const { outcome, succeeded } = await follow(client, request.name, await client.send('POST', 'deploy', {}, request));
-  printOutcome(outcome, { texts, json: flags.json });
+  printOutcome(outcome, { texts: request.texts, json: flags.json });
   process.exitCode = succeeded ? 0 : 1;
-}
-
-/** `my_café.cfn.yaml` gives `my-cafe-cfn`. */
-export function stackNameOf(file: string): string {
-  const plain = basename(file)
-    .replace(/\.[^.]*$/, '')
-    .normalize('NFD')
-    .replace(/\p{M}/gu, '');
-  const name = (plain.match(/[A-Za-z\d]+/g) ?? []).join('-');
-  return (/^[A-Za-z]/.test(name) ? name : `stack-${name}`).slice(0, 128).replace(/-$/, '');
 }

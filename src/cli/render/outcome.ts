@@ -32,12 +32,12 @@ function describe(stack: string, diagnosis: Diagnosis, texts: Record<string, str
   return parts.join('\n');
 }
 
-function shortest(file: string): string {
+export function shortest(file: string): string {
   const fromHere = relative('', file);
   return fromHere.length < file.length ? fromHere : file;
 }
 
-function codeFrame(text: string, line: number): string {
+export function codeFrame(text: string, line: number): string {
   const first = Math.max(1, line - LINES_AROUND);
   const lines = text.split(/\r\n?|\n/).slice(first - 1, line + LINES_AROUND);
   return lines

@@ -64,7 +64,8 @@ async function awaitEarlierOperation(
   return engine.stacks.find(region, name);
 }
 
-async function definitionOf(
+/** What `up` would ask of the stack. Adds to `warnings` a line for each parameter that it supplies. */
+export async function definitionOf(
   parts: Parts,
   request: DeployRequest,
   stack: Stack | undefined,

@@ -20,15 +20,17 @@ export async function endingOf(
   if (!succeeded && diagnosis.length === 0)
     diagnosis.push(unplaced('stack-failed', stack.statusReason ?? stack.status));
   const { urls, warnings: closed } = await workingUrls(parts, gone ? { ...stack, outputs: [] } : stack);
+  const noticed = gone ? [] : warningsOf(parts, stack, startedAt);
   return {
     type: 'outcome',
+    leniencies: noticed.filter(({ lenient }) => lenient).map(({ text }) => text),
     succeeded: succeeded && diagnosis.length === 0,
     outcome: {
       stack: stack.name,
       status: stack.status,
       outputs: Object.fromEntries(gone ? [] : stack.outputs.map(({ key, value }) => [key, value])),
       urls,
-      warnings: gone ? [] : [...warnings, ...warningsOf(parts, stack, startedAt), ...closed],
+      warnings: [...warnings, ...noticed.map(({ text }) => text), ...closed],
       diagnosis,
     },
   };
@@ -54,6 +56,7 @@ export function refusedEnding(
   return {
     type: 'outcome',
     succeeded: false,
+    leniencies: [],
     outcome: { stack: name, status, outputs: {}, urls: {}, warnings: [], diagnosis },
   };
 }
@@ -62,24 +65,27 @@ function unplaced(cause: string, message: string): Diagnosis {
   return { resource: null, file: null, line: null, column: null, cause, message };
 }
 
-function warningsOf(parts: Parts, root: Stack, startedAt: number): string[] {
+function warningsOf(parts: Parts, root: Stack, startedAt: number): { text: string; lenient: boolean }[] {
   const { engine, services } = parts;
   const notices = engine.stacks.family(root).flatMap((stack) =>
     engine.journal
       .noticesOf(stack.id)
       .filter(({ logicalId }) => engine.resources.get(stack.id, logicalId))
-      .map(({ logicalId, message }) => `${resourcePath(engine, stack, logicalId)}: ${message}`),
+      .map(({ logicalId, message, kind }) => ({
+        text: `${resourcePath(engine, stack, logicalId)}: ${message}`,
+        lenient: kind === 'lenient',
+      })),
   );
-  const instances = instancesOf(parts, root);
-  const fromGuests = instances.flatMap(({ instance, resource }) =>
+  const fromGuests = instancesOf(parts, root).flatMap(({ instance, resource }) =>
     services.guestReports
       .since(instance.id, startedAt)
       .flatMap(({ event }) =>
-        event.kind === 'warning' ? `${resource}: ${engine.redactor.redact(root.id, event.message)}` : [],
+        event.kind === 'warning'
+          ? { text: `${resource}: ${engine.redactor.redact(root.id, event.message)}`, lenient: event.lenient }
+          : [],
       ),
   );
-  const noBoot = parts.compute
-    ? []
-    : ['The server runs with --no-boot: no instance boots, and the signals it would send are assumed.'];
-  return [...new Set([...noBoot, ...notices, ...fromGuests])];
+  const noBoot = 'The server runs with --no-boot: no instance boots, and the signals it would send are assumed.';
+  const all = [...(parts.compute ? [] : [{ text: noBoot, lenient: false }]), ...notices, ...fromGuests];
+  return [...new Map(all.map((warning) => [warning.text, warning])).values()];
 }

@@ -36,6 +36,10 @@ export async function answerControl(parts: Parts, request: HttpRequest): Promise
         return json(await listStacks(parts));
       case 'POST deploy':
         return streamActivity(parts, request, (feed) => deploy(parts, JSON.parse(body) as DeployRequest, feed));
+      case 'POST plan':
+        return json(await (await import('./plan.ts')).plan(parts, JSON.parse(body) as DeployRequest));
+      case 'POST given':
+        return json(await (await import('./given.ts')).supplyGiven(parts, JSON.parse(body)));
       case 'POST delete': {
         const stack = findStackByName(parts, query('name'), query('region'));
         return streamActivity(parts, request, (feed) => tearDown(parts, stack, feed));

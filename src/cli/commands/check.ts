@@ -1,0 +1,3 @@
+export function check(_templates: string[], _flags: object): Promise<void> {
+  throw new Error('This is not implemented.');
+}

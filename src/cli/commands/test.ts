@@ -1,0 +1,3 @@
+export function test(_templates: string[], _flags: object): Promise<void> {
+  throw new Error('This is not implemented.');
+}
