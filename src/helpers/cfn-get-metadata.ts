@@ -21,6 +21,8 @@ start({
     const { metadata } = await describeWithMetadata(new CloudFormation(options), stack, resource);
     const value = (key ? valueAt(metadata, key) : metadata) ?? null;
     if (isEmpty(value)) throw new Failure(`Error: ${key} is not present in the metadata for ${resource}`);
+    // A reader such as `head` may leave early.
+    process.stdout.on('error', () => process.exit(1));
     process.stdout.write(`${textOf(value, 4)}\n`);
   },
 });

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { messageOf } from '../protocol/host-error.ts';
 import { CloudFormation } from './aws/cloudformation.ts';
-import { warn } from './common/events.ts';
+import { warnerFor } from './common/events.ts';
 import { Failure } from './common/failure.ts';
 import { log } from './common/log.ts';
 import { complain, start } from './common/program.ts';
@@ -34,9 +34,11 @@ start({
 });
 
 async function run(directory: string, verbose: boolean, once: boolean): Promise<void> {
-  const settings = readSettings(directory);
+  // The launcher has given the same warnings already.
+  const warner = isDetached ? { tolerate: () => {}, ignore: () => {} } : warnerFor();
+  const settings = readSettings(directory, warner);
   log.verbose = verbose || settings.verbose;
-  const hooks = readHooks(directory);
+  const hooks = readHooks(directory, warner);
   const client = new CloudFormation(settings.connection);
   if (once) return new Poller(client, settings.stack, hooks).poll();
   let daemon: () => Promise<never>;
@@ -46,7 +48,7 @@ async function run(directory: string, verbose: boolean, once: boolean): Promise<
   } catch (error) {
     // AWS's launcher has exited with 0 by the time its daemon meets these errors, and user data carries on.
     const message = `cfn-hup stops at once, as on AWS: ${messageOf(error)}`;
-    warn({ message, lenient: false });
+    warner.ignore(message);
     return complain(message, error instanceof Failure ? error.hint : undefined);
   }
   // Service managers run it as a child of PID 1, and expect it to stay.

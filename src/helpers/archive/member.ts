@@ -6,6 +6,8 @@ export interface Member {
   target?: string;
   /** A zip's symbolic link, which AWS's script unpacks as a file. */
   wasLink?: boolean;
+  /** A zip's name in UTF-8 that is not marked so, which AWS's script reads as code page 437. */
+  unmarkedUtf8?: boolean;
   owner?: { user?: string; group?: string; uid: number; gid: number };
   modified?: Date;
 }

@@ -57,12 +57,13 @@ async function survey(archive: Archive, warner: Warner): Promise<{ read: Archive
 /** Warns of the first member of each odd kind. */
 function oddityWarner({ tolerate, ignore }: Warner): (member: Member) => void {
   const seen = new Set<string>();
-  return ({ name, mode, wasLink, type }) => {
+  return ({ name, mode, wasLink, unmarkedUtf8, type }) => {
     const once = (warn: (message: string) => void, problem: string): void => {
       if (!seen.has(problem)) warn(`${name} ${problem}`);
       seen.add(problem);
     };
     if (mode === undefined) once(tolerate, "has no Unix mode in the zip, so AWS's cfn-init gives it mode 000.");
+    if (unmarkedUtf8) once(tolerate, "is not marked as UTF-8 in the zip, so AWS's cfn-init garbles its name.");
     if (wasLink) once(ignore, 'is a link in a zip, and becomes a plain file, as on AWS. Use a tarball.');
     if (type === 'special') once(ignore, 'is a device, pipe or sparse file, and is not unpacked.');
   };

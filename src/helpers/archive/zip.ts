@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { crc32 } from 'node:zlib';
 import type { Entry, ZipFile } from 'yauzl';
 import type { ArchiveReader, Member, Sink } from './member.ts';
@@ -10,8 +11,9 @@ export const readZip: ArchiveReader = async (file, visit) => {
   // Left to decode names, the library would also judge them, and change backslashes that Python keeps.
   const zip = await openPromise(file, { decodeStrings: false });
   for await (const entry of zip.eachEntry()) {
-    const name = getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, true);
-    const sink = visit(memberOf(name, entry.externalFileAttributes >>> 16));
+    const declared = getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, entry.extraFields, true);
+    const name = isUtf8(entry.fileNameRaw) ? entry.fileNameRaw.toString() : declared;
+    const sink = visit({ ...memberOf(name, entry.externalFileAttributes >>> 16), unmarkedUtf8: name !== declared });
     if (sink) await copy(zip, entry, name, sink);
   }
 };

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { byCodePoint } from '../../init/value.ts';
-import { type Warner, warnerFor } from '../common/events.ts';
+import type { Warner } from '../common/events.ts';
 import { Failure } from '../common/failure.ts';
 import { readText } from '../common/files.ts';
 import { Ini } from './ini.ts';
@@ -17,8 +17,7 @@ export interface Hook {
   runas?: string;
 }
 
-export function readHooks(directory: string): Hook[] {
-  const warner = warnerFor();
+export function readHooks(directory: string, warner: Warner): Hook[] {
   const ini = new Ini(warner.tolerate);
   for (const file of hookFiles(directory)) ini.add(readText(file), file);
   const hooks = hooksOf(ini, warner);

@@ -22,20 +22,27 @@ export class Ini {
     }
   }
 
-  get(section: string, key: string, depth = 0): string | undefined {
-    const raw = this.#sections.get(section)?.get(key) ?? this.#sections.get('DEFAULT')?.get(key);
-    if (depth > MAX_INTERPOLATION_DEPTH) throw new Failure(`${key} in [${section}] refers to itself`);
-    let bare = false;
-    let length = 0;
-    const value = raw?.replace(/%(%|\(([^()]+)\)s)?/g, (written, escape?: string, name?: string) => {
-      if (escape === '%') return '%';
-      const inner = name && this.get(section, name.toLowerCase(), depth + 1);
-      length += inner?.length ?? 0;
-      bare ||= inner === undefined;
-      if (length > MAX_VALUE_LENGTH) throw new Failure(`${key} in [${section}] expands to more than 1 MiB`);
-      return inner ?? written;
-    });
-    if (bare) this.tolerate(`A bare % in ${key} of [${section}] crashes AWS's cfn-hup. Write %%.`);
+  /** The value, with `%%` and `%(key)s` replaced. */
+  get(section: string, key: string): string | undefined {
+    let hasBarePercent = false;
+    const expanded = new Map<string, string | undefined>();
+    const expand = (name: string, depth: number): string | undefined => {
+      if (expanded.has(name)) return expanded.get(name);
+      if (depth > MAX_INTERPOLATION_DEPTH) throw new Failure(`${key} in [${section}] refers to itself`);
+      const raw = this.#sections.get(section)?.get(name) ?? this.#sections.get('DEFAULT')?.get(name);
+      let length = 0;
+      const value = raw?.replace(/%(%|\(([^()]+)\)s)?/g, (written, escape?: string, reference?: string) => {
+        const inner = escape === '%' ? '%' : reference && expand(reference.toLowerCase(), depth + 1);
+        length += inner?.length ?? 0;
+        if (length > MAX_VALUE_LENGTH) throw new Failure(`${key} in [${section}] expands to more than 1 MiB`);
+        hasBarePercent ||= inner === undefined;
+        return inner ?? written;
+      });
+      expanded.set(name, value);
+      return value;
+    };
+    const value = expand(key, 0);
+    if (hasBarePercent) this.tolerate(`A bare % in ${key} of [${section}] crashes AWS's cfn-hup. Write %%.`);
     return value;
   }
 }

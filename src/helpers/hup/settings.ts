@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConnectionOptions } from '../aws/connection-options.ts';
-import { warnerFor } from '../common/events.ts';
+import type { Warner } from '../common/events.ts';
 import { Failure } from '../common/failure.ts';
 import { readText } from '../common/files.ts';
 import { Ini } from './ini.ts';
@@ -15,10 +15,10 @@ export interface Settings {
   umask: string;
 }
 
-export function readSettings(directory: string): Settings {
+export function readSettings(directory: string, warner: Warner): Settings {
   const file = join(directory, 'cfn-hup.conf');
   if (!existsSync(file)) throw new Failure(`Could not find main configuration at ${file}`);
-  const ini = new Ini(warnerFor().tolerate);
+  const ini = new Ini(warner.tolerate);
   ini.add(readText(file), file);
   const get = (key: string): string | undefined => ini.get('main', key);
   const stack = ini.sections.includes('main') && get('stack');

@@ -1,12 +1,12 @@
 import { Failure } from '../../common/failure.ts';
 import { Tool } from '../../process/tool.ts';
-import { eachVersion, type Installer, install, logInstalled } from './manager.ts';
+import { eachVersion, type Installer, runLocking, logInstalled } from './manager.ts';
 
 const aptCache = new Tool(['apt-cache', '-q']);
 const dpkgQuery = new Tool(['dpkg-query', '-f', '${Status}|${Package}=${Version}', '-W'], { stdoutOnly: true });
 
 export const installApt: Installer = async (packages, warner) => {
-  await aptCache.require('Could not create apt cache', 'gencaches');
+  await runLocking(aptCache, ['gencaches'], 'Could not create apt cache', warner);
   const changed = new Set<string>();
   const specs: string[] = [];
   for (const { name, version } of eachVersion(packages)) {
@@ -21,7 +21,7 @@ export const installApt: Installer = async (packages, warner) => {
   }
   if (specs.length > 0) {
     const aptGet = new Tool(['apt-get', '-q', '-y'], { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } });
-    await install(aptGet, ['install', ...specs], 'Could not successfully install apt packages', warner);
+    await runLocking(aptGet, ['install', ...specs], 'Could not successfully install apt packages', warner);
   }
   return logInstalled('APT', [...changed]);
 };

@@ -12,8 +12,8 @@ const LOCKED =
 const LOCK_ATTEMPTS = 150;
 const LOCK_PAUSE_MS = 2000;
 
-/** Runs an installation, waiting up to five minutes for another one to let go of the lock. */
-export async function install(tool: Tool, args: string[], failure: string, warner: Warner): Promise<void> {
+/** Runs a package manager, which must succeed, waiting up to five minutes for another to let go of the lock. */
+export async function runLocking(tool: Tool, args: string[], failure: string, warner: Warner): Promise<void> {
   let outcome = await tool.run(...args);
   for (let attempt = 1; outcome.status !== 0 && LOCKED.test(outcome.output) && attempt < LOCK_ATTEMPTS; attempt++) {
     if (attempt === 1)

@@ -1,6 +1,6 @@
 import { log } from '../../common/log.ts';
 import { Tool } from '../../process/tool.ts';
-import { eachVersion, type Installer, install } from './manager.ts';
+import { eachVersion, type Installer, runLocking } from './manager.ts';
 
 const rpm = new Tool(['rpm']);
 
@@ -32,7 +32,7 @@ export const installRpm: Installer = async (packages, warner) => {
     }
   }
   if (locations.length > 0) {
-    await install(
+    await runLocking(
       rpm,
       ['-U', '--quiet', '--nosignature', '--replacepkgs', ...locations],
       'Could not successfully install rpm packages',

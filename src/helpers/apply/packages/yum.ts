@@ -1,5 +1,5 @@
 import { Tool } from '../../process/tool.ts';
-import { type Installer, install, logInstalled } from './manager.ts';
+import { type Installer, runLocking, logInstalled } from './manager.ts';
 import { splitByDirection, type Wanted, wantedOf } from './rpm-plan.ts';
 
 const yum = new Tool(['yum', '-y'], { logged: true });
@@ -11,9 +11,9 @@ export const installYum: Installer = async (packages, warner) => {
   const missing = await findMissing(packages.map(wantedOf));
   const { upward, downward } = await splitByDirection(missing);
   if (upward.length > 0)
-    await install(yum, ['install', ...upward], 'Could not successfully install/update yum packages', warner);
+    await runLocking(yum, ['install', ...upward], 'Could not successfully install/update yum packages', warner);
   if (downward.length > 0)
-    await install(yum, ['downgrade', ...downward], 'Could not successfully downgrade yum packages', warner);
+    await runLocking(yum, ['downgrade', ...downward], 'Could not successfully downgrade yum packages', warner);
   return logInstalled(
     'Yum',
     missing.map(({ name }) => name),

@@ -1,5 +1,5 @@
 import { Tool } from '../../process/tool.ts';
-import { type Installer, install, logInstalled } from './manager.ts';
+import { type Installer, runLocking, logInstalled } from './manager.ts';
 import { splitByDirection, type Wanted, wantedOf } from './rpm-plan.ts';
 
 const zypper = new Tool(['zypper'], { logged: true });
@@ -14,7 +14,7 @@ export const installZypper: Installer = async (packages, warner) => {
   }
   const { upward, downward } = await splitByDirection(missing);
   if (upward.length > 0) {
-    await install(
+    await runLocking(
       zypper,
       ['install', '-y', ...upward],
       'Could not successfully install/update zypper packages',
@@ -23,7 +23,7 @@ export const installZypper: Installer = async (packages, warner) => {
   }
   if (downward.length > 0) {
     const args = ['install', '-y', '--oldpackage', '--force-resolution', ...downward];
-    await install(zypper, args, 'Could not successfully downgrade zypper packages', warner);
+    await runLocking(zypper, args, 'Could not successfully downgrade zypper packages', warner);
   }
   return logInstalled(
     'Zypper',

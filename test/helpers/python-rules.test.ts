@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest';
+import { render } from '../../src/helpers/apply/mustache.ts';
+import { compareVersions } from '../../src/helpers/apply/packages/rpm-version.ts';
+import { valueOf } from '../../src/init/value.ts';
+
+test('versions are ordered by runs of digits and letters, then by release', () => {
+  const ordered = ['1.a', '1.b', '1.2', '1.2-1', '1.2-10', '1.2.0', '1.10', '2'];
+  expect(ordered.toReversed().sort(compareVersions)).toEqual(ordered);
+  expect(compareVersions('1.02', '1_2')).toBe(0);
+});
+
+test.each([
+  ['{{a.b}}|{{missing}}|{{constructor}}|{{a.toString}}', { a: { b: 'x/=' } }, 'x/=|||'],
+  ['{{#list}}{{.}},{{/list}}', { list: ['a', 1] }, 'a,1,'],
+  ['{{yes}} {{{no}}} {{{list}}}', { yes: true, no: false, list: ['a', { b: null }] }, "True False ['a', {'b': None}]"],
+  [
+    '{{#text}}text{{/text}}{{#flag}}flag{{/flag}}{{#empty}}empty{{/empty}}',
+    { text: 'false', flag: false, empty: {} },
+    'text',
+  ],
+  ['{{a}}', {}, ''],
+])('Mustache renders %s as Python does', (template, context, expected) => {
+  expect(render(template, valueOf(context))).toBe(expected);
+});
