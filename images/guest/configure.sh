@@ -6,7 +6,7 @@ shopt -s nullglob
 install_helpers() {
   local name
   mkdir -p /opt/aws/bin
-  [[ ! -d helpers ]] || cp -R helpers /opt/stackyard/helpers
+  cp -R helpers /opt/stackyard/helpers
   for name in cfn-init cfn-signal cfn-get-metadata cfn-hup; do
     install -m 755 guest/helper.sh "/usr/local/bin/$name"
     ln -sf "/usr/local/bin/$name" /opt/aws/bin/
@@ -42,6 +42,7 @@ configure_cloud_init() {
   if [[ ! -e /usr/lib/systemd/system/cloud-init-main.service ]]; then
     systemctl --quiet enable cloud-init.service
     mask cloud-init-local.service
+    install -D -m 644 -t /etc/systemd/system/cloud-config.service.d guest/skip-config-stage.conf
   fi
 }
 
@@ -82,7 +83,7 @@ list_package_sources() {
   fi
 }
 
-chmod 755 guest/root/opt/stackyard/bin/*
+chmod 755 guest/root/{opt/stackyard,usr/local}/bin/*
 cp -R guest/root/. /
 install_helpers
 link_certificate_bundles

@@ -4,5 +4,5 @@ set -eux
 
 systemctl is-active sshd.service || systemctl is-active ssh.socket
 test -s /etc/sudoers.d/90-cloud-init-users
-[[ ! -d /opt/stackyard/helpers ]] || /opt/aws/bin/cfn-signal --help >/dev/null
+/opt/aws/bin/cfn-signal --help >/dev/null
 touch /var/lib/cloud/self-test-passed

@@ -31,10 +31,12 @@ install_front_ends() {
   ln -s /usr/sbin/useradd /usr/local/sbin/adduser
 }
 
-# Moves one of Debian's programs out of PATH, for good, and puts another in its place if one is given.
+# Moves one of Debian's files aside, installed yet or not, and puts another in its place if one is given.
 replace() {
-  mkdir -p /opt/stackyard/debian
-  dpkg-divert --quiet --local --rename --divert "/opt/stackyard/debian/${1##*/}" --add "$1"
+  local hidden=/opt/stackyard/debian/${1##*/}
+  mkdir -p "${hidden%/*}" "${1%/*}"
+  dpkg-divert --quiet --local --no-rename --divert "$hidden" --add "$1"
+  if [[ -e $1 ]]; then mv "$1" "$hidden"; fi
   if [[ -n ${2:-} ]]; then ln -s "$2" "$1"; fi
 }
 
@@ -44,12 +46,12 @@ hide_apt() {
   mv /usr/local/bin/apt-get "$home/lib/apt-get"
   # Debian's packages start and enable their services. They find programs that do nothing instead.
   mkdir "$home/quiet"
-  for program in deb-systemd-helper deb-systemd-invoke invoke-rc.d update-rc.d systemctl; do
+  for program in deb-systemd-helper deb-systemd-invoke invoke-rc.d update-rc.d systemctl ucfr; do
     ln -s /usr/bin/true "$home/quiet/$program"
   done
-  # The first start makes MariaDB's data folder, as on Amazon Linux, and not the install.
-  dpkg-divert --quiet --local --no-rename --divert /opt/stackyard/debian/mysql_install_db --add /usr/bin/mysql_install_db
-  ln -s "$home/bin/mysql_install_db" /usr/bin/
+  install -m 755 "$home/lib/ucf.sh" "$home/quiet/ucf"
+  replace /usr/lib/php/php-maintscript-helper "$home/lib/php-maintscript-helper.sh"
+  replace /usr/bin/mysql_install_db "$home/bin/mysql_install_db"
   rm -f /usr/lib/python3*/EXTERNALLY-MANAGED /etc/cloud/cloud.cfg.d/91_apt.cfg
 }
 
@@ -60,6 +62,7 @@ lay_out_files() {
     /etc/pki/{tls/{certs,private},ca-trust/source/anchors,rpm-gpg} /var/lib/stackyard/{adapters,repositories}
   ln -s ../init.d /etc/rc.d/init.d
   ln -s ../rc.local /etc/rc.d/rc.local
+  ln -s /usr/lib/cloud-init /usr/libexec/
   ln -s bash.bashrc /etc/bashrc
   ln -s /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt
   ln -s /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/cert.pem
@@ -90,6 +93,7 @@ add_users() {
 add_services() {
   # shellcheck source=lib/packages.sh
   source "$home/lib/packages.sh"
+  rm -f /etc/init.d/{hwclock.sh,procps,screen-cleanup,sudo}
   rm -f /etc/systemd/system/{sshd.service,multi-user.target.wants/{ssh,cron}.service}
   adapt rename:ssh:sshd rename:cron:crond mail:sendmail mail:postfix init-script:cfn-hup \
     inert:amazon-ssm-agent inert:chronyd

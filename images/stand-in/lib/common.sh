@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The files that source this one use its variables.
 # What all the front ends share.
 
 STAND_IN=/opt/stackyard/stand-in

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # The files that source this one use its variables.
 # Red Hat's package names on top of apt. tables/README.md describes the rows.
 
 # shellcheck source=common.sh
@@ -6,7 +6,6 @@ source /opt/stackyard/stand-in/lib/common.sh
 # shellcheck source=/dev/null
 source "$STAND_IN/table.sh"
 
-# shellcheck disable=SC2034 # The front ends print it.
 ARCH=$HOSTTYPE
 DIST=amzn${RELEASE/any/2}
 declare -gA DEBIAN_INSTALLED=()

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2153 # packages.sh sets NAME.
 # The yum commands that change what is installed.
 
 confirm() {

@@ -26,7 +26,7 @@ export function guestLayers(node: FetchedFile, { defaultUser = '', standIn }: Dr
     title: 'Adding the CloudFormation helpers',
     inputs: {
       guest: installedPath('images/guest'),
-      ...(existsSync(installedPath('dist/guest/helpers')) && { helpers: built('dist/guest/helpers') }),
+      helpers: built('dist/guest/helpers'),
       ...(standIn && { 'stand-in': installedPath('images/stand-in') }),
     },
     command: ['env', `DEFAULT_USER=${defaultUser}`, `RELEASE=${standIn ?? ''}`, 'bash', 'guest/configure.sh'],
