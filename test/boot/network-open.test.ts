@@ -47,8 +47,8 @@ const plan = networkPlan('vpc-open', [guestPlan('guest', '10.0.2.10')]);
 
 async function inRouter(command: string[], read: (stdout: NodeJS.ReadableStream) => Promise<unknown>) {
   return world.withContainers(async (containers) => {
-    const { stdout, detach } = await execIn(containers.engine, containers.nameOf('vpc-open'), { command });
-    return read(stdout).finally(detach);
+    const running = await execIn(containers.engine, containers.nameOf('vpc-open'), { command });
+    return read(running.stdout).finally(() => running.detach());
   });
 }
 

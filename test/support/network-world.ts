@@ -4,13 +4,13 @@ import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import envPaths from 'env-paths';
 import { expect } from 'vitest';
 import type { EgressMode, GuestImage } from '../../src/compute/compute.ts';
 import { type ContainerCompute, openCompute } from '../../src/compute/container-compute.ts';
 import { Containers } from '../../src/compute/containers.ts';
 import { connectEngine } from '../../src/compute/docker/connect.ts';
 import { isAwsHost, METADATA_ADDRESS } from '../../src/protocol/aws-hosts.ts';
+import { Home } from '../../src/protocol/home.ts';
 import type { HttpHandler } from '../../src/protocol/http.ts';
 import type { NetworkPlan } from '../../src/protocol/network-plan.ts';
 import { Egress } from '../../src/services/egress/egress.ts';
@@ -57,7 +57,7 @@ export class NetworkWorld {
     this.compute = await openCompute({
       serverId: this.serverId,
       homeFolder: this.folder,
-      cacheFolder: process.env.STACKYARD_CACHE ?? envPaths('stackyard', { suffix: '' }).cache,
+      cacheFolder: new Home().cacheFolder,
       egress: mode,
       handleGuestRequest: (request) => {
         const host = request.headers.host ?? '';
