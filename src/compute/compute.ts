@@ -55,7 +55,7 @@ export interface Compute {
   /** Where a program on this host reaches a public port: the address itself, or a forwarded port if that is not ours to bind. */
   hostEndpoint(publicAddress: string, port: number): Promise<{ host: string; port: number } | undefined>;
 
-  /** Creates the guest if need be, starts it and links it. Its VPC's plan must already list it. */
+  /** Creates the guest if need be, starts it and links it. Its plan must be given, but may still be being applied. */
   startGuest(spec: GuestSpec): Promise<void>;
   rebootGuest(instanceId: string): Promise<void>;
   /** Shuts the guest down and keeps its disk. */

@@ -51,7 +51,7 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   });
 
   const closing = new AbortController();
-  const inBackground = (id: string, work: Promise<void>): void => {
+  const inBackground = (id: string, work: Promise<unknown>): void => {
     work.catch((error: unknown) => closing.signal.aborted || log(`Could not restore ${id}: ${messageOf(error)}`));
   };
   const close = async (): Promise<void> => {
@@ -66,8 +66,8 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   });
   watchContainers({
     containers,
-    wantedIds: () => guests.wantedIds(),
-    onEnded: (id) => inBackground(id, guests.reconcile(id)),
+    wantedIds: () => [...guests.wantedIds(), ...networks.activeIds()],
+    onEnded: (id) => inBackground(id, Promise.all([guests.reconcile(id), networks.checkRouter(id)])),
     log,
     signal: closing.signal,
   });

@@ -9,7 +9,7 @@ const SWEEP_MS = 15_000;
 
 export interface WatchOptions {
   containers: Containers;
-  /** The instances that should be running. */
+  /** The instances and VPCs whose containers should be running. */
   wantedIds: () => string[];
   /** Hears of a container that may have ended, perhaps more than once. */
   onEnded: (id: string) => void;
@@ -47,6 +47,8 @@ async function followEvents({ containers, onEnded, signal }: WatchOptions): Prom
 async function sweep({ containers, wantedIds, onEnded }: WatchOptions): Promise<void> {
   const wanted = wantedIds();
   if (wanted.length === 0) return;
-  const running = new Set((await containers.list()).filter(({ running }) => running).map((guest) => guest.instanceId));
-  for (const instanceId of wanted) if (!running.has(instanceId)) onEnded(instanceId);
+  const running = new Set(
+    (await containers.list()).filter(({ running }) => running).map(({ instanceId, vpcId }) => instanceId ?? vpcId),
+  );
+  for (const id of wanted) if (!running.has(id)) onEnded(id);
 }

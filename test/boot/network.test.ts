@@ -9,7 +9,15 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { execIn } from '../../src/compute/docker/exec.ts';
 import { VISITOR_ADDRESS } from '../../src/protocol/addresses.ts';
 import type { NetworkPlan } from '../../src/protocol/network-plan.ts';
-import { ALL_TRAFFIC, groupOf, guestPlan, networkPlan, publicAddress, tcp } from '../support/network-plans.ts';
+import {
+  ALL_TRAFFIC,
+  ANYWHERE,
+  groupOf,
+  guestPlan,
+  networkPlan,
+  publicAddress,
+  tcp,
+} from '../support/network-plans.ts';
 import { NetworkWorld, PATIENTLY, visit } from '../support/network-world.ts';
 
 const world = new NetworkWorld();
@@ -110,6 +118,17 @@ describe('security groups and routes', () => {
     expect(await world.curl('app', '10.0.1.10:80')).toBe('web sees 10.0.1.11');
     expect(await world.knock('app', '10.0.1.10:8080')).toBe('dropped');
     expect(await world.knock('app', '10.0.1.10:9090')).toBe('dropped');
+  });
+
+  test('admit ICMP by type, and UDP apart from TCP', async () => {
+    const ping = String.raw`import socket; s = socket.socket(2, 3, 1); s.settimeout(%s)
+s.sendto(b"\x08\0\xf7\xff\0\0\0\0", ("10.0.1.10", 0)); print("type", s.recv(99)[20])`;
+    const icmp = (type: number, code: number) => ({ protocol: 1, from: type, to: code, peer: ANYWHERE });
+    await change((plan) => (groupOf(plan, 'web').ingress = [icmp(3, 4), { ...tcp(8080), protocol: 17 }]));
+    expect(await world.sh('app', `python3 -c '${ping.replace('%s', '0.7')}'`)).toContain('timed out');
+    expect(await world.knock('app', '10.0.1.10:8080')).toBe('dropped');
+    await change((plan) => (groupOf(plan, 'web').ingress = [icmp(8, -1)]));
+    expect(await world.sh('app', `python3 -c '${ping.replace('%s', 'None')}'`)).toBe('type 0');
   });
 
   test('with no rule out, only replies, DNS and metadata leave', async () => {
@@ -296,8 +315,8 @@ describe('recovery', () => {
 
   test('a killed router is replaced', async () => {
     await world.withContainers((containers) => containers.get('vpc-main').kill());
+    await expect.poll(() => world.curl('app', `-m 10 ${API}`), PATIENTLY).toBe(`app GET ${API}/`);
     await served();
-    expect(await world.curl('app', API)).toBe(`app GET ${API}/`);
   });
 
   test('guests run on while the server is away, and the next server adopts them', async () => {

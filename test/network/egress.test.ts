@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -133,6 +133,15 @@ describe('the package proxy', () => {
     upstream.destroy();
     await expect(summary(Promise.resolve(response))).rejects.toThrow('broke off');
     expect(readdirSync(join(folder, 'packages'))).toEqual([]);
+  });
+
+  test('clears away the old partial files of killed servers', async () => {
+    const { origin, open } = await repository((response) => response.writeHead(404).end());
+    mkdirSync(join(folder, 'packages'));
+    for (const name of ['old.partial', 'live.partial', 'whole']) writeFileSync(join(folder, 'packages', name), '');
+    for (const name of ['old.partial', 'whole']) utimesSync(join(folder, 'packages', name), 0, 0);
+    await open().get(`${origin}/debian/a.deb`);
+    expect(readdirSync(join(folder, 'packages'))).toEqual(['live.partial', 'whole']);
   });
 
   test('revalidates an index, and serves it stale when offline or under none', async () => {

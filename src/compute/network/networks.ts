@@ -24,6 +24,14 @@ export class Networks {
     return network;
   }
 
+  activeIds(): string[] {
+    return [...this.#networks].filter(([, network]) => network.active).map(([vpcId]) => vpcId);
+  }
+
+  async checkRouter(vpcId: string): Promise<void> {
+    await this.#networks.get(vpcId)?.checkRouter();
+  }
+
   async remove(vpcId: string): Promise<void> {
     const network = this.of(vpcId);
     await network.remove();

@@ -1,12 +1,17 @@
+import { once } from 'node:events';
 import { Duplex, Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RELAY_ARGUMENT } from '../../protocol/tunnel.ts';
 import type { Containers } from '../containers.ts';
 import { execIn } from '../docker/exec.ts';
 import { readFrames } from '../docker/frames.ts';
+import { TunnelClosed } from './tunnel.ts';
 
-const PROGRAM = ['/opt/stackyard/bin/node', '/opt/stackyard/router.cjs'];
+/** A small young generation frees spent buffers sooner, which is most of a router's memory. */
+const PROGRAM = ['/opt/stackyard/bin/node', '--max-semi-space-size=2', '/opt/stackyard/router.cjs'];
 /** What the router was made from. One made otherwise, by another version or for another egress mode, is replaced. */
 const MAKE_LABEL = 'stackyard.make';
+const PATIENCE_MS = 1000;
 const LAST_WORDS_LINES = 20;
 
 export interface RouterSpec {
@@ -45,6 +50,13 @@ export async function ensureRouter(containers: Containers, { vpcId, image, onlin
 export async function dialRouter(containers: Containers, vpcId: string): Promise<Duplex> {
   const relay = await execIn(containers.engine, containers.nameOf(vpcId), { command: [...PROGRAM, RELAY_ARGUMENT] });
   relay.stderr.resume();
+  // The router speaks first. The relay can outlive one that fails to start, so the engine is asked while we wait.
+  const spoken = once(relay.stdout, 'readable').then(() => true);
+  while (!(await Promise.race([spoken, sleep(PATIENCE_MS, false, { ref: false })]))) {
+    if ((await containers.inspect(vpcId))?.State.Running) continue;
+    relay.detach();
+    throw new TunnelClosed();
+  }
   return Duplex.from({ readable: relay.stdout, writable: relay.stdin }).on('close', () => relay.detach());
 }
 

@@ -12,7 +12,7 @@ import { dialRouter, ensureRouter, lastWords } from './router-container.ts';
 import { Tunnel, TunnelClosed } from './tunnel.ts';
 
 const ATTEMPTS = 3;
-const RETRY_MS = { first: 100, most: 30_000 };
+const RETRY_MS = { first: 10, most: 30_000 };
 
 export interface VpcContext extends CallContext {
   containers: Containers;
@@ -36,6 +36,8 @@ export class VpcNetwork {
   /** A pass that has not begun, and so will see every change made until it does. */
   #nextPass?: Promise<LinkErrors>;
   #retry?: NodeJS.Timeout;
+  /** Passes that have failed in a row. */
+  #failures = 0;
   #active = false;
 
   constructor(
@@ -85,15 +87,22 @@ export class VpcNetwork {
   }
 
   /** Reconciles in the background, and keeps trying. */
-  reconcileSoon(pause = 0): void {
+  reconcileSoon(): void {
     if (!this.#active || this.#retry) return;
+    const pause = Math.min(RETRY_MS.most, RETRY_MS.first * 4 ** this.#failures);
     this.#retry = setTimeout(() => {
       this.#retry = undefined;
       this.#reconcile().catch((error: unknown) => {
         if (this.#active) this.context.log(`Could not restore the network of ${this.vpcId}: ${messageOf(error)}`);
-        this.reconcileSoon(Math.min(RETRY_MS.most, Math.max(RETRY_MS.first, pause * 4)));
+        this.reconcileSoon();
       });
     }, pause);
+  }
+
+  /** Deals with a router that may have ended. Docker can leave the tunnel's stream open after it. */
+  async checkRouter(): Promise<void> {
+    const tunnel = this.#tunnel;
+    if (tunnel && !(await this.context.containers.inspect(this.vpcId))?.State.Running) tunnel.close();
   }
 
   /** Lets go of the router, which keeps running. */
@@ -126,8 +135,11 @@ export class VpcNetwork {
   async #passWithRetries(): Promise<LinkErrors> {
     for (let attempt = 1; this.#active; attempt++) {
       try {
-        return await this.#pass();
+        const linkErrors = await this.#pass();
+        this.#failures = 0;
+        return linkErrors;
       } catch (error) {
+        this.#failures++;
         // The engine refuses an exec in a router that has just died.
         const routerLost = error instanceof TunnelClosed || (!this.#tunnel && 'statusCode' in Object(error));
         if (!routerLost) throw error;
@@ -174,7 +186,7 @@ export class VpcNetwork {
         void this.publicPorts.noteListening(id, ports).catch((error) => log(messageOf(error))),
       onClosed: () => {
         this.#tunnel = this.#applied = undefined;
-        this.reconcileSoon(RETRY_MS.first);
+        this.reconcileSoon();
       },
     });
     return this.#tunnel;

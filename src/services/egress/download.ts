@@ -1,9 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
-import { type FileHandle, open, rename, rm } from 'node:fs/promises';
+import { type FileHandle, open, readdir, rename, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { Readable } from 'node:stream';
 
 const CHUNK_BYTES = 128 * 1024;
+const PARTIAL = '.partial';
+const ABANDONED_AFTER_MS = 60 * 60 * 1000;
+
+interface Target {
+  partialPath: string;
+  path: string;
+  modified: Date;
+}
+
+/** Removes what killed servers left half written. A download of another server that shares the folder is spared. */
+export async function removeAbandoned(folder: string): Promise<void> {
+  for (const name of await readdir(folder)) {
+    if (!name.endsWith(PARTIAL)) continue;
+    const path = join(folder, name);
+    if ((await stat(path)).mtimeMs < Date.now() - ABANDONED_AFTER_MS) await rm(path, { force: true });
+  }
+}
 
 /**
  * A body on its way into the cache, which any number of clients read as it arrives, each at its own pace. The file
@@ -18,7 +36,7 @@ export class Download {
   #users = 1;
 
   static async start(source: Readable, path: string, modified: Date): Promise<Download> {
-    const partialPath = `${path}.${randomUUID()}.partial`;
+    const partialPath = `${path}.${randomUUID()}${PARTIAL}`;
     try {
       return new Download(await open(partialPath, 'wx+'), source, { partialPath, path, modified });
     } catch (error) {
@@ -49,8 +67,8 @@ export class Download {
         this.#written += chunk.length;
         this.#progress.emit('change');
       }
-      await this.file.utimes(modified, modified);
       await this.file.datasync();
+      await this.file.utimes(modified, modified);
       await rename(partialPath, path);
       this.#outcome = 'whole';
     } catch (cause) {
@@ -79,10 +97,4 @@ export class Download {
   async #release(): Promise<void> {
     if (--this.#users === 0) await this.file.close().catch(() => {});
   }
-}
-
-interface Target {
-  partialPath: string;
-  path: string;
-  modified: Date;
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../protocol/host-error.ts';
 import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
 import { textResponse } from '../../protocol/node-http.ts';
-import { Download } from './download.ts';
+import { Download, removeAbandoned } from './download.ts';
 import { fileResponse } from './file-response.ts';
 import { nameOf } from './resource-name.ts';
 import { requestUpstream } from './upstream.ts';
@@ -22,6 +22,7 @@ type Refresh =
 /** Files of package repositories, kept in a folder that several servers may share. */
 export class PackageCache {
   readonly #refreshes = new Map<string, Promise<Refresh>>();
+  #tidied?: Promise<void>;
 
   constructor(
     private readonly folder: string,
@@ -69,6 +70,7 @@ export class PackageCache {
     if (cachedAt && IMMUTABLE.test(url.pathname)) return { kind: 'cached' };
     try {
       await mkdir(this.folder, { recursive: true });
+      await (this.#tidied ??= removeAbandoned(this.folder).catch(() => {}));
       const response = await getFollowingRedirects(
         url,
         cachedAt ? { 'if-modified-since': cachedAt.toUTCString() } : {},
