@@ -8,7 +8,6 @@ import {
   readFileSync,
   readlinkSync,
   realpathSync,
-  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -17,7 +16,7 @@ import { dirname, resolve } from 'node:path';
 import type { FileAction, FileBody } from '../../init/model.ts';
 import type { Mapping } from '../../init/value.ts';
 import { Failure } from '../common/failure.ts';
-import { draftPathFor, withScratchFile } from '../common/files.ts';
+import { draftPathFor, removeIfPresent, withScratchFile } from '../common/files.ts';
 import { log } from '../common/log.ts';
 import { findAccount } from '../common/accounts.ts';
 import type { StepContext } from './context.ts';
@@ -47,7 +46,7 @@ export async function applyFile(file: FileAction, context: StepContext): Promise
     if (existsSync(draft)) chmodSync(draft, mode ?? defaultMode(path));
     return replaceFile(draft, path);
   } finally {
-    rmSync(draft, { force: true });
+    removeIfPresent(draft);
   }
 }
 

@@ -1,15 +1,6 @@
-import {
-  closeSync,
-  copyFileSync,
-  linkSync,
-  lstatSync,
-  openSync,
-  readSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { closeSync, copyFileSync, linkSync, lstatSync, openSync, readSync, renameSync, statSync } from 'node:fs';
 import { codeOf } from '../common/failure.ts';
+import { removeIfPresent } from '../common/files.ts';
 
 const COMPARE_BYTES = 64 * 1024;
 
@@ -22,7 +13,7 @@ export function replaceFile(draft: string, path: string): boolean {
   const changed = !old?.isFile() || !lstatSync(draft).isFile() || !haveSameBytes(draft, path);
   const backup = `${path}.bak`;
   if (old && (changed || !lstatSync(backup, { throwIfNoEntry: false }))) {
-    rmSync(backup, { force: true });
+    removeIfPresent(backup);
     if (old.isDirectory()) renameSync(path, backup);
     else linkOrCopy(path, backup);
   }

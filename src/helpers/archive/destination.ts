@@ -9,14 +9,13 @@ import {
   openSync,
   realpathSync,
   renameSync,
-  rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { findAccount } from '../common/accounts.ts';
 import { Failure } from '../common/failure.ts';
-import { draftPathFor } from '../common/files.ts';
+import { draftPathFor, removeIfPresent } from '../common/files.ts';
 import type { Member, Sink } from './member.ts';
 
 export function requireInside(directory: string, path: string, name: string): void {
@@ -72,7 +71,7 @@ export class Destination {
   }
 
   discardDraft(): void {
-    if (this.#draft) rmSync(this.#draft, { force: true });
+    if (this.#draft) removeIfPresent(this.#draft);
   }
 
   #locate(name: string, member: Member): string {

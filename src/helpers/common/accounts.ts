@@ -9,13 +9,13 @@ export interface Account {
   home?: string;
 }
 
-function rowsOf(text: string): string[][] {
-  return text.split('\n').map((line) => line.split(':'));
-}
-
 /** The local file answers nearly always, without the cost of a process; getent knows directory services too. */
 export function findAccount(database: Database, name: string): Account | undefined {
-  const named = (text: string): string[] | undefined => rowsOf(text).find((row) => row[0] === name && row.length > 2);
+  const named = (text: string): string[] | undefined =>
+    text
+      .split('\n')
+      .find((line) => line.startsWith(`${name}:`))
+      ?.split(':');
   const row =
     named(readFileSync(`/etc/${database}`, 'utf8')) ??
     named(spawnSync('getent', [database, '--', name], { encoding: 'utf8' }).stdout ?? '');
@@ -23,6 +23,8 @@ export function findAccount(database: Database, name: string): Account | undefin
 }
 
 export function supplementaryGroupIds(user: string): number[] {
-  const groups = rowsOf(readFileSync('/etc/group', 'utf8'));
+  const groups = readFileSync('/etc/group', 'utf8')
+    .split('\n')
+    .map((line) => line.split(':'));
   return groups.filter((row) => row[3]?.split(',').includes(user)).map((row) => Number(row[2]));
 }

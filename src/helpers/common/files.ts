@@ -1,11 +1,25 @@
-import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** A name to prepare `path` under: on the same file system, and hidden from programs that read `*.conf`. */
 export function draftPathFor(path: string): string {
   const draft = join(dirname(path), `.cfn-draft-${process.pid}`);
-  rmSync(draft, { force: true });
+  removeIfPresent(draft);
   return draft;
+}
+
+/** Several times faster than `rmSync` with `force`, which builds an error for each missing file. */
+export function removeIfPresent(path: string): void {
+  if (lstatSync(path, { throwIfNoEntry: false })) unlinkSync(path);
 }
 
 /** Replaces a state file whole, in a directory that only its owner can enter. */
@@ -23,7 +37,7 @@ export async function withScratchFile<Result>(
 ): Promise<Result> {
   const name = draftPathFor(join(directory, 'scratch'));
   const descriptor = openSync(name, 'wx', 0o600);
-  rmSync(name);
+  unlinkSync(name);
   try {
     return await use(`/proc/self/fd/${descriptor}`);
   } finally {

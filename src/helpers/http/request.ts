@@ -1,4 +1,4 @@
-import { type IncomingMessage, request as httpRequest, type RequestOptions } from 'node:http';
+import { type ClientRequest, type IncomingMessage, request } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { Failure } from '../common/failure.ts';
 import { wireLog } from '../common/log.ts';
@@ -57,24 +57,28 @@ export async function open({
   timeoutSeconds = 60,
 }: Request): Promise<IncomingMessage> {
   const proxy = proxies && proxyFor(url, proxies);
-  const secure = url.protocol === 'https:';
-  const request = secure ? (await import('node:https')).request : httpRequest;
-  const options: RequestOptions = {
+  const options = {
     method,
     headers,
     timeout: timeoutSeconds * 1000,
-    ...(proxy && { agent: await proxyAgent(url, proxy) }),
-    ...(secure && { rejectUnauthorized: true, secureContext: (await import('./trust.ts')).trustedContext() }),
+    agent: proxy ? await proxyAgent(url, proxy) : undefined,
   };
-  return new Promise((resolve, reject) => {
-    let response: IncomingMessage | undefined;
-    const outgoing = request(url, options, (incoming) => resolve((response = incoming)));
-    outgoing.on('timeout', () =>
-      (response ?? outgoing).destroy(new Error(`${url.host} was silent for ${timeoutSeconds} s`)),
-    );
-    // When every address of a host fails, Node reports them together under an empty message.
-    outgoing.on('error', (error) => reject(error instanceof AggregateError ? error.errors[0] : error));
-    outgoing.end(body);
+  const responseTo = (outgoing: ClientRequest): Promise<IncomingMessage> =>
+    new Promise((resolve, reject) => {
+      let response: IncomingMessage | undefined;
+      outgoing.on('response', (incoming) => resolve((response = incoming)));
+      outgoing.on('timeout', () =>
+        (response ?? outgoing).destroy(new Error(`${url.host} was silent for ${timeoutSeconds} s`)),
+      );
+      // When every address of a host fails, Node reports them together under an empty message.
+      outgoing.on('error', (error) => reject(error instanceof AggregateError ? error.errors[0] : error));
+      outgoing.end(body);
+    });
+  if (url.protocol === 'http:') return responseTo(request(url, options));
+  const [https, { withTrust }] = await Promise.all([import('node:https'), import('./trust.ts')]);
+  return withTrust((secureContext) => {
+    const verified = { ...options, secureContext, rejectUnauthorized: true };
+    return responseTo(https.request(url, verified));
   });
 }
 
@@ -115,9 +119,9 @@ export async function readLoggedReply(response: IncomingMessage): Promise<Reply>
   return { status, body: safe };
 }
 
-export async function exchange(request: Request): Promise<Reply> {
-  const response = await open({ ...request, headers: { ...COMMON_HEADERS, ...request.headers } });
-  logResponse(request.url, response);
+export async function exchange(message: Request): Promise<Reply> {
+  const response = await open({ ...message, headers: { ...COMMON_HEADERS, ...message.headers } });
+  logResponse(message.url, response);
   return readLoggedReply(response);
 }
 

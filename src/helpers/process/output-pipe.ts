@@ -1,8 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs';
+import { closeSync, constants, mkdtempSync, openSync, rmdirSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { removeIfPresent } from '../common/files.ts';
 
 const NONBLOCKING_READ = constants.O_RDONLY | constants.O_NONBLOCK;
 
@@ -42,11 +43,12 @@ export class OutputPipe {
 
 function makeFifo(): number {
   const directory = mkdtempSync(join(tmpdir(), 'cfn-'));
+  const path = join(directory, 'output');
   try {
-    const path = join(directory, 'output');
     execFileSync('mkfifo', ['-m', '600', path], { env: {}, stdio: 'ignore' });
     return openSync(path, NONBLOCKING_READ);
   } finally {
-    rmSync(directory, { recursive: true });
+    removeIfPresent(path);
+    rmdirSync(directory);
   }
 }

@@ -33,8 +33,8 @@ while 'lock' not in open('/var/log/cfn-init.log').read(): time.sleep(0.1)`;
   expect(await machine.sh('dpkg-query -W')).toBe('extra\t1.0\ntool\t1.0\n');
   expect(await machine.log()).toContain("[INFO] APT installed ['extra']");
   expect(machine.cloud.warnings).toMatchObject([{ lenient: true, message: expect.stringContaining('lock') }]);
-  expect(await install({ tool: '3.0' })).toMatchObject(
-    failure('APT does not have tool=3.0 available for installation'),
+  expect(await install({ absent: '3.0' })).toMatchObject(
+    failure('APT does not have absent=3.0 available for installation'),
   );
 });
 

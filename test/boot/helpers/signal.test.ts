@@ -95,7 +95,8 @@ test('the system store is trusted unless an override replaces it', async () => {
   await machine.serveNames('cloud.example');
   const signal = `${SIGNAL} --url https://cloud.example`;
   await machine.sh('mv /etc/cfn/ca-override.pem /srv/moved.pem; cp /etc/ssl/certs/ca-certificates.crt /srv/public.pem');
-  expect(await machine.run(`REQUESTS_CA_BUNDLE=/srv/moved.pem ${signal}`)).toEqual(SILENT);
+  await machine.sh('cd /srv; cat moved.pem public.pem >ours-first.pem');
+  expect(await machine.run(`REQUESTS_CA_BUNDLE=/srv/ours-first.pem ${signal}`)).toEqual(SILENT);
   expect(await machine.run(`cat /srv/moved.pem >>/etc/ssl/certs/ca-certificates.crt; ${signal}`)).toEqual(SILENT);
   await machine.sh(`CA_OVERRIDE=/srv/public.pem ${signal} >/dev/null 2>&1 &`);
   await expect

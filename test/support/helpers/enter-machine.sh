@@ -26,7 +26,7 @@ touch "$root/opt/node"
 mount --bind -o ro "$node" "$root/opt/node"
 for name in cfn-init cfn-signal cfn-get-metadata cfn-hup; do
   # shellcheck disable=SC2016
-  printf '#!/bin/sh\nCFN_HELPER_PROGRAM=$0 exec /opt/node /opt/aws/helpers/%s.cjs "$@"\n' $name >"$root/opt/aws/bin/$name"
+  printf '#!/bin/sh\nCFN_HELPER_PROGRAM=$0 exec /opt/node --use-openssl-ca /opt/aws/helpers/%s.cjs "$@"\n' $name >"$root/opt/aws/bin/$name"
   chmod +x "$root/opt/aws/bin/$name"
 done
 
