@@ -4,13 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import envPaths from 'env-paths';
 
 import { openCompute } from '../../src/compute/container-compute.ts';
 import { GUEST_EVENTS_PATH } from '../../src/protocol/guest-events.ts';
+import { Home } from '../../src/protocol/home.ts';
 import { Egress } from '../../src/services/egress/egress.ts';
 
-export const cacheFolder = process.env.STACKYARD_CACHE ?? envPaths('stackyard', { suffix: '' }).cache;
+export const { cacheFolder } = new Home();
 
 const ANYWHERE = [{ protocol: -1, from: -1, to: -1, peer: { cidr: '0.0.0.0/0' } }];
 
