@@ -41,7 +41,7 @@ export function createGateway(services: Services, apis: Record<string, () => Pro
       format.prefersJson &&= protocol === 'query';
       return await dispatch(api, request, services, format);
     } catch (error) {
-      if (error instanceof ApiError) return errorReply(format, error);
+      if (error instanceof ApiError) return { ...errorReply(format, error), refusal: error };
       if (!request.closed.aborted) services.context.log(`Request ${format.requestId} failed: ${inspect(error)}`);
       const message = `The request failed because of a fault in Stackyard. See request ${format.requestId} in the server's log.`;
       return errorReply(format, new ApiError('InternalFailure', message, { status: 500 }));

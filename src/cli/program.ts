@@ -77,6 +77,14 @@ program
   .action(async (stack, options) => (await import('./commands/down.ts')).down(stack, options));
 
 program
+  .command('why')
+  .description("explain a stack's failure, or what it is waiting for")
+  .argument('<stack>')
+  .addOption(inRegion)
+  .addOption(json)
+  .action(async (stack, options) => (await import('./commands/why.ts')).why(stack, options));
+
+program
   .command('ls')
   .description('list stacks, their instances and their URLs')
   .addOption(json)

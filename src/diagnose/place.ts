@@ -9,10 +9,21 @@ export interface Source {
   file?: string;
 }
 
+const LINES_AROUND = 2;
+const LONGEST_LINE = 200;
+
 export function place(
   source: Source,
   path: JsonPath,
   position?: Position,
-): Pick<Diagnosis, 'file' | 'line' | 'column'> {
-  return { file: source.file ?? null, ...(position ?? locate(source.text, path)) };
+): Pick<Diagnosis, 'file' | 'line' | 'column' | 'excerpt'> {
+  const { line, column } = position ?? locate(source.text, path);
+  const firstLine = Math.max(1, line - LINES_AROUND);
+  const lines = source.text.split(/\r\n?|\n/).slice(firstLine - 1, line + LINES_AROUND);
+  return {
+    file: source.file ?? null,
+    line,
+    column,
+    excerpt: { firstLine, text: lines.map((each) => each.slice(0, LONGEST_LINE)).join('\n') },
+  };
 }

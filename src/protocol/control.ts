@@ -40,6 +40,8 @@ export interface Diagnosis {
   file: string | null;
   line: number | null;
   column: number | null;
+  /** The template around that line. */
+  excerpt?: { firstLine: number; text: string };
   /** A stable name for the kind of cause. */
   cause: string;
   message: string;

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type { ApiError } from './api-error.ts';
 
 /** A request as it came, from the server's own port or from a guest through its router. */
 export interface HttpRequest {
@@ -19,6 +20,8 @@ export interface HttpResponse {
   status: number;
   headers?: Record<string, string>;
   body?: string | Uint8Array | Readable;
+  /** The error that the body reports, for the server's own use. */
+  refusal?: ApiError;
 }
 
 export type HttpHandler = (request: HttpRequest) => Promise<HttpResponse>;

@@ -5,6 +5,16 @@ export function jsonLine(value: unknown): string {
   return `${JSON.stringify(value)}\n`;
 }
 
+export async function* readLines(input: Readable): AsyncGenerator<string> {
+  const lines = createInterface({ input });
+  try {
+    yield* lines;
+  } finally {
+    // Left open, it would throw the stream's later errors where nothing catches them.
+    lines.close();
+  }
+}
+
 export async function* readJsonLines<T>(input: Readable): AsyncGenerator<T> {
-  for await (const line of createInterface({ input })) yield JSON.parse(line) as T;
+  for await (const line of readLines(input)) yield JSON.parse(line) as T;
 }

@@ -1,10 +1,52 @@
 import type { GuestEvent } from './guest-events.ts';
 
-/** The router's word that a guest asked for a host which the egress mode keeps from it. */
+/** A command of a user data script that bash runs has failed. */
+export interface ScriptErrorEvent {
+  kind: 'script-error';
+  line: number;
+  status: number;
+}
+
+/** The guest asked for a host which the egress mode keeps from it. */
 export interface BlockedEvent {
   kind: 'blocked';
   host: string;
 }
 
-/** What is known of a bootstrap, from the guest itself or from its router. */
-export type ReportedEvent = GuestEvent | BlockedEvent;
+/** One of AWS's APIs refused the guest a call. */
+export interface RefusedEvent {
+  kind: 'refused';
+  code: string;
+  message: string;
+  explanation?: string;
+  /** The region it was sent to, if that is not the instance's own. */
+  foreignRegion?: string;
+}
+
+/** The guest sent a signal: to a resource, or with no `target` to a wait handle. */
+export interface SignalEvent {
+  kind: 'signal';
+  target?: { stack: string; resource: string; uniqueId: string };
+  refusal?: Omit<RefusedEvent, 'kind'>;
+}
+
+/** The router dropped the first packet of a connection. */
+export interface Drop {
+  by: 'ingress' | 'egress' | 'route';
+  from: string;
+  to: string;
+  protocol: string;
+  port: number;
+}
+
+/** How things stood with a bootstrap that had not ended well, when it was asked about or its guest was removed. */
+export interface SnapshotEvent {
+  kind: 'snapshot';
+  /** The command lines that the user data is running, outermost first. */
+  running: string[];
+  /** Of the guest's own connections. `peer` is the destination, for people. */
+  drops: (Drop & { peer: string; groupIds: string[] })[];
+}
+
+/** What is known of a bootstrap, from the guest itself, its router and the APIs that it called. */
+export type ReportedEvent = GuestEvent | ScriptErrorEvent | BlockedEvent | RefusedEvent | SignalEvent | SnapshotEvent;

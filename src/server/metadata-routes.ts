@@ -1,8 +1,9 @@
 import * as v from 'valibot';
 import { readBody } from '../api/wire/read-body.ts';
-import { GUEST_EVENTS_PATH, type GuestEvent } from '../protocol/guest-events.ts';
+import { GUEST_EVENTS_PATH } from '../protocol/guest-events.ts';
 import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
 import { textResponse } from '../protocol/node-http.ts';
+import type { ReportedEvent } from '../protocol/reported-events.ts';
 import type { Services } from '../services/services.ts';
 
 const CREDENTIALS_PATH = /^\/latest\/meta-data\/iam\/security-credentials\/([^/?]+)/;
@@ -14,7 +15,7 @@ const text = v.pipe(
   v.transform((value) => value.slice(-LONGEST_TEXT)),
 );
 const path = v.pipe(v.array(v.union([v.pipe(v.string(), v.maxLength(4096)), v.number()])), v.maxLength(16));
-const guestEvents: v.GenericSchema<GuestEvent[]> = v.array(
+const guestEvents: v.GenericSchema<ReportedEvent[]> = v.array(
   v.variant('kind', [
     v.object({
       kind: v.literal('step'),
@@ -42,6 +43,7 @@ const guestEvents: v.GenericSchema<GuestEvent[]> = v.array(
         ),
       ),
     }),
+    v.object({ kind: v.literal('script-error'), line: v.number(), status: v.number() }),
   ]),
 );
 
@@ -49,7 +51,7 @@ const guestEvents: v.GenericSchema<GuestEvent[]> = v.array(
 export async function answerMetadata(services: Services, request: HttpRequest): Promise<HttpResponse> {
   const instance = services.ec2.instances.find(request.instanceId ?? '');
   if (instance && request.url === GUEST_EVENTS_PATH) {
-    let events: GuestEvent[];
+    let events: ReportedEvent[];
     try {
       events = v.parse(guestEvents, JSON.parse((await readBody(request, LARGEST_BATCH)).toString()));
     } catch {

@@ -11,11 +11,13 @@ import { Egress } from '../services/egress/egress.ts';
 import { createServices } from '../services/services.ts';
 import { Store } from '../store/store.ts';
 import { engineEnvironment } from './engine-environment.ts';
+import { noteOfGuest } from './guest-calls.ts';
 import { IdentityStore } from './identity.ts';
 import { endpointAt, listen } from './listen.ts';
 import type { Parts } from './parts.ts';
 import { promptCfnHupAfterUpdates } from './prompt-cfn-hup.ts';
-import { noteBlocked, routeTraffic } from './traffic.ts';
+import { takeSnapshot } from './snapshot.ts';
+import { routeTraffic } from './traffic.ts';
 
 export interface RunningServer {
   status: ServerStatus;
@@ -90,10 +92,18 @@ async function assemble(
       log,
       handleGuestRequest: async (request) => (await ready).fromGuest(request),
       answersHost: (host) => egress.answersHost(host),
-      onBlocked: ({ instanceId, host }) => void ready.then(({ parts }) => noteBlocked(parts, instanceId, host)),
+      onBlocked: ({ instanceId, host }) =>
+        void ready.then(({ parts }) => noteOfGuest(parts, instanceId, { kind: 'blocked', host })),
     });
     undo.push(() => opened.close());
-    compute = opened;
+    compute = {
+      ...opened,
+      // The last chance to see why a bootstrap is stuck.
+      async removeGuest(instanceId) {
+        await takeSnapshot((await ready).parts, instanceId);
+        await opened.removeGuest(instanceId);
+      },
+    };
   }
 
   const context = { store, accountId, rootKey, secret, dataFolder: home.path('data'), log };

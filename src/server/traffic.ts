@@ -6,6 +6,7 @@ import { isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-host
 import { CONTROL_PATH } from '../protocol/control.ts';
 import type { HttpHandler, HttpRequest, HttpResponse } from '../protocol/http.ts';
 import { apisOf } from './apis.ts';
+import { noteCall, noteOfGuest } from './guest-calls.ts';
 import type { Parts } from './parts.ts';
 
 /** Sends each request, from the server's own port or from a guest, to the part that answers it. */
@@ -26,7 +27,7 @@ export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: 
     const url = /[?&](X-Amz-Signature|Signature)=/.test(request.url) ? splitUrl(request.url).path : request.url;
     const anonymous = { ...request, url, headers: Object.fromEntries(headers) };
     const response = (await egress.fromMirror(anonymous)) ?? (await egress.fromInternet(anonymous));
-    if (!response) noteBlocked(parts, request.instanceId, request.headers.host ?? '');
+    if (!response) noteOfGuest(parts, request.instanceId, { kind: 'blocked', host: request.headers.host ?? '' });
     return response;
   }
 
@@ -39,12 +40,9 @@ export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: 
       const host = request.headers.host ?? '';
       if (host === METADATA_ADDRESS) return (await import('./metadata-routes.ts')).answerMetadata(services, request);
       if (!isAwsHost(host)) return egress.handle(request);
-      return (await fromForeignBucket(request)) ?? toAws(request);
+      const response = (await fromForeignBucket(request)) ?? (await toAws(request));
+      noteCall(parts, request, response);
+      return response;
     },
   };
-}
-
-export function noteBlocked({ services }: Parts, instanceId: string | undefined, host: string): void {
-  const instance = instanceId === undefined ? undefined : services.ec2.instances.find(instanceId);
-  if (instance) services.guestReports.add(instance, { kind: 'blocked', host });
 }

@@ -95,6 +95,7 @@ export function writeError(error: ApiError, requestId: string): HttpResponse {
   const schema: StaticStructureSchema = [STRUCTURE, 'stackyard', 'Error', 0, names, names.map(() => STRING)];
   return {
     status: error.status,
+    refusal: error,
     headers: { 'content-type': 'application/xml', ...headers },
     body: toXml(NormalizedSchema.of(schema), fields, ''),
   };

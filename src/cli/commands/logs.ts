@@ -1,5 +1,5 @@
-import { createInterface } from 'node:readline';
 import type { InstanceLogs } from '../../protocol/control.ts';
+import { readLines } from '../../protocol/json-lines.ts';
 import { connect } from '../connect.ts';
 import { plain } from '../render/text.ts';
 
@@ -8,7 +8,7 @@ export async function logs(target: string, { follow, region }: { follow?: boolea
   const found = await client.get<InstanceLogs>('logs', { target, region });
   if (follow && found.running) {
     const input = await client.send('GET', 'logs/follow', { target: found.instanceId });
-    for await (const line of createInterface({ input })) console.log(plain(line));
+    for await (const line of readLines(input)) console.log(plain(line));
     return;
   }
   // The console repeats the user data's output. It is the only log of a guest that never got that far.

@@ -8,6 +8,6 @@ export async function up(template: string, flags: DeployFlags & { given?: string
   const client = await connect();
   if (flags.given !== undefined) await (await import('../given.ts')).supplyGivenFile(client, flags.given, request);
   const { outcome, succeeded } = await follow(client, request.name, await client.send('POST', 'deploy', {}, request));
-  printOutcome(outcome, { texts: request.texts, json: flags.json });
+  printOutcome(outcome, flags);
   process.exitCode = succeeded ? 0 : 1;
 }

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { runsNothing } from '../../diagnose/silence.ts';
 import type { Stack } from '../../engine/records.ts';
 import { waitUntil } from '../../engine/wait-until.ts';
 import { bootstrapText, handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
@@ -17,6 +18,16 @@ function bootstrapOf({ engine }: Parts, { stackId = '', logicalId = '', userData
   return bootstrapText({ UserData: userData }, engine.resources.get(stackId, logicalId)?.resolved.metadata);
 }
 
+/** Whether something in its stack waits for a signal from this instance. */
+export function isAwaited(parts: Parts, instance: Instance): boolean {
+  const text = bootstrapOf(parts, instance);
+  const hasPolicy = (logicalId: string): boolean =>
+    parts.engine.resources.get(instance.stackId ?? '', logicalId)?.resolved.creationPolicy !== undefined;
+  return (
+    [instance.logicalId ?? '', ...resourcesSignalledBy(text)].some(hasPolicy) || handlesSignalledBy(text).length > 0
+  );
+}
+
 /**
  * AWS sits out the whole time-out when user data dies before it signals. While the feed's client is there, such waits
  * time out at once instead. Gives the function that stops this.
@@ -25,7 +36,8 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
   const { engine, services } = parts;
   const onReport = (instance: Instance, { event }: GuestReport): void => {
     const { stackId, logicalId = '' } = instance;
-    const failed = event.kind === 'cloud-init' && event.errors !== undefined && event.errors.length > 0;
+    if (event.kind !== 'cloud-init' || event.state !== 'finished') return;
+    const failed = event.errors?.length || runsNothing(Buffer.from(instance.userData ?? '', 'base64').toString());
     if (!failed || !stackId || !feed.isWatching(engine.stacks.get(stackId))) return;
     const text = bootstrapOf(parts, instance);
     const hasSignalled = (signals: { uniqueId: string }[]): boolean =>

@@ -1,7 +1,7 @@
-import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import type { InstanceLogs } from '../../protocol/control.ts';
 import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
+import { readLines } from '../../protocol/json-lines.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Parts } from '../parts.ts';
 import { runIn } from './exec.ts';
@@ -27,7 +27,7 @@ export async function followLogs(parts: Parts, instance: Instance, request: Http
   const tail = await runIn(parts, instance, { command: ['sh', '-c', FOLLOW, 'sh', ...FOLLOWED] }, request.closed);
   tail.stderr.resume();
   async function* maskedLines(): AsyncGenerator<string> {
-    for await (const line of createInterface({ input: tail.stdout })) yield `${mask(line)}\n`;
+    for await (const line of readLines(tail.stdout)) yield `${mask(line)}\n`;
   }
   return { status: 200, headers: { 'content-type': 'text/plain; charset=utf-8' }, body: Readable.from(maskedLines()) };
 }

@@ -16,7 +16,7 @@ export async function endingOf(
   { startedAt, succeeded, warnings = [] }: { startedAt: number; succeeded: boolean; warnings?: string[] },
 ): Promise<Ending> {
   const gone = stack.status === 'DELETE_COMPLETE';
-  const diagnosis = gone && succeeded ? [] : await causesSince(parts, stack, startedAt);
+  const diagnosis = await causesSince(parts, stack, startedAt);
   if (!succeeded && diagnosis.length === 0)
     diagnosis.push(unplaced('stack-failed', stack.statusReason ?? stack.status));
   const { urls, warnings: closed } = await workingUrls(parts, gone ? { ...stack, outputs: [] } : stack);

@@ -13,6 +13,7 @@ import { listStacks } from './listing.ts';
 import { followLogs, readLogs } from './logs.ts';
 import { findInstance, findStackByName } from './targets.ts';
 import { tearDown } from './tear-down.ts';
+import { why } from './why.ts';
 
 /** A template and everything it nests. */
 const LARGEST_REQUEST = 32 * 1024 * 1024;
@@ -44,6 +45,8 @@ export async function answerControl(parts: Parts, request: HttpRequest): Promise
         const stack = findStackByName(parts, query('name'), query('region'));
         return streamActivity(parts, request, (feed) => tearDown(parts, stack, feed));
       }
+      case 'GET why':
+        return json(await why(parts, findStackByName(parts, query('name'), query('region'), { orDeleted: true })));
       case 'GET logs':
         return json(await readLogs(parts, findInstance(parts, query('target'), query('region'))));
       case 'GET logs/follow':

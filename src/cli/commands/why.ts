@@ -1,0 +1,15 @@
+import type { Outcome } from '../../protocol/control.ts';
+import { connect } from '../connect.ts';
+import { describeDiagnosis } from '../render/outcome.ts';
+import { plain } from '../render/text.ts';
+
+export async function why(name: string, { region, json }: { region?: string; json?: boolean }): Promise<void> {
+  const outcome = await (await connect()).get<Outcome>('why', { name, region });
+  if (json) return console.log(JSON.stringify(outcome, null, 2));
+  const causes = outcome.diagnosis.map((diagnosis) => describeDiagnosis(outcome.stack, diagnosis));
+  const report = [
+    `${outcome.stack} is in ${outcome.status}.${causes.length > 0 ? '' : ' Nothing has failed.'}`,
+    ...causes,
+  ].join('\n\n');
+  console.log(process.stdout.isTTY ? report : plain(report));
+}

@@ -1,0 +1,41 @@
+import type { JsonPath } from '../protocol/json.ts';
+import type { ReportedEvent } from '../protocol/reported-events.ts';
+
+/** All that is known of one guest's bootstrap. */
+export interface BootstrapFacts {
+  instanceId: string;
+  logicalId: string;
+  stackName: string;
+  region: string;
+  /** Decoded. */
+  userData: string;
+  hasInit: boolean;
+  /** Oldest first, up to the stack's failure. */
+  events: ReportedEvent[];
+  /** What became of a wait for this guest's signal, if there is one. */
+  wait?: 'failed' | 'timed-out' | 'going-on';
+  userDataOutput: string;
+}
+
+export interface Finding {
+  /** A stable name. docs/failures.md lists them. */
+  cause: string;
+  message: string;
+  path: JsonPath;
+  /** A line of the user data, which is more exact than `path`. */
+  scriptLine?: number;
+  output?: string;
+  /** The guest did nothing wrong by itself, so another guest's failure explains this too. */
+  inconclusive?: boolean;
+}
+
+export function eventsOf<Kind extends ReportedEvent['kind']>(
+  events: ReportedEvent[],
+  kind: Kind,
+): Extract<ReportedEvent, { kind: Kind }>[] {
+  return events.filter((event): event is Extract<ReportedEvent, { kind: Kind }> => event.kind === kind);
+}
+
+export function userDataPath({ logicalId }: BootstrapFacts): JsonPath {
+  return ['Resources', logicalId, 'Properties', 'UserData'];
+}

@@ -1,0 +1,64 @@
+import type { RefusedEvent, ReportedEvent, SnapshotEvent } from '../protocol/reported-events.ts';
+import { eventsOf } from './facts.ts';
+import { sentence } from './text.ts';
+
+/** Something outside the guest that stood in a step's way. */
+export interface Obstacle {
+  cause: string;
+  message: string;
+}
+
+const DENIAL = /AccessDenied|Unauthorized|AuthorizationError/;
+
+/** `events` are those from while the step ran, and `said` is what it printed. */
+export function obstacleIn(events: ReportedEvent[], said: string): Obstacle | undefined {
+  return blockedHost(events, said) ?? refusedCall(events) ?? droppedTraffic(events);
+}
+
+/** Guests look up many names by the way. One matters if the failure speaks of it, or if there is no other. */
+function blockedHost(events: ReportedEvent[], said: string): Obstacle | undefined {
+  const hosts = eventsOf(events, 'blocked').map(({ host }) => host);
+  const host = hosts.findLast((each) => said.includes(each)) ?? (new Set(hosts).size === 1 ? hosts[0] : undefined);
+  if (host === undefined) return undefined;
+  const url =
+    said.match(/https?:\/\/[^\s'"`?]*[^\s'"`?:.,)]/g)?.find((each) => each.includes(host)) ?? `https://${host}/`;
+  return {
+    cause: 'download-blocked',
+    message: `The egress mode keeps guests from ${host}. Serve with --mirror ${url}=PATH, or with --egress open.`,
+  };
+}
+
+function refusedCall(events: ReportedEvent[]): Obstacle | undefined {
+  const refusal = eventsOf(events, 'refused').at(-1);
+  if (!refusal) return undefined;
+  const denied = DENIAL.test(refusal.code);
+  return {
+    cause: denied ? 'permission-denied' : 'call-refused',
+    message: `AWS refused a call. ${describeRefusal(refusal)}`,
+  };
+}
+
+export function describeRefusal({ code, message, explanation, foreignRegion }: Omit<RefusedEvent, 'kind'>): string {
+  const elsewhere =
+    foreignRegion && `It went to ${foreignRegion}, which is not the instance's region: pass --region \${AWS::Region}.`;
+  return [`${code}: ${message}`, explanation, elsewhere].flatMap((part) => (part ? sentence(part) : [])).join(' ');
+}
+
+function droppedTraffic(events: ReportedEvent[]): Obstacle | undefined {
+  const drops = eventsOf(events, 'snapshot').at(-1)?.drops ?? [];
+  const drop = drops.findLast(({ protocol }) => protocol === 'tcp') ?? drops.at(-1);
+  return drop && { cause: drop.by === 'route' ? 'no-route' : 'security-group', message: describeDrop(drop) };
+}
+
+function describeDrop({ by, from, peer, protocol, port, groupIds }: SnapshotEvent['drops'][number]): string {
+  const traffic = `${protocol} port ${port}`;
+  const groups = groupIds.join(', ');
+  switch (by) {
+    case 'ingress':
+      return `A security group is in the way: ${peer} admits nothing from ${from} to ${traffic}. Add an ingress rule to ${groups}.`;
+    case 'egress':
+      return `A security group is in the way: the instance may not connect to ${peer} on ${traffic}. Add an egress rule to ${groups}.`;
+    case 'route':
+      return `The instance has no way to ${peer} (${traffic}). It needs a public address and a route to an internet gateway, a route to a NAT, or a VPC endpoint.`;
+  }
+}

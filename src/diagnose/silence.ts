@@ -1,0 +1,118 @@
+import { type BootstrapFacts, eventsOf, type Finding, userDataPath } from './facts.ts';
+import { pathOfStep } from './failures.ts';
+import { describeRefusal, obstacleIn } from './obstacles.ts';
+import { lastLines, quoted } from './text.ts';
+
+/** How user data that cloud-init acts on may begin. It ignores any other, and says so only in its log. */
+const RECOGNISED =
+  /^\s*(#!|#cloud-(config|boothook)|#include|#part-handler|## template: *jinja|(content-type|mime-version):|from )/i;
+const GZIP_START = '\u001f\ufffd';
+
+export function runsNothing(userData: string): boolean {
+  return !RECOGNISED.test(userData) && !userData.startsWith(GZIP_START);
+}
+
+/** A signal that was sent and did not count. */
+export function misdirectedSignal(facts: BootstrapFacts): Finding | undefined {
+  const { instanceId, logicalId, stackName, region } = facts;
+  const signals = eventsOf(facts.events, 'signal');
+  const { target, refusal } = signals.at(-1) ?? {};
+  const found = (message: string): Finding => ({
+    cause: 'wrong-signal',
+    message,
+    path: userDataPath(facts),
+    scriptLine: lineOf(facts.userData, 'cfn-signal'),
+  });
+  if (refusal) {
+    const sent = target ? `for resource ${target.resource} of stack ${target.stack}` : 'to a wait handle';
+    return found(
+      `Its signal ${sent} was refused. ${describeRefusal(refusal)} The instance is ${logicalId} of stack ${stackName}, in ${region}.`,
+    );
+  }
+  if (facts.wait === undefined || facts.wait === 'failed' || target?.resource !== logicalId) return undefined;
+  if (signals.some((each) => each.target?.uniqueId === instanceId)) return undefined;
+  return found(
+    `It signalled with the id ${target.uniqueId}, and AWS counts only the instance's own id. Leave out --id.`,
+  );
+}
+
+/** User data that cloud-init did not run, and that therefore reported no error. */
+export function ignoredUserData(facts: BootstrapFacts): Finding | undefined {
+  const { userData, userDataOutput } = facts;
+  const path = userDataPath(facts);
+  if (!hasFinished(facts)) return undefined;
+  if (userData.trim() !== '' && runsNothing(userData)) {
+    const start = userData.startsWith('\ufeff') ? 'a byte-order mark' : quoted(userData.trim().split('\n', 1)[0] ?? '');
+    const message = `cloud-init ran nothing: the user data starts with ${start}, and must start with #! or #cloud-config.`;
+    return { cause: 'not-a-script', message, path, scriptLine: 1 };
+  }
+  // cloud-init's result does not have this, as it only warns.
+  const complaint = /\[WARNING\]: Failed loading yaml blob\. (.*)/.exec(userDataOutput)?.[1];
+  if (complaint === undefined) return undefined;
+  const cure = /#xdc/.test(complaint)
+    ? ' A MIME part with accents needs `; charset="utf-8"` in its Content-Type and base64 as its encoding.'
+    : '';
+  return {
+    cause: 'bad-cloud-config',
+    message: `cloud-init skipped a #cloud-config that it could not read: ${complaint}.${cure}`,
+    path,
+  };
+}
+
+/** Why a guest in which nothing failed has not signalled. */
+export function missingSignal(facts: BootstrapFacts): Finding | undefined {
+  const { events, wait } = facts;
+  if (wait === 'failed' || eventsOf(events, 'signal').length > 0) return undefined;
+  if (!hasFinished(facts)) return stillRunning(facts);
+  if (wait === undefined) return undefined;
+  const initIdle = facts.hasInit && eventsOf(events, 'step').length === 0;
+  const what =
+    facts.userData === ''
+      ? 'The instance has no user data, so nothing sends its signal.'
+      : 'The user data ended without sending a signal. Call cfn-signal at its end.';
+  const message = initIdle ? `${what} Nothing calls cfn-init either, so its Init has not run.` : what;
+  const obstacle = obstacleIn(eventsOf(events, 'snapshot'), '');
+  return {
+    cause: obstacle?.cause ?? 'no-signal',
+    message: obstacle ? `No signal got out. ${obstacle.message}` : message,
+    path: userDataPath(facts),
+    output: lastLines(facts.userDataOutput),
+    inconclusive: true,
+  };
+}
+
+function stillRunning(facts: BootstrapFacts): Finding | undefined {
+  const { events, wait } = facts;
+  const snapshots = eventsOf(events, 'snapshot');
+  const running = snapshots.at(-1)?.running.at(-1);
+  if (wait === undefined && running === undefined) return undefined;
+  const lastStep = eventsOf(events, 'step').at(-1);
+  const step = lastStep?.state === 'started' ? lastStep : undefined;
+  const [is, when] = wait === 'timed-out' ? ['was', ' when the wait ended'] : ['is', ''];
+  const started = eventsOf(events, 'cloud-init').length > 0;
+  const where = step
+    ? `cfn-init ${is} still at ${step.title}`
+    : started
+      ? `The user data ${is} still running`
+      : `The guest ${is} still booting`;
+  const obstacle = obstacleIn(snapshots, '');
+  return {
+    cause: obstacle?.cause ?? 'still-running',
+    message: [`${where}${when}${running ? `, in ${quoted(running)}` : ''}.`, obstacle?.message]
+      .filter(Boolean)
+      .join(' '),
+    path: step ? pathOfStep(facts, step) : userDataPath(facts),
+    scriptLine: step || !running ? undefined : lineOf(facts.userData, running),
+    output: step ? undefined : lastLines(facts.userDataOutput),
+    inconclusive: true,
+  };
+}
+
+function hasFinished({ events }: BootstrapFacts): boolean {
+  return eventsOf(events, 'cloud-init').at(-1)?.state === 'finished';
+}
+
+function lineOf(script: string, text: string): number | undefined {
+  const index = script.split('\n').findLastIndex((line) => line.includes(text));
+  return index < 0 ? undefined : index + 1;
+}

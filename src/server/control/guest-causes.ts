@@ -1,0 +1,100 @@
+import { diagnoseBootstrap } from '../../diagnose/bootstrap.ts';
+import type { BootstrapFacts, Finding } from '../../diagnose/facts.ts';
+import { placeFinding } from '../../diagnose/place-finding.ts';
+import type { Stack } from '../../engine/records.ts';
+import type { Diagnosis } from '../../protocol/control.ts';
+import type { ReportedEvent } from '../../protocol/reported-events.ts';
+import { isBusy } from '../../protocol/statuses.ts';
+import type { Parts } from '../parts.ts';
+import { takeSnapshot } from '../snapshot.ts';
+import { isAwaited } from './bootstraps.ts';
+import { type Failure, failuresSince, sourceOf } from './failures.ts';
+import { instancesOf, type PlacedInstance } from './targets.ts';
+
+/** What went wrong inside the guests of a stack. `failure` is the signal or time-out that failed it, if any did. */
+export async function diagnoseGuests(
+  parts: Parts,
+  root: Stack,
+  startedAt: number,
+  failure: Failure | undefined,
+): Promise<Diagnosis[]> {
+  const guests = instancesOf(parts, root).filter(
+    ({ instance }) => instance.image && (instance.terminatedAt ?? Infinity) >= startedAt,
+  );
+  const examined = await Promise.all(
+    guests.map(async (guest) => {
+      const facts = await factsOf(parts, guest, startedAt, failure);
+      const finding = facts && diagnoseBootstrap(facts);
+      return finding ? [{ guest, finding }] : [];
+    }),
+  );
+  const found = examined.flat();
+  const conclusive = found.filter(({ finding }) => !finding.inconclusive);
+  const ofFailed = found.filter(({ guest }) => guest.instance.id === failure?.event.physicalId);
+  const shown = [conclusive, ofFailed, found].find((some) => some.length > 0) ?? [];
+  return shown.map(({ guest, finding }) => diagnosisOf(parts, guest, finding, startedAt, failure));
+}
+
+async function factsOf(
+  parts: Parts,
+  guest: PlacedInstance,
+  startedAt: number,
+  failure: Failure | undefined,
+): Promise<BootstrapFacts | undefined> {
+  const { engine, services } = parts;
+  const { instance, stack } = guest;
+  const launched = instance.launchedAt >= startedAt;
+  if (launched && instance.state === 'running') await takeSnapshot(parts, instance.id);
+  // What a guest does once the stack has failed follows from that.
+  const events = services.guestReports
+    .since(instance.id, startedAt)
+    .filter(({ timestamp, event }) => timestamp <= (failure?.event.timestamp ?? Infinity) || isNotedLate(event))
+    .map(({ event }) => event);
+  // An older guest has no boot to answer for, only what cfn-hup has run since.
+  if (!launched && !events.some(({ kind }) => kind === 'step')) return undefined;
+
+  const logicalId = instance.logicalId ?? '';
+  const outcome = failure && (failure.cause.rule === 'failure-signal' ? 'failed' : 'timed-out');
+  const logs = launched && instance.userData ? await services.ec2.instances.logs(instance.id) : [];
+  return {
+    instanceId: instance.id,
+    logicalId,
+    stackName: stack.name,
+    region: stack.region,
+    userData: Buffer.from(instance.userData ?? '', 'base64').toString(),
+    hasInit: engine.resources.get(stack.id, logicalId)?.resolved.metadata?.['AWS::CloudFormation::Init'] !== undefined,
+    events,
+    wait:
+      launched && (isAwaited(parts, instance) || failure?.event.physicalId === instance.id)
+        ? (outcome ?? (isBusy(stack.status) ? 'going-on' : undefined))
+        : undefined,
+    userDataOutput: logs.find(({ name }) => name.endsWith('cloud-init-output.log'))?.text ?? '',
+  };
+}
+
+/** A signal is noted once it has been answered, by when it may have failed the stack. */
+function isNotedLate(event: ReportedEvent): boolean {
+  return event.kind === 'snapshot' || (event.kind === 'signal' && !event.refusal);
+}
+
+function diagnosisOf(
+  { engine }: Parts,
+  { instance, stack, resource }: PlacedInstance,
+  finding: Finding,
+  startedAt: number,
+  failure: Failure | undefined,
+): Diagnosis {
+  // After an update's rollback the stack's own definition is the older one.
+  const failedHere = failuresSince(engine, stack, startedAt).find((each) => each.stack.id === stack.id)?.cause;
+  const { templateId, origin, parameters = {} } = stack.definition ?? {};
+  const source = sourceOf(engine, failedHere ?? { templateId, file: origin?.file });
+  const values = Object.fromEntries(Object.entries(parameters).map(([name, { value }]) => [name, value]));
+  return {
+    resource,
+    ...placeFinding(source, finding, { logicalId: instance.logicalId ?? '', parameters: values, region: stack.region }),
+    cause: finding.cause,
+    reason: failure?.event.reason,
+    output: finding.output,
+    instanceId: instance.id,
+  };
+}

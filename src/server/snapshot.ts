@@ -1,0 +1,68 @@
+import { text } from 'node:stream/consumers';
+import type { Compute } from '../compute/compute.ts';
+import { messageOf } from '../protocol/host-error.ts';
+import type { Drop, SnapshotEvent } from '../protocol/reported-events.ts';
+import type { Instance } from '../services/ec2/ec2.ts';
+import type { Parts } from './parts.ts';
+
+/** The command lines in cloud-init's last stage, oldest process first. The first is cloud-init's own. */
+const LIST_RUNNING = String.raw`for pid in $(grep -ls cloud-final /proc/[0-9]*/cgroup | cut -d/ -f3 | sort -n | tail -n 20); do
+  tr '\0\n' '  ' < /proc/$pid/cmdline | head -c 500; echo; done`;
+const PATIENCE_MS = 3000;
+
+/** Notes what a guest is running and what of its traffic was dropped, unless its bootstrap ended well. */
+export async function takeSnapshot(parts: Parts, instanceId: string): Promise<void> {
+  const { compute, services } = parts;
+  const instance = services.ec2.instances.find(instanceId);
+  if (!compute || !instance?.image) return;
+  const events = services.guestReports.since(instanceId, 0).map(({ event }) => event);
+  const ending = events.findLast((event) => event.kind === 'cloud-init');
+  const finished = ending?.state === 'finished';
+  const signalled = events.some((event) => event.kind === 'signal' && !event.refusal);
+  const troubled = events.some(
+    (event) => event.kind === 'script-error' || (event.kind === 'step' && event.state === 'failed'),
+  );
+  if ((finished || signalled) && !ending?.errors?.length && !troubled) return;
+  try {
+    const [running, drops] = await Promise.all([
+      finished || signalled ? [] : listRunning(compute, instanceId),
+      [] as Drop[],
+    ]);
+    const own = drops.filter(({ from }) => from === instance.privateAddress || from === instance.publicAddress);
+    services.guestReports.add(instance, {
+      kind: 'snapshot',
+      running,
+      drops: own.map((drop) => explained(parts, instance, drop)),
+    });
+  } catch (error) {
+    services.context.log(`The state of ${instanceId} could not be read: ${messageOf(error)}`);
+  }
+}
+
+async function listRunning(compute: Compute, instanceId: string): Promise<string[]> {
+  const shell = await compute.exec(instanceId, { command: ['sh', '-c', LIST_RUNNING] });
+  const timer = setTimeout(() => shell.detach(), PATIENCE_MS);
+  shell.stdin.end();
+  shell.stderr.resume();
+  const [listing] = await Promise.all([text(shell.stdout), shell.exitCode]).finally(() => clearTimeout(timer));
+  return listing
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .slice(1);
+}
+
+function explained({ services }: Parts, instance: Instance, drop: Drop): SnapshotEvent['drops'][number] {
+  const region = services.ec2.region(instance.region);
+  const other = region.instances
+    .list()
+    .findLast((each) => each.vpcId === instance.vpcId && each.privateAddress === drop.to);
+  const guarded = drop.by === 'ingress' ? other : instance;
+  const nameOf = (id: string): string =>
+    region.groups.find(id)?.tags.find(({ Key }) => Key === 'aws:cloudformation:logical-id')?.Value ?? id;
+  return {
+    ...drop,
+    peer: other ? `${other.logicalId ?? other.id} (${drop.to})` : drop.to,
+    groupIds: guarded?.securityGroupIds.map(nameOf) ?? [],
+  };
+}

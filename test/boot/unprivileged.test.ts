@@ -1,0 +1,57 @@
+import { once } from 'node:events';
+import { chmodSync, chownSync, mkdirSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { connectEngine } from '../../src/compute/docker/connect.ts';
+import { installedPath } from '../../src/protocol/installation.ts';
+import { oneInstance, serving } from '../support/guest-templates.ts';
+import { run, scratchStackyard } from '../support/stackyard.ts';
+
+const NOBODY = 65534;
+
+/** Runs the command line as `nobody`, with the access to the engine that the docker group would give. */
+async function asNobody(yard) {
+  const engine = await connectEngine({ runFolder: join(yard.folder, 'run'), log: () => {} });
+  const { socketPath } = engine.docker.modem;
+  const relay = createServer({ allowHalfOpen: true }, (client) => {
+    const upstream = connect({ path: socketPath, allowHalfOpen: true });
+    client.on('error', () => upstream.destroy()).pipe(upstream);
+    upstream.on('error', () => client.destroy()).pipe(client);
+  });
+  const socket = join(yard.folder, 'engine.sock');
+  await once(relay.listen(socket), 'listening');
+  chmodSync(socket, 0o600);
+  for (const path of [yard.folder, socket]) chownSync(path, NOBODY, NOBODY);
+
+  // The checkout may be in a folder that only root can enter.
+  const checkout = join(yard.folder, 'checkout');
+  mkdirSync(checkout);
+  const script = `mount --bind "$0" "$1" && cd "$1" && shift && exec setpriv --reuid ${NOBODY} --regid ${NOBODY} --clear-groups bin/stackyard "$@"`;
+  const env = {
+    ...yard.env,
+    DOCKER_HOST: `unix://${socket}`,
+    HOME: yard.folder,
+    STACKYARD_CACHE: join(yard.folder, 'cache'),
+  };
+  const cli = (args) => run('unshare', ['--mount', 'sh', '-c', script, installedPath(''), checkout, ...args], { env });
+  return { cli, close: () => relay.close() && engine.close() };
+}
+
+test('a user who is not root gets a URL that works', async () => {
+  const yard = scratchStackyard();
+  const user = process.getuid() === 0 ? await asNobody(yard) : { cli: yard.cli, close: () => {} };
+  onTestFinished(async () => {
+    await user.cli(['down', 'site']);
+    await user.cli(['stop']);
+    await user.close();
+    await yard.dispose();
+  });
+
+  const file = yard.write('site.json', oneInstance(serving('forwarded', 80), { ports: [80] }));
+  const { code, stdout, stderr } = await user.cli(['up', file]);
+  expect(code, stderr).toBe(0);
+  const [, forwarded] = /^URL {2}http:\/\/127\.[\d.]+\/ {2}\(on this host: (\S+)\)$/m.exec(stdout) ?? [];
+  expect(forwarded, stdout).toBeDefined();
+  expect(await (await fetch(forwarded)).text()).toBe('forwarded\n');
+});
