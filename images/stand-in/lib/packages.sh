@@ -119,6 +119,10 @@ install_packages() {
   local name debian=() adapters=()
   for name; do
     read_row "$name"
+    # A package that went with another's removal comes back with Debian's files.
+    if ((${#DEBIAN[@]} > 0 && ${#ADAPTERS[@]} > 0)) && [[ -z ${DEBIAN_INSTALLED[${DEBIAN[0]}]:-} ]]; then
+      rm -f "$STATE/adapters/${ADAPTERS[-1]}"
+    fi
     debian+=("${DEBIAN[@]}")
     adapters+=("${ADAPTERS[@]}")
   done
@@ -134,14 +138,16 @@ remove_packages() {
   for name; do
     read_row "$name"
     debian+=("${DEBIAN[@]::1}")
-    ((${#ADAPTERS[@]} > 0)) || continue
+    [[ ${#ADAPTERS[@]} -gt 0 && -e $STATE/adapters/${ADAPTERS[-1]} ]] || continue
     while read -r unit; do
       systemctl --quiet --no-reload disable --now "$unit"
+      rm -f "$UNITS/$unit" "/etc/init.d/${unit%.service}"
     done <"$STATE/adapters/${ADAPTERS[-1]}"
-    rm "$STATE/adapters/${ADAPTERS[-1]}"
+    rm -f "$STATE/adapters/${ADAPTERS[-1]}"
   done
   # The plus signs make apt refuse whatever would take these with it.
   if ((${#debian[@]} > 0)); then run_apt remove "${debian[@]}" cloud-init+ systemd+; fi
+  systemctl daemon-reload
 }
 
 # Gives installed packages Red Hat's files, users and services. Each argument is NAME[:ARGUMENT]...
