@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ContainerInspectInfo } from 'dockerode';
 import { Serial } from '../protocol/serial.ts';
 import type { GuestSpec } from './compute.ts';
@@ -8,6 +9,7 @@ import type { CertificateAuthority } from './network/certificate-authority.ts';
 import type { VpcNetwork } from './network/vpc-network.ts';
 
 const SHUTDOWN_SECONDS = 30;
+const REMINDER_MS = 2000;
 
 interface Guest {
   vpcId: string;
@@ -133,7 +135,15 @@ export class Guests {
   }
 
   async #shutDown(instanceId: string): Promise<void> {
-    await unlessAbsent(this.options.containers.get(instanceId).stop({ t: SHUTDOWN_SECONDS }).catch(unlessAlreadySo));
+    const container = this.options.containers.get(instanceId);
+    const stopped = unlessAbsent(container.stop({ t: SHUTDOWN_SECONDS }).catch(unlessAlreadySo)).then(() => true);
+    // A signal that comes before systemd listens for it is lost.
+    while (!(await Promise.race([stopped, sleep(REMINDER_MS, false, { ref: false })]))) {
+      await container
+        .inspect()
+        .then(({ Config }) => container.kill({ signal: (Config as { StopSignal?: string }).StopSignal }))
+        .catch(() => {});
+    }
   }
 }
 

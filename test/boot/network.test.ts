@@ -305,7 +305,6 @@ describe('recovery', () => {
     await world.compute.stopGuest('web');
     expect(await visit(WEB, 8080)).toBe('ECONNRESET');
     await Promise.all([world.start('vpc-main', 'web'), world.start('vpc-main', 'web')]);
-    await served();
     const first = await bootOf('web');
     await world.compute.rebootGuest('web');
     expect(await bootOf('web')).not.toBe(first);
