@@ -35,12 +35,12 @@ async function asNobody(yard) {
     STACKYARD_CACHE: join(yard.folder, 'cache'),
   };
   const cli = (args) => run('unshare', ['--mount', 'sh', '-c', script, installedPath(''), checkout, ...args], { env });
-  return { cli, close: () => relay.close() && engine.close() };
+  return { cli, close: () => engine.close().finally(() => relay.close()) };
 }
 
 test('a user who is not root gets a URL that works', async () => {
   const yard = scratchStackyard();
-  const user = process.getuid() === 0 ? await asNobody(yard) : { cli: yard.cli, close: () => {} };
+  const user = process.getuid() === 0 ? await asNobody(yard) : { cli: yard.cli, close: async () => {} };
   onTestFinished(async () => {
     await user.cli(['down', 'site']);
     await user.cli(['stop']);

@@ -23,7 +23,7 @@ export class LineProgress implements Progress {
   constructor(private readonly stackName: string) {}
 
   show(update: Update): void {
-    if (update.type === 'note') return console.error(update.message);
+    if (update.type === 'note') return console.error(oneLine(update.message));
     const subject = update.type === 'stack' ? this.stackName : update.resource;
     const line = `${subject}  ${describe(update)}`.trimEnd();
     if (this.lastLines.get(`${update.type} ${subject}`) === line) return;

@@ -28,7 +28,7 @@ export class LiveProgress implements Progress {
   constructor(private readonly stackName: string) {}
 
   show(update: Update): void {
-    if (update.type === 'note') this.draw.persist(update.message);
+    if (update.type === 'note') this.draw.persist(oneLine(update.message));
     else if (update.type === 'stack') {
       // The stack of an earlier attempt has gone, and a new one starts with an empty table.
       if (this.status === 'DELETE_COMPLETE') this.rows.clear();

@@ -58,9 +58,13 @@ export class Feed {
   }
 
   /** Resolves when the stack has no operation under way. */
-  async settled(stackId: string): Promise<Stack> {
+  settled(stackId: string): Promise<Stack> {
+    return this.until(stackId, (status) => !isBusy(status));
+  }
+
+  async until(stackId: string, isReached: (status: StackStatus) => boolean): Promise<Stack> {
     const { stacks, journal } = this.parts.engine;
-    while (isBusy(stacks.get(stackId).status)) await once(journal, 'settled', { signal: this.closed });
+    while (!isReached(stacks.get(stackId).status)) await once(journal, 'event', { signal: this.closed });
     return stacks.get(stackId);
   }
 

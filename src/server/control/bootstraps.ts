@@ -37,7 +37,8 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
   const onReport = (instance: Instance, { event }: GuestReport): void => {
     const { stackId, logicalId = '' } = instance;
     if (event.kind !== 'cloud-init' || event.state !== 'finished') return;
-    const failed = event.errors?.length || runsNothing(Buffer.from(instance.userData ?? '', 'base64').toString());
+    const { userData } = instance;
+    const failed = event.errors?.length || (userData && runsNothing(Buffer.from(userData, 'base64').toString()));
     if (!failed || !stackId || !feed.isWatching(engine.stacks.get(stackId))) return;
     const text = bootstrapOf(parts, instance);
     const hasSignalled = (signals: { uniqueId: string }[]): boolean =>

@@ -11,6 +11,7 @@ import { isBusy, type StackStatus } from '../../protocol/statuses.ts';
 import type { Parts } from '../parts.ts';
 import type { Ending, Feed } from './activity.ts';
 import { abandonHopelessWaits, awaitUserData } from './bootstraps.ts';
+import { causesSince } from './causes.ts';
 import { endingOf, refusedEnding } from './outcome.ts';
 import { supplyParameters } from './supplied-parameters.ts';
 
@@ -40,6 +41,7 @@ export async function deploy(parts: Parts, request: DeployRequest, feed: Feed): 
       strict,
       onFailure: keep ? 'DO_NOTHING' : 'ROLLBACK',
     });
+    await announceCause(parts, stack, startedAt, feed);
     stack = await feed.settled(stack.id);
     const deployed = unchanged || stack.status === 'CREATE_COMPLETE' || stack.status === 'UPDATE_COMPLETE';
     if (deployed) warnings.push(...(await awaitUserData(parts, stack, startedAt, feed.closed)));
@@ -50,6 +52,14 @@ export async function deploy(parts: Parts, request: DeployRequest, feed: Feed): 
   } finally {
     stopAbandoning?.();
   }
+}
+
+/** If the stack fails, the user need not sit through the rollback to learn why. */
+async function announceCause(parts: Parts, { id }: Stack, startedAt: number, feed: Feed): Promise<void> {
+  const stack = await feed.until(id, (status) => status !== 'CREATE_IN_PROGRESS' && status !== 'UPDATE_IN_PROGRESS');
+  if (!isBusy(stack.status) || !stack.status.includes('ROLLBACK')) return;
+  const [first] = await causesSince(parts, stack, startedAt);
+  if (first) feed.note(`Rolling back. ${first.resource ?? stack.name}, line ${first.line}: ${first.message}`);
 }
 
 async function awaitEarlierOperation(

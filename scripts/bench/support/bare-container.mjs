@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { build } from 'esbuild';
+import { timed } from './measure.mjs';
+import { inCheckout } from './server.mjs';
+
+async function loadProduct() {
+  const modules = [
+    'compute/docker/connect',
+    'compute/docker/exec',
+    'compute/docker/guest-container',
+    'compute/images/images',
+    'protocol/home',
+  ];
+  const outfile = inCheckout('dist/bench/product.js');
+  await build({
+    stdin: {
+      contents: modules.map((name) => `export * from './${name}.ts';`).join('\n'),
+      resolveDir: inCheckout('src'),
+    },
+    outfile,
+    bundle: true,
+    packages: 'external',
+    format: 'esm',
+    platform: 'node',
+  });
+  return import(outfile);
+}
+
+/** Boots the stand-in's own image with no server, router, tunnel or stack. */
+export async function openBareContainers(folder) {
+  const product = await loadProduct();
+  const { cacheFolder } = new product.Home();
+  const log = () => {};
+  const engine = await product.connectEngine({ runFolder: join(folder, 'bare'), log });
+  const image = await new product.Images(engine, { cacheFolder, egress: 'packages', log }).prepare(
+    { family: 'stand-in' },
+    log,
+  );
+  const router = readFileSync(new URL('bare-router.cjs', import.meta.url), 'utf8');
+
+  /** Milliseconds from the create call to the end of `commands`, without the time that our stand-in router takes to start. */
+  async function run(commands, binds = []) {
+    const spec = {
+      name: `stackyard-bench-${crypto.randomUUID()}`,
+      hostname: 'bare',
+      domain: 'ec2.internal',
+      labels: {},
+      caCertificate: '',
+    };
+    const options = product.guestContainerOptions(engine, { ...spec, image: image.reference });
+    options.HostConfig.Binds = [`${join(cacheFolder, 'packages')}:/cache:ro`, ...binds];
+    let container;
+    try {
+      const starting = await timed(async () => (container = await engine.docker.createContainer(options)).start());
+      const userData = `#!/bin/bash -e\n${commands}\nprintf 'GET /done HTTP/1.0\\r\\n\\r\\n' >/dev/tcp/169.254.169.254/80\n`;
+      const command = ['timeout', '180', '/opt/stackyard/bin/node', '-e', router, userData];
+      const { stdout, stderr } = await product.execInGuest(engine, container.id, { command });
+      const [printed, complaint] = await Promise.all([text(stdout), text(stderr)]);
+      if (!Number(printed)) throw new Error(`The bare container's user data did not finish. ${complaint}`);
+      return starting + Number(printed);
+    } finally {
+      await container?.kill().catch(log);
+      await container?.remove({ force: true });
+    }
+  }
+  return { run, close: () => engine.close() };
+}

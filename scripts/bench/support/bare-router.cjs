@@ -1,0 +1,46 @@
+// Runs inside a bare container and gives it the least that cloud-init and apt need: a link that leads nowhere, the
+// user data of its argument, and the package cache at /cache. Prints the milliseconds from the link to `GET /done`.
+const { execFileSync } = require('node:child_process');
+const { createHash } = require('node:crypto');
+const { createReadStream, statSync, writeFileSync } = require('node:fs');
+const { createServer } = require('node:http');
+
+const METADATA = new Map([
+  ['api/token', 'token'],
+  ['meta-data/', 'instance-id'],
+  ['meta-data/instance-id', 'i-00000000000000000'],
+  ['dynamic/instance-identity', 'document'],
+  ['dynamic/instance-identity/document', '{"instanceId": "i-00000000000000000"}'],
+  ['user-data', process.argv[1]],
+]);
+const LINK = `link add eth0 type veth peer name nowhere
+address add 169.254.169.254/32 dev lo
+address add 169.254.169.253/32 dev lo
+address add 192.0.2.1/32 dev eth0
+link set nowhere up
+link set eth0 up
+route add default dev eth0
+`;
+let linkedAt;
+
+function servePackage(url, response) {
+  const name = decodeURIComponent(url.replace('http://', ''));
+  const file = `/cache/${createHash('sha256').update(name).digest('hex')}`;
+  const size = statSync(file, { throwIfNoEntry: false })?.size;
+  if (size === undefined) response.writeHead(404).end();
+  else createReadStream(file).pipe(response.writeHead(200, { 'content-length': size }));
+}
+
+writeFileSync('/etc/apt/apt.conf.d/00proxy', 'Acquire::http::Proxy "http://169.254.169.254";\n');
+createServer(({ url, method }, response) => {
+  if (url === '/done') {
+    console.log(performance.now() - linkedAt);
+    process.exit(0);
+  }
+  if (url.startsWith('http://')) return servePackage(url, response);
+  const entry = method === 'POST' ? '' : METADATA.get(url.replace(/^\/[^/]+\//, ''));
+  return response.writeHead(entry === undefined ? 404 : 200).end(entry);
+}).listen(80, '0.0.0.0', () => {
+  execFileSync('ip', ['-batch', '-'], { input: LINK });
+  linkedAt = performance.now();
+});
