@@ -90,6 +90,13 @@ test('cfn-hup starts only with a good configuration', async () => {
   expect(state).toBe('active');
 });
 
+test('a service starts although its sandbox cannot be set up', async () => {
+  const state = await guest.sh(`printf '%s\n' [Service] Type=exec PrivateTmp=yes BindReadOnlyPaths=/dev/log:/mnt/log \\
+    'ExecStart=/bin/sleep 600' >/etc/systemd/system/boxed.service
+    systemctl start boxed; systemctl is-active boxed`);
+  expect(state).toBe('active');
+});
+
 test('stale package lists are refreshed by the first install', async () => {
   await guest.sh('rm /var/lib/apt/lists/*Packages*; apt-get install -y tree; tree --version');
 });

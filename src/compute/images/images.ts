@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { ImageInspectInfo } from 'dockerode';
 import { HostError, messageOf } from '../../protocol/host-error.ts';
 import type { GuestImage, ImageRequest } from '../compute.ts';
 import type { ContainerEngine } from '../docker/connect.ts';
@@ -79,8 +80,9 @@ export class Images {
   private async build({ base, dress, description }: Design, progress: Progress): Promise<GuestImage> {
     const bottom = 'debian' in base ? this.builder.debian(base.debian) : await this.pinned(base.image);
     const image = this.guestOn(bottom, dress);
-    await image.ensure(progress);
-    this.noteSources((await this.builder.inspect(image.reference))?.Config.Labels);
+    const inspect = (): Promise<ImageInspectInfo | undefined> => this.builder.inspect(image.reference);
+    const details = (await inspect()) ?? (await image.ensure(progress).then(inspect));
+    this.noteSources(details?.Config.Labels);
     return { reference: image.reference, description, standIn: dress.standIn !== undefined };
   }
 
