@@ -68,7 +68,7 @@ lay_out_files() {
   ln -s /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/cert.pem
   ln -s /etc/ssl/openssl.cnf /etc/pki/tls/
   if plays 1; then chmod 755 /etc/rc.local; fi
-  chmod 440 /etc/sudoers.d/wheel
+  chmod 440 /etc/sudoers.d/10-wheel
   rm -f /etc/update-motd.d/* /etc/motd
 }
 

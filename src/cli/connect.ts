@@ -10,6 +10,10 @@ import { asFlags, serverOptions } from './server-options.ts';
 /** What a detached server tells the command that started it. */
 export type StartReport = { status: ServerStatus } | { failure: string; homeInUse: boolean };
 
+/** The flags of a detached server say it all, and no variable may add to them. */
+const WITHOUT_OPTIONS = Object.fromEntries(
+  ['PORT', 'MIRROR', 'IMAGE', 'SERVICE_DOMAIN', 'MY_ADDRESS', 'NO_BOOT'].map((name) => [`STACKYARD_${name}`, '']),
+);
 const RIVAL_START_MS = 10_000;
 
 export function isAlive(pid: number): boolean {
@@ -53,16 +57,7 @@ export async function startDetached(home: Home, options: ServerOptions): Promise
     detached: true,
     cwd: home.folder,
     stdio: ['ignore', log, log, 'ipc'],
-    // The flags say it all, and a variable must not add to them.
-    env: {
-      ...process.env,
-      STACKYARD_HOME: home.folder,
-      STACKYARD_CACHE: home.cacheFolder,
-      STACKYARD_NO_BOOT: '',
-      STACKYARD_PORT: '',
-      STACKYARD_MIRROR: '',
-      STACKYARD_IMAGE: '',
-    },
+    env: { ...process.env, STACKYARD_HOME: home.folder, STACKYARD_CACHE: home.cacheFolder, ...WITHOUT_OPTIONS },
   });
   closeSync(log);
   const report = await new Promise<StartReport>((resolve, reject) => {

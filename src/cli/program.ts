@@ -128,6 +128,11 @@ program
   .option('--egress <mode>', `what guests reach: ${EGRESS_MODES.join(', ')} (STACKYARD_EGRESS; default: open)`)
   .option('--mirror <url=path>', 'answer a URL from a file, or a prefix from a folder (STACKYARD_MIRROR)', collect)
   .option('--image <id=ref>', 'boot an image id from your own OCI image (STACKYARD_IMAGE)', collect)
+  .option(
+    '--service-domain <domain>',
+    'also answer <service>.<domain>, as a private cloud does (STACKYARD_SERVICE_DOMAIN)',
+  )
+  .option('--my-address <ip>', 'the address that security groups see this host as (STACKYARD_MY_ADDRESS)')
   .option('--no-boot', 'instances are records; needs no container engine (STACKYARD_NO_BOOT)')
   .action(async (options) => (await import('./commands/serve.ts')).serve(options));
 

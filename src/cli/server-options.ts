@@ -1,4 +1,6 @@
+import { isIPv4 } from 'node:net';
 import { resolve } from 'node:path';
+import { addressTest, PRIVATE_RANGES } from '../protocol/addresses.ts';
 import type { ServerOptions } from '../protocol/control.ts';
 import { UsageError } from './usage-error.ts';
 
@@ -9,6 +11,8 @@ export interface ServeFlags {
   egress?: string;
   mirror?: string[];
   image?: string[];
+  serviceDomain?: string;
+  myAddress?: string;
   /** False for `--no-boot`. */
   boot?: boolean;
 }
@@ -20,22 +24,28 @@ export function serverOptions(flags: ServeFlags, base = DEFAULTS): ServerOptions
   const variable = (name: string): string | undefined => process.env[`STACKYARD_${name}`]?.trim() || undefined;
   const list = (name: string): string[] | undefined => variable(name)?.split(/\s*\n\s*/);
   const port = flags.port ?? variable('PORT');
+  const serviceDomain = flags.serviceDomain ?? variable('SERVICE_DOMAIN') ?? base.serviceDomain;
+  const myAddress = flags.myAddress ?? variable('MY_ADDRESS') ?? base.myAddress;
   const noBoot = variable('NO_BOOT');
   return {
     port: port === undefined ? base.port : readPort(port),
     egress: readEgress(flags.egress ?? variable('EGRESS') ?? base.egress),
     mirrors: (flags.mirror ?? list('MIRROR'))?.map(readMirror) ?? base.mirrors,
     images: (flags.image ?? list('IMAGE'))?.map(readImage) ?? base.images,
+    serviceDomain: serviceDomain && readDomain(serviceDomain),
+    myAddress: myAddress && readAddress(myAddress),
     boot: flags.boot !== false && (noBoot === undefined ? base.boot : /^(0|false|no)$/i.test(noBoot)),
   };
 }
 
-export function asFlags({ port, egress, mirrors, images, boot }: ServerOptions): string[] {
+export function asFlags({ port, egress, mirrors, images, serviceDomain, myAddress, boot }: ServerOptions): string[] {
   return [
     `--egress=${egress}`,
     ...(port === undefined ? [] : [`--port=${port}`]),
     ...mirrors.map(({ url, path }) => `--mirror=${url}=${path}`),
     ...images.map(({ id, reference }) => `--image=${id}=${reference}`),
+    ...(serviceDomain ? [`--service-domain=${serviceDomain}`] : []),
+    ...(myAddress ? [`--my-address=${myAddress}`] : []),
     ...(boot ? [] : ['--no-boot']),
   ];
 }
@@ -49,6 +59,16 @@ function readEgress(text: string): ServerOptions['egress'] {
   const mode = EGRESS_MODES.find((each) => each === text);
   if (mode) return mode;
   throw new UsageError(`The egress mode must be one of ${EGRESS_MODES.join(', ')}, not "${text}".`);
+}
+
+function readDomain(text: string): string {
+  if (/^[a-z\d-]+(\.[a-z\d-]+)*\.?$/i.test(text)) return text.toLowerCase().replace(/\.$/, '');
+  throw new UsageError(`The service domain must be a DNS name such as cloud.example, not "${text}".`);
+}
+
+function readAddress(text: string): string {
+  if (isIPv4(text) && !addressTest(PRIVATE_RANGES)(text)) return text;
+  throw new UsageError(`--my-address must be a public IPv4 address, not "${text}".`);
 }
 
 function readMirror(text: string): ServerOptions['mirrors'][number] {

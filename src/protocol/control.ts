@@ -12,6 +12,10 @@ export interface ServerOptions {
   mirrors: { url: string; path: string }[];
   images: { id: string; reference: string }[];
   boot: boolean;
+  /** A private cloud's domain: guests reach `<service>.<domain>` as they reach AWS's own names. */
+  serviceDomain?: string;
+  /** The address that security groups see this host's connections come from. */
+  myAddress?: string;
 }
 
 export interface ServerStatus {

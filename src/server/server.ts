@@ -17,7 +17,7 @@ import { endpointAt, listen } from './listen.ts';
 import type { Parts } from './parts.ts';
 import { promptCfnHupAfterUpdates } from './prompt-cfn-hup.ts';
 import { takeSnapshot } from './snapshot.ts';
-import { routeTraffic } from './traffic.ts';
+import { inServiceDomain, routeTraffic } from './traffic.ts';
 
 export interface RunningServer {
   status: ServerStatus;
@@ -91,7 +91,8 @@ async function assemble(
       egress: mode,
       log,
       handleGuestRequest: async (request) => (await ready).fromGuest(request),
-      answersHost: (host) => egress.answersHost(host),
+      answersHost: (host) => inServiceDomain(options, host) || egress.answersHost(host),
+      visitorAddress: options.myAddress,
       onBlocked: ({ instanceId, host }) =>
         void ready.then(({ parts }) => noteOfGuest(parts, instanceId, { kind: 'blocked', host })),
     });

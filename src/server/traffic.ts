@@ -2,12 +2,16 @@ import { isForWaitHandle, putToWaitHandle } from '../api/cloudformation/wait-han
 import { splitUrl } from '../api/endpoint.ts';
 import { createGateway } from '../api/gateway.ts';
 import { addressedBucket } from '../api/s3/addressing.ts';
-import { isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-hosts.ts';
-import { CONTROL_PATH } from '../protocol/control.ts';
+import { bareHost, isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-hosts.ts';
+import { CONTROL_PATH, type ServerOptions } from '../protocol/control.ts';
 import type { HttpHandler, HttpRequest, HttpResponse } from '../protocol/http.ts';
 import { apisOf } from './apis.ts';
 import { noteCall, noteOfGuest } from './guest-calls.ts';
 import type { Parts } from './parts.ts';
+
+export function inServiceDomain({ serviceDomain }: ServerOptions, host: string): boolean {
+  return serviceDomain !== undefined && bareHost(host).endsWith(`.${serviceDomain}`);
+}
 
 /** Sends each request, from the server's own port or from a guest, to the part that answers it. */
 export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: HttpHandler } {
@@ -39,7 +43,7 @@ export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: 
     async fromGuest(request) {
       const host = request.headers.host ?? '';
       if (host === METADATA_ADDRESS) return (await import('./metadata-routes.ts')).answerMetadata(services, request);
-      if (!isAwsHost(host)) return egress.handle(request);
+      if (!isAwsHost(host) && !inServiceDomain(parts.status.options, host)) return egress.handle(request);
       const response = (await fromForeignBucket(request)) ?? (await toAws(request));
       noteCall(parts, request, response);
       return response;

@@ -7,7 +7,7 @@ const isPublic = addressTest([PUBLIC_RANGE]);
 
 /** For each output that is the URL of a guest: one that works on this host, or a warning that says why none does. */
 export async function workingUrls(
-  { compute }: Parts,
+  { compute, status }: Parts,
   stack: Stack,
 ): Promise<{ urls: Record<string, string>; warnings: string[] }> {
   const urls: Record<string, string> = {};
@@ -20,7 +20,7 @@ export async function workingUrls(
     const endpoint = await compute.hostEndpoint(url.hostname, port);
     if (!endpoint) {
       warnings.push(
-        `Output ${key} does not open: no security group of a running instance admits ${VISITOR_ADDRESS}, which stands for the internet, to port ${port}.`,
+        `Output ${key} does not open: no security group of a running instance admits ${status.options.myAddress ?? VISITOR_ADDRESS} to port ${port}. That address stands for this host; serve with --my-address to change it.`,
       );
     } else if (endpoint.host === url.hostname && endpoint.port === port) urls[key] = value;
     else urls[key] = Object.assign(url, { host: `${endpoint.host}:${endpoint.port}` }).href;

@@ -35,7 +35,7 @@ export function chooseImage(imageId: string, bootstrap: string, overrides: Reado
     return { request: { family: system.distribution, release: system.release } };
   if (system.release === '2023') return { request: { family: 'amazon-linux-2023' } };
   return {
-    request: { family: 'stand-in' },
+    request: { family: 'stand-in', release: system.release },
     substitution: `${titleOf(system)} cannot boot in a container, so the Amazon Linux stand-in serves for it.`,
   };
 }
