@@ -10,14 +10,14 @@ const LIBRARIES = [
   'mustache',
   'tar/parse',
   'yauzl',
-  'unbzip2-stream',
+  'unbzip2-stream/lib/bzip2',
   'xz-decompress',
   'http-proxy-agent',
   'https-proxy-agent',
 ];
 
 const require = createRequire(import.meta.url);
-const fileOf = (library) => `lib-${library.replace('/', '-')}`;
+const fileOf = (library) => `lib-${library.replaceAll('/', '-')}`;
 const common = {
   outdir: 'dist/guest/helpers',
   outExtension: { '.js': '.cjs' },

@@ -18,7 +18,7 @@ const TYPES = new Map<string, Member['type']>([
 export const readTar: ArchiveReader = async (file, visit) => {
   const { Parser } = await import('tar/parse');
   const parser = new Parser({ strict: true, brotli: false, zstd: false });
-  // The parser calls back synchronously, so writing keeps pace with reading and errors surface in the loop below.
+  // The parser calls back synchronously, so writing keeps pace with reading and errors surface in the reader.
   parser.on('entry', (entry: ReadEntry) => {
     const sink = visit(memberOf(entry));
     if (sink) entry.on('end', () => sink.end()).on('data', (chunk) => sink.write(chunk));
@@ -27,8 +27,8 @@ export const readTar: ArchiveReader = async (file, visit) => {
   parser.on('ignoredEntry', (entry: ReadEntry) => visit(memberOf(entry)));
   let ended = false;
   parser.on('eof', () => (ended = true));
-  await decompress(file, async (chunks) => {
-    for await (const chunk of chunks) if (!ended) parser.write(chunk);
+  await decompress(file, (chunk) => {
+    if (!ended) parser.write(chunk);
   });
   parser.end();
 };
@@ -39,15 +39,14 @@ function memberOf({ path, type, mode, linkpath, uname, gname, uid = 0, gid = 0, 
 }
 
 /** The compression is known by the content, never by the name. */
-async function decompress(file: string, consume: (chunks: AsyncIterable<Buffer>) => Promise<void>): Promise<void> {
+async function decompress(file: string, write: (chunk: Buffer) => void): Promise<void> {
+  const consume = async (chunks: AsyncIterable<Buffer>): Promise<void> => {
+    for await (const chunk of chunks) write(chunk);
+  };
   const magic = (await buffer(createReadStream(file, { end: 5 }))).toString('latin1');
   if (magic.startsWith('\x1f\x8b'))
     return pipeline(createReadStream(file), createGunzip({ chunkSize: 64 * 1024 }), consume);
-  if (/^BZh\d/.test(magic)) {
-    const { default: unbzip2 } = await import('unbzip2-stream');
-    const source = createReadStream(file, { highWaterMark: 16 * 1024 });
-    return consume(new Readable().wrap(source.pipe(unbzip2())));
-  }
+  if (/^BZh\d/.test(magic)) return (await import('./bzip2.ts')).decompressBzip2(file, write);
   if (magic === '\xfd7zXZ\0') {
     const { XzReadableStream } = await import('xz-decompress');
     return consume(Readable.from(new XzReadableStream(Readable.toWeb(createReadStream(file))), { objectMode: false }));
