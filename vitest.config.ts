@@ -1,20 +1,24 @@
 import { defineConfig } from 'vitest/config';
 
+// A first run builds the images inside a test.
+const withGuests = { testTimeout: 600_000, hookTimeout: 600_000, sequence: { groupOrder: 1 } };
+
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/boot/**'], testTimeout: 60_000 } },
       {
         test: {
-          name: 'boot',
-          include: ['test/boot/**/*.test.ts'],
-          // A first run builds the images inside a test.
-          testTimeout: 600_000,
-          hookTimeout: 600_000,
-          sequence: { groupOrder: 1 },
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/boot/**', 'test/long/**'],
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
         },
       },
+      { test: { name: 'boot', include: ['test/boot/**/*.test.ts'], ...withGuests } },
+      { test: { name: 'long', include: ['test/long/**/*.test.ts'], ...withGuests } },
     ],
     maxWorkers: 2,
+    env: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true', AWS_EC2_METADATA_DISABLED: 'true' },
   },
 });

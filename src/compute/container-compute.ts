@@ -86,6 +86,7 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
 
     applyNetwork: (plan, progress) => networks.of(plan.vpcId).apply(plan, progress),
     removeNetwork: (vpcId) => networks.remove(vpcId),
+    drops: (vpcId) => networks.of(vpcId).drops(),
     hostEndpoint: (publicAddress, port) => networks.hostEndpoint({ address: publicAddress, port }),
 
     startGuest: (spec) => guests.start(spec),

@@ -1,5 +1,6 @@
 import type { HttpRequest } from './http.ts';
 import type { NetworkPlan } from './network-plan.ts';
+import type { Drop } from './reported-events.ts';
 
 /**
  * The tunnel is one HTTP/2 session with the router as client. Each stream opens with one of these, and is flow
@@ -37,7 +38,8 @@ export interface Endpoint {
   port: number;
 }
 
-export type Order = { kind: 'configure'; config: RouterConfig } | { kind: 'connect'; target: Endpoint };
+export type Order =
+  { kind: 'configure'; config: RouterConfig } | { kind: 'connect'; target: Endpoint } | { kind: 'drops' };
 export type Command = Order & { id: number };
 
 /** Why a guest could not be linked, by instance id. */
@@ -45,6 +47,7 @@ export type LinkErrors = Record<string, string>;
 
 export type Report =
   | { kind: 'configured'; id: number; linkErrors: LinkErrors }
+  | { kind: 'drops'; id: number; drops: Drop[] }
   | { kind: 'failed'; id: number; message: string }
   /** The TCP ports that a watched guest listens on, whenever they change. */
   | { kind: 'listening'; instanceId: string; ports: number[] };

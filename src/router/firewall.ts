@@ -13,6 +13,7 @@ import {
   WEB_ADDRESS,
   WEB_PORT,
 } from './addresses.ts';
+import { dropSets, noteDrop } from './drops.ts';
 import { addressSet, anyOf, baseChain, block, namedSet } from './nft.ts';
 import { securityGroupChains } from './security-groups.ts';
 
@@ -27,6 +28,7 @@ const KEEP_CONNECTIONS = 'ct state established,related accept';
  */
 export function firewallRules({ plan, internet }: Pick<RouterConfig, 'plan' | 'internet'>): string[] {
   const contents = [
+    ...dropSets(),
     ...securityGroupChains(plan),
     ...fromGuests(plan),
     ...translation(plan),
@@ -56,7 +58,9 @@ function fromGuests({ guests, cidr }: NetworkPlan): string[] {
     ...block('chain routes', [
       `ip daddr ${ipv4(cidr)} return`,
       `ip daddr ${VPC_ENDPOINT_ADDRESS} ip saddr @with_endpoints return`,
-      'ip saddr != @online drop',
+      'ip saddr @online return',
+      noteDrop('route'),
+      'drop',
     ]),
     ...baseChain('from_guests', 'filter hook prerouting priority mangle', 'drop', [
       `iifname != ${GUEST_LINK} accept`,
@@ -66,6 +70,7 @@ function fromGuests({ guests, cidr }: NetworkPlan): string[] {
       `ip daddr ${METADATA_ADDRESS} accept`,
       'jump routes',
       'jump egress_groups',
+      noteDrop('egress'),
     ]),
   ];
 }
@@ -124,5 +129,6 @@ function toGuests(): string[] {
     `oifname != ${GUEST_LINK} accept`,
     KEEP_CONNECTIONS,
     'jump ingress_groups',
+    noteDrop('ingress'),
   ]);
 }

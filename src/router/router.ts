@@ -9,6 +9,7 @@ import { Serial } from '../protocol/serial.ts';
 import type { Certificate, Command, Endpoint, LinkErrors, Report, RouterConfig } from '../protocol/tunnel.ts';
 import { ipv4, VPC_ENDPOINT_ADDRESS, WEB_ADDRESS, WEB_PORT } from './addresses.ts';
 import { serveDns } from './dns.ts';
+import { Drops } from './drops.ts';
 import { firewallRules } from './firewall.ts';
 import { answerMetadata } from './imds.ts';
 import { Links, prepareNamespace } from './links.ts';
@@ -32,6 +33,7 @@ export async function startRouter(): Promise<void> {
 class Router {
   readonly #server = new ServerLink();
   readonly #links = new Links();
+  readonly #drops = new Drops();
   readonly #changes = new Serial();
   readonly #remotePorts = new RemotePorts((socket, target) => this.#server.carry(socket, { kind: 'visit', target }));
   readonly #listeningPorts = new ListeningPorts(
@@ -65,6 +67,7 @@ class Router {
 
   async #obey(command: Command, report: (report: Report) => void): Promise<void> {
     const { id } = command;
+    if (command.kind === 'drops') return report({ kind: 'drops', id, drops: await this.#drops.collect() });
     if (command.kind === 'connect')
       return this.#server.carry(await this.#dial(command.target), { kind: 'connected', id });
     report({ kind: 'configured', id, linkErrors: await this.#changes.run(() => this.#configure(command.config)) });
@@ -74,7 +77,10 @@ class Router {
   async #configure(config: RouterConfig): Promise<LinkErrors> {
     await this.#links.keepOnly(config.plan.guests);
     const rules = firewallRules(config).join('\n');
-    if (rules !== this.#rules) await run(['nft', '-f', '-'], [rules]);
+    if (rules !== this.#rules) {
+      if (this.#rules) await this.#drops.collect();
+      await run(['nft', '-f', '-'], [rules]);
+    }
     this.#rules = rules;
     if (config.visitorAddress !== this.#config?.visitorAddress) {
       await run(IP_BATCH, [`address replace ${ipv4(config.visitorAddress)} dev lo`]);

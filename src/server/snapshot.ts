@@ -25,8 +25,8 @@ export async function takeSnapshot(parts: Parts, instanceId: string): Promise<vo
   if ((finished || signalled) && !ending?.errors?.length && !troubled) return;
   try {
     const [running, drops] = await Promise.all([
-      finished || signalled ? [] : listRunning(compute, instanceId),
-      [] as Drop[],
+      finished || signalled ? Promise.resolve([]) : listRunning(compute, instanceId),
+      compute.drops(instance.vpcId),
     ]);
     const own = drops.filter(({ from }) => from === instance.privateAddress || from === instance.publicAddress);
     services.guestReports.add(instance, {

@@ -26,6 +26,9 @@ export class GuestReports extends EventEmitter<{ report: [instance: Instance, re
 
   add(instance: Instance, event: ReportedEvent): void {
     const count = this.counts.get('', instance.id) ?? 0;
+    // A resolver asks several times for one name, and a client retries.
+    const last = this.reports.get(instance.id, String(count - 1))?.event;
+    if (event.kind === 'blocked' && last?.kind === 'blocked' && last.host === event.host) return;
     const report = { timestamp: Date.now(), event };
     this.counts.put('', instance.id, count + 1);
     this.reports.put(instance.id, String(count), report);

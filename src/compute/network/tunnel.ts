@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { performServerHandshake, type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import { type Duplex, PassThrough } from 'node:stream';
+import type { Drop } from '../../protocol/reported-events.ts';
 import type { Call, Endpoint, LinkErrors, Order, Report, RouterConfig } from '../../protocol/tunnel.ts';
 import { readLines, SESSION_OPTIONS, unpackMessage, widenWindow, writeLine } from '../../protocol/tunnel-streams.ts';
 
@@ -63,6 +64,10 @@ export class Tunnel {
     return this.#send({ kind: 'connect', target });
   }
 
+  drops(): Promise<Drop[]> {
+    return this.#send({ kind: 'drops' });
+  }
+
   close(): void {
     if (this.#closed) return;
     this.#closed = true;
@@ -106,6 +111,7 @@ export class Tunnel {
   #hear(report: Report): void {
     if (report.kind === 'listening') this.handlers.onListening(report.instanceId, report.ports);
     else if (report.kind === 'configured') this.#pending.get(report.id)?.resolve(report.linkErrors);
+    else if (report.kind === 'drops') this.#pending.get(report.id)?.resolve(report.drops);
     else this.#pending.get(report.id)?.reject(new Error(report.message));
   }
 }

@@ -2,6 +2,7 @@ import type { ServerHttp2Stream } from 'node:http2';
 import { hostAddresses } from '../../protocol/host-addresses.ts';
 import { HostError, messageOf } from '../../protocol/host-error.ts';
 import type { NetworkPlan } from '../../protocol/network-plan.ts';
+import type { Drop } from '../../protocol/reported-events.ts';
 import { Serial } from '../../protocol/serial.ts';
 import type { Endpoint, GuestBoot, LinkErrors, RouterConfig } from '../../protocol/tunnel.ts';
 import type { Containers } from '../containers.ts';
@@ -80,6 +81,10 @@ export class VpcNetwork {
     this.#boots.set(boot.instanceId, boot);
     const problem = this.#plan && (await this.#reconcile())[boot.instanceId];
     if (problem) throw new Error(`${boot.instanceId} could not be joined to ${this.vpcId}: ${problem}`);
+  }
+
+  async drops(): Promise<Drop[]> {
+    return this.#tunnel?.drops() ?? [];
   }
 
   forgetBoot(instanceId: string): void {
