@@ -1,6 +1,7 @@
 import { Redactor } from '../store/redactor.ts';
 import type { ServiceContext } from './context.ts';
 import { Ec2, type Ec2Dependencies } from './ec2/ec2.ts';
+import { CustomAnswers } from './given/custom-answers.ts';
 import { GuestReports } from './guest-reports.ts';
 import { Iam } from './iam/iam.ts';
 import { S3 } from './s3/s3.ts';
@@ -12,6 +13,7 @@ import { WaitHandles } from './wait-handles.ts';
 
 export interface Services {
   context: ServiceContext;
+  customAnswers: CustomAnswers;
   ec2: Ec2;
   guestReports: GuestReports;
   iam: Iam;
@@ -34,6 +36,7 @@ export function createServices(
   const sqs = new Sqs(context);
   return {
     context,
+    customAnswers: new CustomAnswers(context.store),
     ec2: new Ec2(context, { ...machines, findInstanceProfile: (nameOrArn) => iam.findInstanceProfile(nameOrArn) }),
     guestReports: new GuestReports(context),
     iam,

@@ -4,8 +4,8 @@ import { newId } from './ids.ts';
 import type { RouteTable, RouteTableAssociation } from './model.ts';
 import type { Region } from './region.ts';
 
-export function createRouteTable(region: Region, vpcId: string): RouteTable {
-  return region.routeTables.put({ id: newId('rtb'), vpcId: region.vpcs.get(vpcId).id, routes: [], tags: [] });
+export function createRouteTable(region: Region, vpcId: string, id = newId('rtb')): RouteTable {
+  return region.routeTables.put({ id, vpcId: region.vpcs.get(vpcId).id, routes: [], tags: [] });
 }
 
 export function deleteRouteTable(region: Region, id: string): void {

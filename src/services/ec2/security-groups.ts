@@ -11,6 +11,7 @@ const MAX_RULES = 60;
 export function createGroup(
   region: Region,
   request: { name: string; description: string; vpcId?: string },
+  id = newId('sg'),
 ): SecurityGroup {
   const name = required('GroupName', request.name);
   const description = required('GroupDescription', request.description);
@@ -24,7 +25,7 @@ export function createGroup(
   if (findNamed(region, vpcId, name)) {
     throw new ApiError('InvalidGroup.Duplicate', `The security group '${name}' already exists for VPC '${vpcId}'`);
   }
-  return region.groups.put({ id: newId('sg'), vpcId, name, description, rules: defaultRules(), tags: [] });
+  return region.groups.put({ id, vpcId, name, description, rules: defaultRules(), tags: [] });
 }
 
 export function deleteGroup(region: Region, id: string): void {

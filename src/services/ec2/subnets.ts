@@ -16,7 +16,7 @@ export interface SubnetRequest {
   zoneId?: string;
 }
 
-export function createSubnet(region: Region, request: SubnetRequest): Subnet {
+export function createSubnet(region: Region, request: SubnetRequest, id = newId('subnet')): Subnet {
   const vpc = region.vpcs.get(request.vpcId);
   const { cidr, prefixLength } = parseBlock('cidrBlock', request.cidr);
   if (prefixLength > 28 || !blocksOf(vpc).some((block) => contains(block, cidr))) {
@@ -31,7 +31,6 @@ export function createSubnet(region: Region, request: SubnetRequest): Subnet {
       explanation: `It overlaps ${rival.id}, which is ${rival.cidr}.`,
     });
   }
-  const id = newId('subnet');
   return region.subnets.put({ id, vpcId: vpc.id, cidr, zone, isDefault: false, mapsPublicAddress: false, tags: [] });
 }
 

@@ -9,12 +9,11 @@ import { defaultRules } from './rules.ts';
 const RESERVED_BLOCKS = ['0.0.0.0/8', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/4'];
 
 /** Makes a VPC with its main route table and default security group. */
-export function createVpc(region: Region, cidrBlock: string, tenancy = 'default'): Vpc {
+export function createVpc(region: Region, cidrBlock: string, tenancy = 'default', vpcId = newId('vpc')): Vpc {
   const cidr = checkBlock(cidrBlock);
   if (tenancy !== 'default' && tenancy !== 'dedicated') {
     throw invalidParameter('instanceTenancy', tenancy, 'The tenancy value is not supported.');
   }
-  const vpcId = newId('vpc');
   const defaultGroupId = newId('sg');
   region.groups.put({
     id: defaultGroupId,

@@ -1,0 +1,48 @@
+import { existsSync } from 'node:fs';
+import { parse, resolve } from 'node:path';
+import type { DeployRequest } from '../../protocol/control.ts';
+import { type DeployFlags, readDeployRequest } from '../deploy-request.ts';
+import { shortest } from '../render/outcome.ts';
+import { UsageError } from '../usage-error.ts';
+import { type Case, readCases } from './checks-file.ts';
+
+export interface PlannedCase extends Case {
+  /** The template's path, and the case's name if it has one. */
+  title: string;
+  request: DeployRequest;
+}
+
+const CHECKS_ENDINGS = ['.test.yaml', '.test.yml'];
+const TEMPLATE_ENDINGS = ['.yaml', '.yml', '.json', '.template'];
+
+/** Reads everything first, so that a slip in the last file does not wait for the first to deploy. */
+export async function findCases(files: string[], flags: DeployFlags): Promise<PlannedCase[]> {
+  // A shell's `*.yaml` names both files of a pair.
+  const pairs = new Map(files.map((file) => pairOf(resolve(file))).map((pair) => [JSON.stringify(pair), pair]));
+  const planned: PlannedCase[] = [];
+  for (const { template, checks } of pairs.values()) {
+    const request = await readDeployRequest(template, flags);
+    for (const each of await readCases(checks)) {
+      const title = shortest(template) + (each.name === undefined ? '' : ` (${each.name})`);
+      planned.push({ ...each, title, request: { ...request, parameters: each.parameters } });
+    }
+  }
+  return planned;
+}
+
+function pairOf(file: string): { template: string; checks: string | undefined } {
+  const ending = CHECKS_ENDINGS.find((each) => file.endsWith(each));
+  if (!ending) return { template: file, checks: sibling(resolve(parse(file).dir, parse(file).name), CHECKS_ENDINGS) };
+  const stem = file.slice(0, -ending.length);
+  const template = sibling(stem, TEMPLATE_ENDINGS);
+  if (template) return { template, checks: file };
+  throw new UsageError(
+    `${shortest(file)} has no template beside it: there is no ${shortest(stem)} with ${TEMPLATE_ENDINGS.join(', ')}.`,
+  );
+}
+
+function sibling(stem: string, endings: string[]): string | undefined {
+  const found = endings.map((ending) => stem + ending).filter((file) => existsSync(file));
+  if (found.length > 1) throw new UsageError(`Either of ${found.map(shortest).join(' and ')} could be meant.`);
+  return found[0];
+}
