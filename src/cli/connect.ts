@@ -12,7 +12,10 @@ export type StartReport = { status: ServerStatus } | { failure: string; homeInUs
 
 /** The flags of a detached server say it all, and no variable may add to them. */
 const WITHOUT_OPTIONS = Object.fromEntries(
-  ['PORT', 'MIRROR', 'IMAGE', 'SERVICE_DOMAIN', 'MY_ADDRESS', 'NO_BOOT'].map((name) => [`STACKYARD_${name}`, '']),
+  ['PORT', 'MIRROR', 'IMAGE', 'SERVICE_DOMAIN', 'MY_ADDRESS', 'TIME_SCALE', 'NO_BOOT'].map((name) => [
+    `STACKYARD_${name}`,
+    '',
+  ]),
 );
 const RIVAL_START_MS = 10_000;
 

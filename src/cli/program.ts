@@ -133,6 +133,7 @@ program
     'also answer <service>.<domain>, as a private cloud does (STACKYARD_SERVICE_DOMAIN)',
   )
   .option('--my-address <ip>', 'the address that security groups see this host as (STACKYARD_MY_ADDRESS)')
+  .option('--time-scale <n>', 'make health checks, pauses, grace and draining N times shorter (STACKYARD_TIME_SCALE)')
   .option('--no-boot', 'instances are records; needs no container engine (STACKYARD_NO_BOOT)')
   .action(async (options) => (await import('./commands/serve.ts')).serve(options));
 

@@ -13,6 +13,7 @@ export interface ServeFlags {
   image?: string[];
   serviceDomain?: string;
   myAddress?: string;
+  timeScale?: string;
   /** False for `--no-boot`. */
   boot?: boolean;
 }
@@ -26,6 +27,7 @@ export function serverOptions(flags: ServeFlags, base = DEFAULTS): ServerOptions
   const port = flags.port ?? variable('PORT');
   const serviceDomain = flags.serviceDomain ?? variable('SERVICE_DOMAIN') ?? base.serviceDomain;
   const myAddress = flags.myAddress ?? variable('MY_ADDRESS') ?? base.myAddress;
+  const timeScale = flags.timeScale ?? variable('TIME_SCALE');
   const noBoot = variable('NO_BOOT');
   return {
     port: port === undefined ? base.port : readPort(port),
@@ -34,11 +36,13 @@ export function serverOptions(flags: ServeFlags, base = DEFAULTS): ServerOptions
     images: (flags.image ?? list('IMAGE'))?.map(readImage) ?? base.images,
     serviceDomain: serviceDomain && readDomain(serviceDomain),
     myAddress: myAddress && readAddress(myAddress),
+    timeScale: timeScale === undefined ? base.timeScale : readTimeScale(timeScale),
     boot: flags.boot !== false && (noBoot === undefined ? base.boot : /^(0|false|no)$/i.test(noBoot)),
   };
 }
 
-export function asFlags({ port, egress, mirrors, images, serviceDomain, myAddress, boot }: ServerOptions): string[] {
+export function asFlags(options: ServerOptions): string[] {
+  const { port, egress, mirrors, images, serviceDomain, myAddress, timeScale, boot } = options;
   return [
     `--egress=${egress}`,
     ...(port === undefined ? [] : [`--port=${port}`]),
@@ -46,6 +50,7 @@ export function asFlags({ port, egress, mirrors, images, serviceDomain, myAddres
     ...images.map(({ id, reference }) => `--image=${id}=${reference}`),
     ...(serviceDomain ? [`--service-domain=${serviceDomain}`] : []),
     ...(myAddress ? [`--my-address=${myAddress}`] : []),
+    ...(timeScale ? [`--time-scale=${timeScale}`] : []),
     ...(boot ? [] : ['--no-boot']),
   ];
 }
@@ -53,6 +58,11 @@ export function asFlags({ port, egress, mirrors, images, serviceDomain, myAddres
 function readPort(text: string): number {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new UsageError(`The port must be a number from 0 to 65535, not "${text}".`);
+}
+
+function readTimeScale(text: string): number {
+  if (/^\d+(\.\d+)?$/.test(text) && Number(text) >= 1 && Number(text) <= 1000) return Number(text);
+  throw new UsageError(`The time scale must be a number from 1 to 1000, not "${text}".`);
 }
 
 function readEgress(text: string): ServerOptions['egress'] {

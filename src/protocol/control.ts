@@ -16,6 +16,8 @@ export interface ServerOptions {
   serviceDomain?: string;
   /** The address that security groups see this host's connections come from. */
   myAddress?: string;
+  /** How many times shorter our own waits are than AWS's. */
+  timeScale?: number;
 }
 
 export interface ServerStatus {

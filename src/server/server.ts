@@ -107,7 +107,15 @@ async function assemble(
     };
   }
 
-  const context = { store, accountId, rootKey, secret, dataFolder: home.path('data'), log };
+  const context = {
+    store,
+    accountId,
+    rootKey,
+    secret,
+    dataFolder: home.path('data'),
+    timeScale: options.timeScale,
+    log,
+  };
   const imageOverrides = new Map(options.images.map(({ id, reference }) => [id, reference]));
   const services = createServices(context, { compute, imageOverrides });
   const engine = new Engine(engineEnvironment(services, egress, options));

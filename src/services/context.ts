@@ -15,6 +15,12 @@ export interface ServiceContext {
   secret: string;
   /** A private folder for what does not belong in the store: object bodies, logs. */
   dataFolder: string;
+  /** `--time-scale`. Read it through `scaledMs`. */
+  timeScale?: number;
   /** The server's own log. */
   log(message: string): void;
 }
+
+/** How long a wait of ours lasts that takes AWS `seconds`. Never for a signal's time-out, since guests get no faster. */
+export const scaledMs = ({ timeScale = 1 }: Pick<ServiceContext, 'timeScale'>, seconds: number): number =>
+  (seconds * 1000) / timeScale;
