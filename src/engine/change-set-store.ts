@@ -24,7 +24,7 @@ export interface ChangeSet {
   parent?: { id: string; rootId: string };
 }
 
-/** Change sets by id, and each stack's own by name. */
+/** Change sets by id, and each stack's own by name. One that was executed stays for good, by its id at least. */
 export class ChangeSetStore {
   private readonly changeSets: Collection<ChangeSet>;
   private readonly idsByName: Collection<string>;
@@ -58,11 +58,13 @@ export class ChangeSetStore {
   remove({ id, stackId, name }: ChangeSet): void {
     for (const each of [id, ...this.nestedIds.list(id)]) this.changeSets.delete(regionOfArn(id), each);
     this.nestedIds.clear(id);
-    this.idsByName.delete(stackId, name);
+    if (this.idsByName.get(stackId, name) === id) this.idsByName.delete(stackId, name);
   }
 
-  removeAll(stackId: string): void {
-    for (const changeSet of this.list(stackId)) this.remove(changeSet);
+  removeUnexecuted(stackId: string): void {
+    for (const changeSet of this.list(stackId)) {
+      if (!changeSet.executionStatus.startsWith('EXECUTE_')) this.remove(changeSet);
+    }
   }
 
   /** The stack is changing by other means, so what its change sets say no longer holds. */
@@ -77,6 +79,12 @@ export class ChangeSetStore {
     const changeSet = stack.changeSetId === undefined ? undefined : this.get(stack.changeSetId);
     if (changeSet?.executionStatus !== 'EXECUTE_IN_PROGRESS') return;
     const succeeded = stack.status === 'CREATE_COMPLETE' || stack.status === 'UPDATE_COMPLETE';
-    this.save({ ...changeSet, executionStatus: succeeded ? 'EXECUTE_COMPLETE' : 'EXECUTE_FAILED' });
+    this.setExecutionStatus(changeSet, succeeded ? 'EXECUTE_COMPLETE' : 'EXECUTE_FAILED');
+  }
+
+  /** Its nested change sets follow it. */
+  setExecutionStatus(root: ChangeSet, executionStatus: ChangeSet['executionStatus']): void {
+    const nested = this.nestedIds.list(root.id).flatMap((id) => this.get(id) ?? []);
+    for (const each of [root, ...nested]) if (each.status !== 'FAILED') this.save({ ...each, executionStatus });
   }
 }

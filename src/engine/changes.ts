@@ -100,8 +100,8 @@ function causesOf(
     if (reference.kind === 'parameter') {
       const [was, is] = [before?.definition.parameters[name], after.definition.parameters[name]];
       if (!was || (was.value === is?.value && was.resolvedValue === is.resolvedValue)) continue;
-      add({ evaluation: 'Dynamic', source: 'DirectModification' });
       add({ evaluation: 'Static', source: 'ParameterReference', causingEntity: name });
+      add({ evaluation: 'Dynamic', source: 'DirectModification' });
     } else if (change && change.action !== 'Add') {
       const evaluation = change.replacement === 'True' ? 'Static' : 'Dynamic';
       if (reference.kind === 'attribute') {

@@ -1,11 +1,16 @@
 import { ApiError } from '../protocol/api-error.ts';
 import { isBusy, isFailed, type StackStatus } from '../protocol/statuses.ts';
-import { childIdentity, MOST_NESTED_RESOURCES, prepareChildDefinition } from './child-definition.ts';
+import {
+  childIdentity,
+  MOST_NESTED_RESOURCES,
+  prepareChildDefinition,
+  TOO_MANY_RESOURCES,
+} from './child-definition.ts';
 import { type ChildRequest, type ChildStack, type Resource, ResourceFailure } from './contract.ts';
 import { templateOf } from './definition.ts';
 import { TemplateRefusal } from './errors.ts';
 import { ChildTemplateFailure, Consequence } from './failure.ts';
-import { checkUpdatable, deadlineAfter, refuseTypeChanges } from './operations/preconditions.ts';
+import { checkRoomForStack, checkUpdatable, deadlineAfter, refuseTypeChanges } from './operations/preconditions.ts';
 import type { Phase } from './phase.ts';
 import type { Definition, Operation, Stack, StackIdentity } from './records.ts';
 import { addStack, transition, USER_INITIATED } from './transition.ts';
@@ -31,6 +36,7 @@ class DrivenChild implements ChildStack {
       const rootId = parent.parent?.rootId ?? parent.id;
       const definition = await this.prepare(identity, request);
       this.checkFamilySize(rootId, definition);
+      asResourceFailure(() => checkRoomForStack(engine, parent.region));
       addStack(engine, identity, { id: parent.id, logicalId: this.resource.logicalId, rootId });
       this.resource.identify(identity.id);
       const { timeoutInMinutes } = request;
@@ -62,7 +68,8 @@ class DrivenChild implements ChildStack {
       const refusal = this.phase.engine.exports.deleteRefusal(this.child());
       if (refusal)
         throw new ResourceFailure(`Embedded stack ${this.child().id} was not successfully deleted: ${refusal}`);
-      const { undoesCreation } = this.phase;
+      const { engine, undoesCreation } = this.phase;
+      engine.exports.withdraw(this.child());
       this.begin('DELETE_IN_PROGRESS', { operation: this.operation('DeleteStack', { undoesCreation }) });
     }
     const child = await this.drive('DELETE_IN_PROGRESS');
@@ -72,12 +79,13 @@ class DrivenChild implements ChildStack {
 
   private async beginUpdate(request: ChildRequest): Promise<void> {
     const definition = await this.prepare(this.child(), request);
-    try {
-      checkUpdatable(this.child(), { disableRollback: true });
-      refuseTypeChanges(this.phase.engine, this.child(), definition);
-    } catch (error) {
-      throw error instanceof ApiError ? new ResourceFailure(error.message) : error;
-    }
+    const child = this.child();
+    // It succeeded in an update that failed elsewhere with rollback off, and which is now being retried.
+    const awaitsParent = child.status === 'UPDATE_COMPLETE_CLEANUP_IN_PROGRESS' && child.operation?.parentToken;
+    asResourceFailure(() => {
+      if (!awaitsParent) checkUpdatable(child, { disableRollback: true });
+      refuseTypeChanges(this.phase.engine, child, definition);
+    });
     this.begin('UPDATE_IN_PROGRESS', { definition, operation: this.operation('UpdateStack'), updatedAt: Date.now() });
   }
 
@@ -124,7 +132,7 @@ class DrivenChild implements ChildStack {
     const created = (root.operation?.nestedResources ?? 0) + templateOf(engine, definition).resourceTypes.size;
     if (root.operation) engine.stacks.update(rootId, { operation: { ...root.operation, nestedResources: created } });
     if (created <= MOST_NESTED_RESOURCES) return;
-    throw new ResourceFailure('Limit on the number of resources in a single stack operation exceeded', {
+    throw new ResourceFailure(TOO_MANY_RESOURCES, {
       explanation: `One operation can create ${MOST_NESTED_RESOURCES} resources, those of nested stacks included.`,
     });
   }
@@ -153,6 +161,14 @@ class DrivenChild implements ChildStack {
     if (child.status === status) await this.phase.engine.runner.run(child.id, this.resource.abort);
     this.phase.throwIfStopping();
     return this.child();
+  }
+}
+
+function asResourceFailure(check: () => void): void {
+  try {
+    check();
+  } catch (error) {
+    throw error instanceof ApiError ? new ResourceFailure(error.message, { explanation: error.explanation }) : error;
   }
 }
 

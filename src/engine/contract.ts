@@ -90,6 +90,8 @@ export interface ResourceHandler<Properties, Services> {
   ): Attributes | Promise<Attributes>;
   /** Also called after a failed `create`, if that got as far as `identify`. Deleting what is gone succeeds. */
   delete(resource: ExistingResource<Properties>, services: Services): void | Promise<void>;
+  /** The attributes as they are now, for a type whose attributes other resources can change. */
+  read?(physicalId: string, services: Services): Attributes | undefined;
   /** Decides for a changed property whose schema says that it may need replacement. The default is no. */
   replaces?(property: string, previous: Properties, next: Properties): boolean;
   /** The property that holds a name of the user's choosing, which forbids replacement while it stays the same. */

@@ -6,7 +6,7 @@ import { resolveDynamicReferences } from '../template/dynamic-references.ts';
 import type { BoundResource, BoundTemplate } from '../template/model.ts';
 import { conformProperties } from '../template/properties.ts';
 import { ResourceFailure } from './contract.ts';
-import { changedKeys, needsReplacement, tagsChanged } from './difference.ts';
+import { changedKeys, namePropertyOf, needsReplacement, tagsChanged } from './difference.ts';
 import { fail } from './failure.ts';
 import { beginWork, perform } from './perform.ts';
 import type { Phase } from './phase.ts';
@@ -83,6 +83,8 @@ function planUpdate(
     const replacing = needsReplacement(handler, record, next.properties, changed);
     if (!phase.rollingBack) checkPermitted(phase, record, next, replacing);
     if (replacing) return replace(phase, record, next);
+    if (changed.length > 0) phase.engine.journal.dropNotices(stack.id, record.id, changed);
+    if (handler.childRequest) updated.dependedOn = [...new Set([...record.dependsOn, ...(record.dependedOn ?? [])])];
     if (needsHandler) beginWork(Object.assign(updated, { partlyUpdated: true }), 'update', record.properties);
     phase.setStatus(updated, 'UPDATE_IN_PROGRESS');
     return needsHandler ? updated : complete(phase, updated);
@@ -110,7 +112,7 @@ function checkPermitted(phase: Phase, record: ResourceRecord, next: ResourceReco
       explanation: 'This change replaces the resource, which AWS does only with rollback on.',
     });
   }
-  const { nameProperty } = phase.engine.environment.handlerFor(record.type);
+  const nameProperty = namePropertyOf(phase.engine.environment.handlerFor(record.type), record.type);
   const name = nameProperty && next.properties[nameProperty];
   if (nameProperty && typeof name === 'string' && name === record.properties[nameProperty]) {
     throw new ResourceFailure(
@@ -121,11 +123,12 @@ function checkPermitted(phase: Phase, record: ResourceRecord, next: ResourceReco
 }
 
 function replace(phase: Phase, record: ResourceRecord, next: ResourceRecord): ResourceRecord {
-  phase.setStatus(record, 'UPDATE_IN_PROGRESS', REPLACING);
+  const status = 'UPDATE_IN_PROGRESS';
+  phase.setStatus({ ...record, resolved: next.resolved }, status, REPLACING);
   const retired = phase.rollingBack ? 'abandoned' : 'replaced';
-  phase.save({ ...record, retired, updateReplacePolicy: next.updateReplacePolicy, work: undefined });
+  phase.save({ ...record, status, retired, updateReplacePolicy: next.updateReplacePolicy, work: undefined });
   beginWork(next, 'replace');
-  next.status = 'UPDATE_IN_PROGRESS';
+  next.status = status;
   phase.save(next);
   return next;
 }
@@ -138,7 +141,9 @@ function restoreReplaced(phase: Phase, record: ResourceRecord): ResourceRecord {
   if (!original) return record;
   phase.forget(original);
   phase.save({ ...record, retired: 'abandoned', work: undefined });
-  const restored = { ...original, retired: undefined };
+  // A successor with the same physical id has written over it.
+  const partlyUpdated = original.partlyUpdated || original.physicalId === record.physicalId;
+  const restored = { ...original, partlyUpdated, retired: undefined };
   phase.save(restored);
   return restored;
 }

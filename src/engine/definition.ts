@@ -1,12 +1,13 @@
 import { dirname, resolve } from 'node:path';
 import type { JsonObject } from '../protocol/json.ts';
 import { bindTemplate } from '../template/bind.ts';
-import { requiredCapabilities } from '../template/capabilities.ts';
 import { type Diagnostic, TemplateError } from '../template/diagnostic.ts';
 import type { BoundTemplate, PseudoParameters, Template } from '../template/model.ts';
+import { valueOfParameter } from '../template/parameter-types.ts';
 import { missingParameterValues, resolveParameters } from '../template/parameters.ts';
 import { checkRules } from '../template/rules.ts';
 import { expandTransforms } from '../template/transforms.ts';
+import { checkAllowedTypes, checkCapabilities, refuseRecordedTypes } from './consent.ts';
 import type { Tag } from './contract.ts';
 import type { Engine } from './engine.ts';
 import { TemplateRefusal, validationError } from './errors.ts';
@@ -24,6 +25,8 @@ export interface DefinitionRequest extends TemplateSource {
   notificationArns: string[];
   roleArn?: string;
   rollbackConfiguration?: JsonObject;
+  /** Patterns such as `AWS::EC2::*`, outside which no resource may be. */
+  allowedTypes?: string[];
   /** A change set shows what a transform does, so it needs no capability to expand one. */
   reviewed?: boolean;
 }
@@ -34,12 +37,19 @@ export async function prepareDefinition(
   stack: StackIdentity,
   request: DefinitionRequest,
 ): Promise<Definition> {
-  const { text, origin, reviewed: _, parameters: given, ...settings } = request;
+  const { text, origin, reviewed: _, allowedTypes, parameters: given, ...settings } = request;
   const missingTopic = settings.notificationArns.find((topic) => !engine.environment.hasTopic(topic));
   if (missingTopic) throw validationError(`Topic does not exist: ${missingTopic}`);
+  if (settings.roleArn !== undefined && !engine.environment.canAssumeRole(settings.roleArn)) {
+    throw validationError(
+      `Role ${settings.roleArn} is invalid or cannot be assumed`,
+      'The role must exist and trust cloudformation.amazonaws.com.',
+    );
+  }
   try {
     const original = engine.texts.parse(text);
     const parameters = resolveParameters(original, given, engine.environment.account(stack.region));
+    rememberSecrets(engine, stack, original, parameters);
     checkCapabilities(original, request);
     const pseudo = pseudoParameters(engine, stack, settings.notificationArns);
     const fetchInclude = async (location: string): Promise<string> => (await readSource(engine, location, origin)).text;
@@ -47,11 +57,11 @@ export async function prepareDefinition(
     const template = processed === undefined ? original : engine.texts.parse(processed);
     if (!transformFailure) {
       checkCapabilities(template, request);
+      if (allowedTypes) checkAllowedTypes(template, allowedTypes);
       const bound = bindTemplate(template, parameters, pseudo);
       if (stack.strict) refuseRecordedTypes(engine, bound);
     }
 
-    for (const { value, noEcho } of Object.values(parameters)) if (noEcho) engine.redactor.remember(stack.id, value);
     return {
       ...settings,
       templateId: engine.texts.save(text),
@@ -63,6 +73,20 @@ export async function prepareDefinition(
     };
   } catch (error) {
     throw asRefusal(error, request);
+  }
+}
+
+/** A NoEcho value may reach a resource as it was given, as what SSM holds under that name, or member by member. */
+function rememberSecrets(
+  engine: Engine,
+  stack: StackIdentity,
+  template: Template,
+  values: Definition['parameters'],
+): void {
+  for (const [name, declaration] of template.parameters) {
+    if (!declaration.noEcho) continue;
+    const forms = [values[name]?.value ?? '', valueOfParameter(declaration, values[name])].flat();
+    for (const secret of forms) engine.redactor.remember(stack.id, secret);
   }
 }
 
@@ -126,34 +150,4 @@ export function bindDefinition(
 function pseudoParameters(engine: Engine, stack: StackIdentity, notificationArns: string[]): PseudoParameters {
   const { accountId } = engine.environment;
   return { accountId, region: stack.region, stackId: stack.id, stackName: stack.name, notificationArns };
-}
-
-function checkCapabilities(template: Template, request: DefinitionRequest): void {
-  const granted = new Set(request.capabilities);
-  if (granted.has('CAPABILITY_NAMED_IAM')) granted.add('CAPABILITY_IAM');
-  if (request.reviewed) granted.add('CAPABILITY_AUTO_EXPAND');
-  const missing = requiredCapabilities(template).capabilities.filter((capability) => !granted.has(capability));
-  if (missing.length === 0) return;
-  const diagnostic = {
-    rule: 'missing-capability',
-    awsMessage: `Requires capabilities : [${missing.join(', ')}]`,
-    explanation: `The request must acknowledge ${missing.join(' and ')}.`,
-    path: [],
-  };
-  const source = { text: request.text, file: request.origin?.file };
-  throw new TemplateRefusal([diagnostic], source, 'InsufficientCapabilitiesException');
-}
-
-function refuseRecordedTypes(engine: Engine, template: BoundTemplate): void {
-  const [first, ...others] = [...template.resources.values()]
-    .filter(({ type }) => engine.environment.handlerFor(type).recorded)
-    .map(
-      ({ logicalId, type }): Diagnostic => ({
-        rule: 'recorded-type',
-        awsMessage: `${logicalId} is of type ${type}, which Stackyard only records.`,
-        explanation: 'A recorded resource does nothing, and --strict refuses those.',
-        path: ['Resources', logicalId, 'Type'],
-      }),
-    );
-  if (first) throw new TemplateError([first, ...others]);
 }

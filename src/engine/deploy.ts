@@ -6,7 +6,7 @@ import { converge } from './converge.ts';
 import { bindDefinition, checkParameterValues } from './definition.ts';
 import { StackFailure } from './errors.ts';
 import type { Phase } from './phase.ts';
-import { importsOf, resolverFor, unknownResources } from './preview.ts';
+import { asTheyAreNow, importsOf, resolverFor, unknownResources } from './preview.ts';
 import type { Cause } from './records.ts';
 import { refusalByPolicy } from './stack-policy.ts';
 import { Walk } from './walk.ts';
@@ -28,7 +28,10 @@ export async function deploy(phase: Phase): Promise<Failure | undefined> {
     if (reason) return { reason };
     // Outputs of a phase that was overruled would be exports of a stack that is already on its way back.
     if (phase.overruled) return undefined;
-    const outputs = template.resolveOutputs(resolverFor(engine, stack.region, phase.resources));
+    const outputs = template.resolveOutputs(resolverFor(engine, stack.region, asTheyAreNow(engine, phase.resources)));
+    engine.exports.checkNames(stack, outputs);
+    // A sibling stack that imported what the failed update exported is on its way back too.
+    if (!phase.rollingBack) engine.exports.checkInUse(stack, outputs);
     engine.exports.publish(stack, outputs);
     engine.stacks.update(stack.id, { outputs });
     return undefined;
@@ -46,7 +49,9 @@ function checkPreconditions(phase: Phase, template: BoundTemplate): void {
   if (stack.definition) checkParameterValues(engine, stack, stack.definition);
   engine.exports.addImports(stack, importsOf(template));
   if (stack.outputs.length > 0) {
-    engine.exports.check(stack, template.resolveOutputs(unknownResources(engine, stack.region)));
+    const outputs = template.resolveOutputs(unknownResources(engine, stack.region));
+    engine.exports.checkNames(stack, outputs);
+    engine.exports.checkInUse(stack, outputs);
   }
   for (const record of phase.resources.values()) {
     const refusal = !template.resources.has(record.logicalId) && refusalByPolicy(stack, record, 'Update:Delete');

@@ -23,6 +23,13 @@ export function replacementRule(type: string, property: string): 'yes' | 'no' | 
   return resourceSchema(type)?.properties[property]?.replacement ?? 'no';
 }
 
+/** The property in which a user may name the resource. For a recorded type it is the one that identifies it. */
+export function namePropertyOf(handler: ResourceHandler<unknown, unknown>, type: string): string | undefined {
+  if (!handler.recorded) return handler.nameProperty;
+  const [identifier, ...others] = resourceSchema(type)?.primaryIdentifier ?? [];
+  return others.length === 0 && /(Name|Identifier)$/.test(identifier ?? '') ? identifier : undefined;
+}
+
 export function needsReplacement(
   handler: ResourceHandler<unknown, unknown>,
   record: ResourceRecord,

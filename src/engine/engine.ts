@@ -33,7 +33,7 @@ export class Engine {
     this.exports = new Exports(store);
     this.signals = new Signals(store);
     this.redactor = new Redactor(store);
-    this.journal = new Journal(environment, this.redactor);
+    this.journal = new Journal(environment, this.redactor, this.stacks, this.resources);
     this.runner = new Runner(this);
   }
 }

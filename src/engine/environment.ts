@@ -15,6 +15,7 @@ export interface Environment {
   /** Reads a template or an included fragment from S3. */
   readUrl(url: string): Promise<string>;
   resolveDynamicReference(region: string, reference: DynamicReference): string;
+  canAssumeRole(roleArn: string): boolean;
   hasTopic(topicArn: string): boolean;
   publish(topicArn: string, message: { subject: string; message: string }): void;
 }

@@ -47,8 +47,8 @@ export class Exports {
     return undefined;
   }
 
-  /** Throws unless the stack may export these outputs in place of those it has. Unknown values pass for now. */
-  check(stack: StackIdentity, outputs: ResolvedOutput[]): void {
+  /** Throws if one of these outputs has an export name that is taken. */
+  checkNames(stack: StackIdentity, outputs: ResolvedOutput[]): void {
     const seen = new Set<string>();
     for (const { key, exportName } of outputs) {
       if (exportName === undefined) continue;
@@ -61,6 +61,10 @@ export class Exports {
         path: ['Outputs', key, 'Export'],
       });
     }
+  }
+
+  /** Throws if these outputs would change or drop an export that is in use. Unknown values pass for now. */
+  checkInUse(stack: StackIdentity, outputs: ResolvedOutput[]): void {
     for (const name of this.namesByExporter.list(stack.id)) {
       const output = outputs.find(({ exportName }) => exportName === name);
       if (output && [UNKNOWN, this.find(stack.region, name)?.value].includes(output.value)) continue;
@@ -75,14 +79,17 @@ export class Exports {
   }
 
   publish(stack: StackIdentity, outputs: ResolvedOutput[]): void {
-    this.check(stack, outputs);
-    for (const name of this.namesByExporter.list(stack.id)) this.exports.delete(stack.region, name);
-    this.namesByExporter.clear(stack.id);
+    this.withdraw(stack);
     for (const { exportName: name, value } of outputs) {
       if (name === undefined) continue;
       this.exports.put(stack.region, name, { name, value, stackId: stack.id, stackName: stack.name });
       this.namesByExporter.put(stack.id, name, name);
     }
+  }
+
+  withdraw(stack: StackIdentity): void {
+    for (const name of this.namesByExporter.list(stack.id)) this.exports.delete(stack.region, name);
+    this.namesByExporter.clear(stack.id);
   }
 
   /** Protects these exports as well as those the stack imports already, which a rollback would need. */

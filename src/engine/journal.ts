@@ -5,12 +5,16 @@ import type { Collection } from '../store/collection.ts';
 import type { Notice } from './contract.ts';
 import type { Environment } from './environment.ts';
 import type { Stack, StackEvent } from './records.ts';
+import type { ResourceStore } from './resource-store.ts';
+import type { StackStore } from './stack-store.ts';
 import { maskedJson, type Redactor } from '../store/redactor.ts';
 
 export type NewEvent = Omit<StackEvent, 'id' | 'key' | 'stackId' | 'timestamp' | 'clientToken'>;
 
 export interface StackNotice extends Notice {
   logicalId: string;
+  /** The physical resource that it is about. */
+  recordId?: string;
 }
 
 interface JournalEvents {
@@ -22,6 +26,11 @@ interface JournalEvents {
 
 const AFTER_EVERY_KEY = '~';
 
+/** AWS's form. Our events can share a millisecond, so the key supplies three more digits. */
+function resourceEventId({ logicalId, status }: NewEvent, timestamp: number, key: string): string {
+  return `${logicalId}-${status}-${new Date(timestamp).toISOString().replace('Z', `${key.slice(-3)}Z`)}`;
+}
+
 /** What happened to each stack: stored, announced to listeners, and sent to its notification topics. */
 export class Journal extends EventEmitter<JournalEvents> {
   private readonly events: Collection<StackEvent>;
@@ -32,6 +41,8 @@ export class Journal extends EventEmitter<JournalEvents> {
   constructor(
     private readonly environment: Environment,
     private readonly redactor: Redactor,
+    private readonly stacks: StackStore,
+    private readonly resources: ResourceStore,
   ) {
     super();
     this.setMaxListeners(0);
@@ -43,12 +54,14 @@ export class Journal extends EventEmitter<JournalEvents> {
     const count = (this.eventCounts.get(stack.id) ?? Number(this.latest(stack.id, 1)[0]?.key ?? 0)) + 1;
     if (isBusy(stack.status)) this.eventCounts.set(stack.id, count);
     else this.eventCounts.delete(stack.id);
+    const key = String(count).padStart(10, '0');
+    const timestamp = Date.now();
     const event: StackEvent = {
       ...details,
-      id: randomUUID(),
-      key: String(count).padStart(10, '0'),
+      id: details.properties ? resourceEventId(details, timestamp, key) : randomUUID(),
+      key,
       stackId: stack.id,
-      timestamp: Date.now(),
+      timestamp,
       clientToken: stack.operation?.clientToken,
     };
     if (event.reason && (event.cause || isFailed(event.status))) {
@@ -74,12 +87,32 @@ export class Journal extends EventEmitter<JournalEvents> {
   }
 
   addNotice(stack: Stack, logicalId: string, notice: Notice): void {
-    const masked = { ...notice, logicalId, message: this.redactor.redact(stack.id, notice.message) };
-    this.notices.put(stack.id, `${logicalId}/${masked.message}`, masked);
+    const recordId = this.resources.get(stack.id, logicalId)?.id;
+    const masked = { ...notice, logicalId, recordId, message: this.redactor.redact(stack.id, notice.message) };
+    this.notices.put(stack.id, `${recordId}/${masked.message}`, masked);
   }
 
+  /** Forgets what was said about properties that are about to change. The handler says it again if it still holds. */
+  dropNotices(stackId: string, recordId: string, properties: string[]): void {
+    for (const notice of this.notices.list(stackId)) {
+      const [section, name] = notice.path ?? [];
+      if (notice.recordId !== recordId || section !== 'Properties' || !properties.includes(String(name))) continue;
+      this.notices.delete(stackId, `${recordId}/${notice.message}`);
+    }
+  }
+
+  /** Those about resources that have been neither replaced nor dropped, alone or with their nested stack. */
   noticesOf(stackId: string): StackNotice[] {
-    return this.notices.list(stackId);
+    const notices = this.notices.list(stackId);
+    if (notices.length === 0 || this.isDropped(this.stacks.get(stackId))) return [];
+    return notices.filter(({ logicalId, recordId }) => this.resources.get(stackId, logicalId)?.id === recordId);
+  }
+
+  private isDropped({ id, parent }: Stack): boolean {
+    if (!parent) return false;
+    return (
+      this.resources.get(parent.id, parent.logicalId)?.physicalId !== id || this.isDropped(this.stacks.get(parent.id))
+    );
   }
 
   private notifyTopics(stack: Stack, event: StackEvent): void {

@@ -3,7 +3,7 @@ import { bindDefinition } from './definition.ts';
 import { deploy } from './deploy.ts';
 import type { Phase } from './phase.ts';
 import { importsOf } from './preview.ts';
-import { removeAll } from './remove.ts';
+import { removeAll, removeLeftovers } from './remove.ts';
 
 /** What each busy status does, and where it leads. */
 export const PHASES: Partial<Record<StackStatus, (phase: Phase) => Promise<void>>> = {
@@ -52,29 +52,23 @@ async function rollBackUpdate(phase: Phase): Promise<void> {
   phase.end({ status: 'UPDATE_ROLLBACK_FAILED', statusReason: failure.reason, cause: failure.cause });
 }
 
-/** Deletes what the deployed definition no longer has. As on AWS, what cannot be deleted is let go. */
 async function cleanUp(phase: Phase, status: StackStatus): Promise<void> {
   const { engine, stack } = phase;
-  const waiting = engine.stacks.children(stack.id).filter((child) => child.status.endsWith('_CLEANUP_IN_PROGRESS'));
-  await Promise.all(waiting.map((child) => engine.runner.run(child.id)));
-  phase.throwIfStopping();
-
   const template = bindDefinition(engine, stack, stack.definition);
-  const dropped = [...phase.resources.values()].filter((record) => !template.resources.has(record.logicalId));
-  const failed = await removeAll(phase, [...dropped, ...phase.retired], { letGo: true });
+  const allWent = await removeLeftovers(phase, template);
   engine.exports.setImports(stack, importsOf(template));
   phase.end({
     status,
-    statusReason: failed.length > 0 ? 'Update successful. One or more resources could not be deleted.' : undefined,
+    statusReason: allWent ? undefined : 'Update successful. One or more resources could not be deleted.',
     stableDefinition: stack.definition,
   });
 }
 
 async function removeEverything(phase: Phase, operation: 'ROLLBACK' | 'DELETE'): Promise<void> {
   const { engine, stack } = phase;
-  engine.exports.publish(stack, []);
-  const records = [...phase.resources.values(), ...phase.retired];
-  const failed = await removeAll(phase, records, { letGo: false });
+  engine.exports.withdraw(stack);
+  engine.stacks.update(stack.id, { deletedAt: Date.now() });
+  const failed = await removeAll(phase);
   if (failed.length > 0) {
     const statusReason = `The following resource(s) failed to delete: [${failed.join(', ')}]. `;
     return phase.end({ status: `${operation}_FAILED`, statusReason });
@@ -82,6 +76,6 @@ async function removeEverything(phase: Phase, operation: 'ROLLBACK' | 'DELETE'):
   engine.exports.setImports(stack, []);
   engine.signals.clear(stack.id);
   if (operation === 'ROLLBACK') return phase.end({ status: 'ROLLBACK_COMPLETE' });
-  engine.changeSets.removeAll(stack.id);
-  phase.end({ status: 'DELETE_COMPLETE', deletedAt: Date.now() });
+  engine.changeSets.removeUnexecuted(stack.id);
+  phase.end({ status: 'DELETE_COMPLETE' });
 }

@@ -12,12 +12,17 @@ import {
 } from '../template/model.ts';
 import { conformProperties } from '../template/properties.ts';
 import { type ChangeDetail, type Comparison, detailsOf, replacementOf, type ResourceChange } from './changes.ts';
-import { childIdentity, MOST_NESTED_RESOURCES, prepareChildDefinition } from './child-definition.ts';
+import {
+  childIdentity,
+  MOST_NESTED_RESOURCES,
+  prepareChildDefinition,
+  TOO_MANY_RESOURCES,
+} from './child-definition.ts';
 import { ResourceFailure } from './contract.ts';
 import { bindDefinition } from './definition.ts';
 import { sameTags } from './difference.ts';
 import type { Engine } from './engine.ts';
-import { resolverFor } from './preview.ts';
+import { asTheyAreNow, resolverFor } from './preview.ts';
 import type { Definition, ResourceRecord, StackIdentity } from './records.ts';
 
 /** What deploying a definition would do to a stack. */
@@ -55,7 +60,7 @@ export function planDeployment(
 }
 
 class Planner {
-  private resourcesPlanned = 0;
+  private newResources = 0;
 
   constructor(
     private readonly engine: Engine,
@@ -76,7 +81,7 @@ class Planner {
     };
     const records = engine.resources.byLogicalId(stack.id);
     const resolver = this.resolverAfter(stack, records, comparison.changes);
-    this.resourcesPlanned += template.resources.size;
+    if (!deployed) this.newResources += template.resources.size;
 
     for (const resource of inDeploymentOrder(template)) {
       const record = records.get(resource.logicalId);
@@ -91,20 +96,22 @@ class Planner {
     const removed = [...records.values()].filter(({ logicalId }) => !template.resources.has(logicalId));
     plan.changes = [...comparison.changes.values(), ...removed.map(removal)];
     plan.changes.sort((a, b) => (a.logicalId < b.logicalId ? -1 : 1));
+    const forOutputs = this.resolverAfter(stack, asTheyAreNow(engine, records), comparison.changes);
     plan.empty =
       plan.changes.length === 0 &&
       current !== undefined &&
       !isFailed(deployed?.status ?? 'CREATE_FAILED') &&
       sameTags(current.tags, definition.tags) &&
       isDeepStrictEqual(current.notificationArns, definition.notificationArns) &&
-      JSON.stringify(deployed?.outputs) === JSON.stringify(attempt(() => template.resolveOutputs(resolver)));
+      isDeepStrictEqual(current.rollbackConfiguration ?? {}, definition.rollbackConfiguration ?? {}) &&
+      JSON.stringify(deployed?.outputs) === JSON.stringify(attempt(() => template.resolveOutputs(forOutputs)));
     return plan;
   }
 
   /** A resource that is added or replaced has no id yet, and one that changes at all may change its attributes. */
   private resolverAfter(
     stack: StackIdentity,
-    records: Map<string, ResourceRecord>,
+    records: Pick<ReadonlyMap<string, ResourceRecord>, 'get'>,
     changes: Map<string, ResourceChange>,
   ): Resolver {
     const now = resolverFor(this.engine, stack.region, records);
@@ -127,7 +134,11 @@ class Planner {
     const handler = engine.environment.handlerFor(type);
     if (!handler.childRequest) return false;
     const child = record?.physicalId === undefined ? undefined : engine.stacks.get(record.physicalId);
-    if (!child && (!this.options.newChildren || this.resourcesPlanned > MOST_NESTED_RESOURCES)) return true;
+    if (!child && !this.options.newChildren) return true;
+    if (!child && this.newResources > MOST_NESTED_RESOURCES) {
+      parent.problem ??= TOO_MANY_RESOURCES;
+      return true;
+    }
     try {
       const request = handler.childRequest(conformProperties(type, resolved.properties));
       if (request.templateUrl.includes(UNKNOWN)) return true;

@@ -23,6 +23,21 @@ export function resolverFor(
   };
 }
 
+/** For outputs, which AWS reads at the end: by then an instance may have been given another address. */
+export function asTheyAreNow(
+  { environment }: Engine,
+  records: ReadonlyMap<string, ResourceRecord>,
+): Pick<ReadonlyMap<string, ResourceRecord>, 'get'> {
+  return {
+    get(logicalId) {
+      const record = records.get(logicalId);
+      if (record?.physicalId === undefined) return record;
+      const attributes = environment.handlerFor(record.type).read?.(record.physicalId, environment.services);
+      return attributes ? { ...record, attributes } : record;
+    },
+  };
+}
+
 export function unknownResources(engine: Engine, region: string): Resolver {
   return resolverFor(engine, region, new Map());
 }

@@ -47,6 +47,8 @@ export interface Operation {
   skip?: string[];
   forceDelete?: boolean;
   retainExceptOnCreate?: boolean;
+  /** A create that failed under `OnFailure: DO_NOTHING` cannot be retried, unlike one under `DisableRollback`. */
+  refusesRetry?: boolean;
   /** A child's delete that is part of its parent's rollback. */
   undoesCreation?: boolean;
   policyOverride?: string;
@@ -70,6 +72,7 @@ export interface Stack extends StackIdentity {
   phaseId: string;
   createdAt: number;
   updatedAt?: number;
+  /** When its resources began to be deleted, by request or by the rollback of its creation. */
   deletedAt?: number;
   /** Absent while the stack only holds a change set. */
   definition?: Definition;
@@ -115,6 +118,8 @@ export interface ResourceRecord {
   tags: Tag[];
   /** Record ids, not logical ids: old and new records together then never form a cycle. */
   dependsOn: string[];
+  /** For a nested stack that awaits its cleanup: what the resources that it will delete may depend on. */
+  dependedOn?: string[];
   deletionPolicy?: RemovalPolicy;
   updateReplacePolicy?: RemovalPolicy;
   /** Its creation completed. */

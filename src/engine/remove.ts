@@ -1,4 +1,4 @@
-import type { RemovalPolicy } from '../template/model.ts';
+import type { BoundTemplate, RemovalPolicy } from '../template/model.ts';
 import type { ExistingResource } from './contract.ts';
 import { fail } from './failure.ts';
 import { beginWork } from './perform.ts';
@@ -7,34 +7,72 @@ import type { ResourceRecord } from './records.ts';
 import { resourceView } from './resource-view.ts';
 import { Walk } from './walk.ts';
 
-/**
- * Deletes resources, each after those that depend on it, and gives the logical ids of those that failed.
- * With `letGo` they leave the stack whether or not they could be deleted.
- */
-export async function removeAll(
-  phase: Phase,
-  records: ResourceRecord[],
-  { letGo }: { letGo: boolean },
-): Promise<string[]> {
-  const dependents = new Map<string, ResourceRecord[]>(records.map(({ id }) => [id, []]));
-  for (const record of records) for (const id of record.dependsOn) dependents.get(id)?.push(record);
-
+/** Deletes all of a stack's resources, each after those that depend on it, and gives the logical ids of those that failed. */
+export async function removeAll(phase: Phase): Promise<string[]> {
   const failed = new Set<string>();
-  const walk = new Walk<ResourceRecord>(
-    (record) => dependents.get(record.id) ?? [],
+  const records = [...phase.resources.values(), ...phase.retired];
+  await walkBackwards(records, async (record) => {
+    if (!(await remove(phase, record, policyFor(phase, record)))) {
+      if (!phase.stack.operation?.forceDelete) {
+        failed.add(record.logicalId);
+        return false;
+      }
+      phase.setStatus(record, 'DELETE_SKIPPED');
+    }
+    if (record.retired) phase.forget(record);
+    return true;
+  });
+  return [...failed];
+}
+
+/**
+ * Deletes what the deployed definition no longer has, here and in nested stacks, and says whether all of it went.
+ * As on AWS, what cannot be deleted is let go.
+ */
+export async function removeLeftovers(phase: Phase, template: BoundTemplate): Promise<boolean> {
+  const { runner, stacks } = phase.engine;
+  const isLeftover = (record: ResourceRecord): boolean =>
+    record.retired !== undefined || !template.resources.has(record.logicalId);
+  const children = stacks.children(phase.stack.id).filter(({ status }) => status.endsWith('_CLEANUP_IN_PROGRESS'));
+  const waiting = new Set<string | undefined>(children.map(({ id }) => id));
+  const records = [...phase.retired, ...phase.resources.values()];
+  let allWent = true;
+  await walkBackwards(
+    records.filter((record) => isLeftover(record) || waiting.has(record.physicalId)),
     async (record) => {
-      const removed = await remove(phase, record, policyFor(phase, record));
-      if (!removed && phase.stack.operation?.forceDelete) {
-        phase.setStatus(record, 'DELETE_SKIPPED');
+      if (record.physicalId !== undefined && waiting.has(record.physicalId)) await runner.run(record.physicalId);
+      phase.throwIfStopping();
+      if (!isLeftover(record)) {
+        phase.save({ ...record, dependedOn: undefined });
         return true;
       }
-      if (!removed) failed.add(record.logicalId);
-      if (letGo || (removed && record.retired)) phase.forget(record);
-      return removed || letGo;
+      // A replacement that has the physical id of what it replaced is the same thing.
+      const livesOn = record.retired && record.physicalId === phase.resources.get(record.logicalId)?.physicalId;
+      if (!livesOn && !(await remove(phase, record, policyFor(phase, record)))) allWent = false;
+      phase.forget(record);
+      return true;
     },
   );
-  await walk.run(records);
-  return [...failed];
+  return allWent;
+}
+
+/** Visits each record after those that depend on it, or that hold leftovers which do. */
+function walkBackwards(records: ResourceRecord[], visit: (record: ResourceRecord) => Promise<boolean>): Promise<boolean> {
+  const dependents = new Map<string, ResourceRecord[]>(records.map(({ id }) => [id, []]));
+  const dependentsOf = (record: ResourceRecord): ResourceRecord[] => dependents.get(record.id) ?? [];
+  const addEdges = (record: ResourceRecord, ids: string[]): void => {
+    for (const id of ids) dependents.get(id)?.push(record);
+  };
+  for (const record of records) if (!record.dependedOn) addEdges(record, record.dependsOn);
+  // Two definitions may order the same stacks both ways, and then the first edge wins.
+  for (const record of records) {
+    if (!record.dependedOn) continue;
+    const earlier = new Set([record]);
+    for (const each of earlier) for (const dependent of dependentsOf(each)) earlier.add(dependent);
+    const closing = new Set([...earlier].map(({ id }) => id));
+    addEdges(record, [...record.dependedOn, ...record.dependsOn].filter((id) => !closing.has(id)));
+  }
+  return new Walk(dependentsOf, visit).run(records);
 }
 
 /** Deletes one resource, unless its policy keeps it, and says whether it is out of the way. */

@@ -47,7 +47,7 @@ export function resourceView(phase: Phase, record: ResourceRecord, work: Work, a
     report: (reason) => phase.setStatus(record, record.status, reason),
     progress: (line) => void engine.journal.emit('progress', stack, logicalId, line),
     notice: (notice) => engine.journal.addNotice(stack, logicalId, notice),
-    assumeSignals: (logicalIds) => engine.signals.assume(stack.id, logicalIds),
+    assumeSignals: (logicalIds) => engine.signals.assume(stack.id, logicalId, logicalIds),
     siblingsSettled: (types) => phase.siblingsSettled(logicalId, types),
   };
   return view;

@@ -37,8 +37,9 @@ export class Runner {
     const earlier = this.runs.get(stackId);
     earlier?.interrupt.abort();
     const interrupt = new AbortController();
-    const forward = (): void => interrupt.abort();
-    if (parentAbort?.aborted) forward();
+    // A turn at a time, or a deep enough family would overflow the call stack.
+    const forward = (): void => queueMicrotask(() => interrupt.abort());
+    if (parentAbort?.aborted) interrupt.abort();
     parentAbort?.addEventListener('abort', forward);
     const run: Run = {
       interrupt,
@@ -72,7 +73,8 @@ export class Runner {
         await perform(phase);
       } catch (error) {
         if (error instanceof Stopped || this.stopping.aborted) return;
-        this.engine.environment.log(`${stack.name} failed in ${stack.status}: ${(error as Error).stack}`);
+        const trace = this.engine.redactor.redact(stackId, String((error as Error).stack));
+        this.engine.environment.log(`${stack.name} failed in ${stack.status}: ${trace}`);
         const status = stack.status.replace(/(_COMPLETE_CLEANUP)?_IN_PROGRESS$/, '_FAILED') as StackStatus;
         phase.end({ status, statusReason: 'Internal Failure' });
       }

@@ -10,7 +10,7 @@ export interface Signal {
 /** Signals sent by SignalResource, kept by the token of the work they were sent to. */
 export class Signals {
   private readonly received: Collection<Signal[]>;
-  private readonly assumed: Collection<true>;
+  private readonly assumed: Collection<string[]>;
   private readonly abandoned: Collection<true>;
   private readonly arrivals = new EventEmitter().setMaxListeners(0);
 
@@ -33,13 +33,14 @@ export class Signals {
     return true;
   }
 
-  assume(stackId: string, logicalIds: Iterable<string>): void {
-    for (const logicalId of logicalIds) this.assumed.put(stackId, logicalId, true);
+  /** Replaces what the sender's predecessor would have signalled. */
+  assume(stackId: string, sender: string, logicalIds: Iterable<string>): void {
+    this.assumed.put(stackId, sender, [...logicalIds]);
     this.arrivals.emit(stackId);
   }
 
   isAssumed(stackId: string, logicalId: string): boolean {
-    return this.assumed.get(stackId, logicalId) === true;
+    return this.assumed.list(stackId).some((targets) => targets.includes(logicalId));
   }
 
   /** Ends a wait early, as its time-out would, because what was to signal has ended. */

@@ -15,6 +15,7 @@ export function transition(engine: Engine, stackId: string, { cause, ...changes 
   const statusReason = changes.statusReason && engine.redactor.redact(stackId, changes.statusReason);
   const stack = engine.stacks.update(stackId, { ...changes, statusReason, phaseId: randomUUID() });
   if (!isBusy(stack.status)) engine.changeSets.finishExecution(stack);
+  else if (stack.status !== 'DELETE_IN_PROGRESS') engine.changeSets.markObsolete(stackId);
   engine.journal.record(stack, {
     logicalId: stack.name,
     physicalId: stack.id,

@@ -8,7 +8,7 @@ export function assumingSignals(handler: Handler<unknown>): Handler<unknown> {
     ...handler,
     create(resource, services) {
       const text = bootstrapText(resource.properties as Json, resource.metadata);
-      if (text !== '') {
+      if (text !== '' || handler.acceptsSignals) {
         resource.assumeSignals(resourcesSignalledBy(text));
         for (const url of handlesSignalledBy(text)) services.waitHandles.mark(url, { assumed: true });
       }

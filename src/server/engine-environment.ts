@@ -4,13 +4,14 @@ import { ApiError } from '../protocol/api-error.ts';
 import { isJsonObject, type Json } from '../protocol/json.ts';
 import { handlerFor } from '../resources/registry.ts';
 import type { Egress } from '../services/egress/egress.ts';
+import { trustsService } from '../services/iam/policy/evaluate.ts';
 import type { Services } from '../services/services.ts';
 import type { DynamicReference } from '../template/dynamic-references.ts';
 import { readTemplateUrl } from './template-urls.ts';
 
 /** Connects the engine to the services. */
 export function engineEnvironment(services: Services, egress: Egress, options: { boot: boolean }): Environment {
-  const { context, ec2, sns, ssm } = services;
+  const { context, ec2, iam, sns, ssm } = services;
   return {
     store: context.store,
     accountId: context.accountId,
@@ -29,6 +30,10 @@ export function engineEnvironment(services: Services, egress: Egress, options: {
       reference.service === 'secretsmanager'
         ? readSecret(services, region, reference)
         : readParameter(services, region, reference),
+    canAssumeRole: (roleArn) => {
+      const role = iam.roles.findByArn(roleArn);
+      return role !== undefined && trustsService(role.trustPolicy, 'cloudformation', context.accountId);
+    },
     hasTopic: (topicArn) => sns.hasTopic(topicArn),
     publish: (topicArn, message) => void sns.publish(topicArn, message),
   };

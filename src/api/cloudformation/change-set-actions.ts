@@ -23,9 +23,9 @@ import { ApiError } from '../../protocol/api-error.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
 import { changeSetSummaryShape, changeShape } from './change-shapes.ts';
-import { checkName, findStack, MISSING, ON_STACK } from './find-stack.ts';
+import { checkName, findStack, MISSING, onStack } from './find-stack.ts';
 import { page } from './paging.ts';
-import { checkEnum, definitionRequest } from './requests.ts';
+import { checkEnum, definitionRequest, readClientToken } from './requests.ts';
 import { parametersShape, unlessEmpty } from './shapes.ts';
 
 interface ChangeSetAddress {
@@ -96,7 +96,7 @@ export function changeSetActions(engine: Engine): Action[] {
     executeChangeSet(engine, findChangeSet(engine, call, input), {
       disableRollback: input.DisableRollback,
       retainExceptOnCreate: input.RetainExceptOnCreate,
-      clientToken: input.ClientRequestToken,
+      clientToken: readClientToken(input),
     });
     return {};
   }
@@ -116,11 +116,12 @@ export function changeSetActions(engine: Engine): Action[] {
     return { Summaries: items.map(changeSetSummaryShape), ...more };
   }
 
+  const ofStack = onStack(engine);
   return [
-    action(CreateChangeSet$, create, ON_STACK),
-    action(DescribeChangeSet$, describe, ON_STACK),
-    action(ExecuteChangeSet$, execute, ON_STACK),
-    action(DeleteChangeSet$, remove, ON_STACK),
-    action(ListChangeSets$, list, ON_STACK),
+    action(CreateChangeSet$, create, ofStack),
+    action(DescribeChangeSet$, describe, ofStack),
+    action(ExecuteChangeSet$, execute, ofStack),
+    action(DeleteChangeSet$, remove, ofStack),
+    action(ListChangeSets$, list, ofStack),
   ];
 }

@@ -33,12 +33,23 @@ export function changeShape(change: ResourceChange, mask: Masker | undefined): A
       Replacement: change.replacement,
       PolicyAction: change.policyAction,
       Scope: [...new Set(change.details.map(({ attribute }) => attribute))],
-      Details: change.details.map((detail) => detailShape(detail, mask)),
+      Details: (mask ? withUnknownValues(change.details) : change.details).map((detail) => detailShape(detail, mask)),
       ChangeSetId: change.changeSetId,
       BeforeContext: mask && valueText(change.before, mask),
       AfterContext: mask && valueText(change.after, mask),
     },
   };
+}
+
+/** Where AWS shows values, one that another resource will decide counts as a direct modification as well. */
+function withUnknownValues(details: ChangeDetail[]): ChangeDetail[] {
+  const targetOf = ({ attribute, name }: ChangeDetail): string => `${attribute}/${name}`;
+  const direct = new Set(details.filter(({ source }) => source === 'DirectModification').map(targetOf));
+  return details.flatMap((detail): ChangeDetail[] => {
+    if (!detail.source?.startsWith('Resource') || direct.has(targetOf(detail))) return [detail];
+    direct.add(targetOf(detail));
+    return [detail, { ...detail, source: 'DirectModification', evaluation: 'Dynamic', causingEntity: undefined }];
+  });
 }
 
 function detailShape(detail: ChangeDetail, mask: Masker | undefined): Aws.ResourceChangeDetail {

@@ -46,13 +46,17 @@ export function findStack(engine: Engine, call: Call, name = '', missing = MISSI
   });
 }
 
-/** Authorises an action against the stack that it names. */
-export const ON_STACK: ActionOptions<{ StackName?: string }> = {
-  resources: ({ StackName: name }, { region, services }) => {
-    if (name === undefined) return [];
-    if (name.startsWith('arn:')) return [name];
-    return [
-      arn({ service: 'cloudformation', region, account: services.context.accountId, resource: `stack/${name}/*` }),
-    ];
-  },
-};
+/** Authorises an action against the stack that it acts on, which a change set's ARN decides if there is one. */
+export function onStack(engine: Engine): ActionOptions<{ StackName?: string; ChangeSetName?: string }> {
+  return {
+    resources: ({ StackName: name, ChangeSetName }, { region }) => {
+      const changeSet = ChangeSetName?.startsWith('arn:') ? engine.changeSets.get(ChangeSetName) : undefined;
+      if (changeSet) return [changeSet.stackId];
+      if (name === undefined) return [];
+      if (name.startsWith('arn:')) return [name];
+      const account = engine.environment.accountId;
+      const anyOfThatName = arn({ service: 'cloudformation', region, account, resource: `stack/${name}/*` });
+      return [engine.stacks.find(region, name)?.id ?? anyOfThatName];
+    },
+  };
+}

@@ -1,10 +1,10 @@
-import type { Parameter, RollbackConfiguration, Tag } from '@aws-sdk/client-cloudformation';
+import type { Parameter, RollbackConfiguration, RollbackTrigger, Tag } from '@aws-sdk/client-cloudformation';
 import type { DefinitionRequest, TemplateSource } from '../../engine/definition.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { validationError } from '../../engine/errors.ts';
 import type { Definition } from '../../engine/records.ts';
 import type { JsonObject } from '../../protocol/json.ts';
-import { constraintError } from '../../services/constraints.ts';
+import { checkLimits, constraintError } from '../../services/constraints.ts';
 
 const LONGEST_INLINE_TEMPLATE = 51_200;
 const MOST_TAGS = 50;
@@ -21,6 +21,7 @@ interface DefinitionInput extends TemplateInput {
   Tags?: Tag[];
   Capabilities?: string[];
   NotificationARNs?: string[];
+  ResourceTypes?: string[];
   RoleARN?: string;
   RollbackConfiguration?: RollbackConfiguration;
 }
@@ -57,11 +58,13 @@ export async function definitionRequest(
 ): Promise<DefinitionRequest> {
   const { Capabilities: capabilities = [] } = input;
   for (const capability of capabilities) checkEnum('capabilities', capability, CAPABILITIES);
+  for (const trigger of input.RollbackConfiguration?.RollbackTriggers ?? []) checkTrigger(trigger);
   return {
     ...(await readTemplate(engine, input, previous)),
     parameters: Object.fromEntries((input.Parameters ?? []).map((parameter) => parameterEntry(parameter, previous))),
     tags: input.Tags ? checkTags(input.Tags) : (previous?.tags ?? []),
     capabilities,
+    allowedTypes: input.ResourceTypes?.length ? input.ResourceTypes : undefined,
     notificationArns: input.NotificationARNs ?? previous?.notificationArns ?? [],
     roleArn: input.RoleARN ?? previous?.roleArn,
     rollbackConfiguration: (input.RollbackConfiguration as JsonObject | undefined) ?? previous?.rollbackConfiguration,
@@ -76,12 +79,23 @@ export async function readPolicy(engine: Engine, body?: string, url?: string): P
 }
 
 export function checkEnum(member: string, value: string | undefined, allowed: string[]): void {
-  if (value === undefined || allowed.includes(value)) return;
-  throw constraintError('ValidationError', { member, value, rule: `satisfy enum value set: [${allowed.join(', ')}]` });
+  checkLimits('ValidationError', member, value, { oneOf: allowed });
+}
+
+export function readClientToken({ ClientRequestToken: token }: { ClientRequestToken?: string }): string | undefined {
+  checkLimits('ValidationError', 'clientRequestToken', token, { max: 128, pattern: '[a-zA-Z0-9][-a-zA-Z0-9]*' });
+  return token;
 }
 
 function readUrl(engine: Engine, url: string): Promise<string> {
-  if (!/^https?:/.test(url)) throw validationError('TemplateURL must be a supported URL.', 'Use the https form.');
+  const bucket = /^s3:\/\/([^/]*)/.exec(url)?.[1];
+  if (bucket !== undefined) {
+    throw validationError(
+      `S3 error: Domain name specified in ${bucket} is not a valid S3 domain`,
+      'Use the https form.',
+    );
+  }
+  if (!/^https?:/.test(url)) throw validationError('TemplateURL must be a supported URL.');
   return engine.environment.readUrl(url);
 }
 
@@ -105,6 +119,13 @@ function parameterEntry(parameter: Parameter, previous: Definition | undefined):
   );
 }
 
+function checkTrigger({ Type, Arn = '' }: RollbackTrigger): void {
+  if (Type !== 'AWS::CloudWatch::Alarm' && Type !== 'AWS::CloudWatch::CompositeAlarm') {
+    throw validationError('Rollback Trigger Type not supported');
+  }
+  if (Arn.split(':')[5] !== 'alarm') throw validationError("RelativeId of a Rollback Trigger's ARN is incorrect");
+}
+
 function checkTags(tags: Tag[]): DefinitionRequest['tags'] {
   if (tags.length > MOST_TAGS) {
     throw constraintError('ValidationError', {
@@ -124,7 +145,5 @@ function checkTags(tags: Tag[]): DefinitionRequest['tags'] {
 }
 
 export function checkLength(member: string, value: string, longest: number): void {
-  if (value.length >= 1 && value.length <= longest) return;
-  const rule = value === '' ? 'have length greater than or equal to 1' : `have length less than or equal to ${longest}`;
-  throw constraintError('ValidationError', { member, value, rule });
+  checkLimits('ValidationError', member, value, { min: 1, max: longest });
 }

@@ -17,7 +17,7 @@ import { requireResource, signalResource } from '../../engine/operations/signal-
 import type { ResourceRecord, Stack } from '../../engine/records.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
-import { findStack, MISSING, ON_STACK } from './find-stack.ts';
+import { findStack, MISSING, onStack } from './find-stack.ts';
 import { page } from './paging.ts';
 import { checkEnum, checkLength } from './requests.ts';
 import { resourceShape } from './shapes.ts';
@@ -76,10 +76,11 @@ export function resourceActions(engine: Engine): Action[] {
     signalResource(engine, findStack(engine, call, input.StackName), LogicalResourceId, { uniqueId, status });
   }
 
+  const ofStack = onStack(engine);
   return [
-    action(DescribeStackResource$, describe, { ...ON_STACK, allowsInstance: true }),
-    action(DescribeStackResources$, describeAll, ON_STACK),
-    action(ListStackResources$, list, ON_STACK),
-    action(SignalResource$, signal, { ...ON_STACK, allowsInstance: true }),
+    action(DescribeStackResource$, describe, { ...ofStack, allowsInstance: true }),
+    action(DescribeStackResources$, describeAll, ofStack),
+    action(ListStackResources$, list, ofStack),
+    action(SignalResource$, signal, { ...ofStack, allowsInstance: true }),
   ];
 }

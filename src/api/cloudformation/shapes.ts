@@ -45,6 +45,7 @@ export function stackSummaryShape(stack: Stack): Aws.StackSummary {
 
 export function stackShape(stack: Stack): Aws.Stack {
   const { definition } = stack;
+  const deleted = stack.status === 'DELETE_COMPLETE';
   const outputs = stack.outputs.map(({ key, value, description, exportName }) => ({
     OutputKey: key,
     OutputValue: value,
@@ -53,7 +54,7 @@ export function stackShape(stack: Stack): Aws.Stack {
   }));
   return {
     ...stackBasics(stack),
-    ChangeSetId: stack.changeSetId,
+    ChangeSetId: deleted ? undefined : stack.changeSetId,
     Description: definition?.description,
     Parameters: parametersShape(definition),
     RollbackConfiguration: definition?.rollbackConfiguration ?? {},
@@ -64,7 +65,7 @@ export function stackShape(stack: Stack): Aws.Stack {
     Outputs: unlessEmpty(outputs),
     RoleARN: definition?.roleArn,
     Tags: definition?.tags ?? [],
-    EnableTerminationProtection: stack.status === 'DELETE_COMPLETE' ? undefined : stack.terminationProtection,
+    EnableTerminationProtection: deleted ? undefined : stack.terminationProtection,
   };
 }
 
@@ -83,8 +84,7 @@ export function resourceShape(record: ResourceRecord): Aws.StackResourceSummary 
 export function eventShape(stack: Stack, event: StackEvent, mask: Masker): Aws.StackEvent {
   return {
     StackId: stack.id,
-    // A resource's events have ids that name it, and the stack's own have plain ones.
-    EventId: event.properties ? `${event.logicalId}-${event.status}-${event.id}` : event.id,
+    EventId: event.id,
     StackName: stack.name,
     LogicalResourceId: event.logicalId,
     PhysicalResourceId: event.physicalId,

@@ -23,7 +23,7 @@ import { validationError } from '../../engine/errors.ts';
 import type { Stack } from '../../engine/records.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
-import { findStack, MISSING, ON_STACK } from './find-stack.ts';
+import { findStack, MISSING, onStack } from './find-stack.ts';
 import { holdWaiter } from './hold-waiter.ts';
 import { page, pageFromEnd, readToken } from './paging.ts';
 import { eventShape, stackShape, stackSummaryShape } from './shapes.ts';
@@ -44,7 +44,8 @@ export function stackReads(engine: Engine): Action[] {
 
   function list({ StackStatusFilter: statuses = [], NextToken }: ListStacksInput, { region }: Call): ListStacksOutput {
     const isWanted = ({ status, deletedAt = Date.now() }: Stack): boolean =>
-      (statuses.length === 0 || statuses.includes(status)) && Date.now() - deletedAt < DELETED_STACKS_LISTED_MS;
+      (statuses.length === 0 || statuses.includes(status)) &&
+      (status !== 'DELETE_COMPLETE' || Date.now() - deletedAt < DELETED_STACKS_LISTED_MS);
     const { items, ...more } = pageFromEnd(engine.stacks.history(region), isWanted, NextToken);
     return { StackSummaries: items.map(stackSummaryShape), ...more };
   }
@@ -79,11 +80,12 @@ export function stackReads(engine: Engine): Action[] {
     return { Imports: items, ...more };
   }
 
+  const ofStack = onStack(engine);
   return [
-    action(DescribeStacks$, describe, ON_STACK),
+    action(DescribeStacks$, describe, ofStack),
     action(ListStacks$, list),
-    action(DescribeStackEvents$, describeEvents, ON_STACK),
-    action(GetStackPolicy$, getPolicy, ON_STACK),
+    action(DescribeStackEvents$, describeEvents, ofStack),
+    action(GetStackPolicy$, getPolicy, ofStack),
     action(ListExports$, listExports),
     action(ListImports$, listImports),
   ];

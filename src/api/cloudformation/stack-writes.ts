@@ -23,21 +23,18 @@ import { deleteStack } from '../../engine/operations/delete-stack.ts';
 import { cancelUpdate, continueUpdateRollback, rollBackStack } from '../../engine/operations/roll-back.ts';
 import { updateStack } from '../../engine/operations/update-stack.ts';
 import { checkStackPolicy } from '../../engine/stack-policy.ts';
-import { constraintError } from '../../services/constraints.ts';
+import { checkLimits } from '../../services/constraints.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
-import { checkName, findStack, MISSING, ON_STACK } from './find-stack.ts';
-import { checkEnum, definitionRequest, readPolicy } from './requests.ts';
+import { checkName, findStack, MISSING, onStack } from './find-stack.ts';
+import { checkEnum, definitionRequest, readClientToken, readPolicy } from './requests.ts';
 
 export function stackWrites(engine: Engine): Action[] {
   async function create(input: CreateStackInput, { region }: Call): Promise<{ StackId: string }> {
     const { StackName: name = '', TimeoutInMinutes: timeoutInMinutes } = input;
-    checkName('stackName', name, { arnAllowed: false });
+    checkName('stackName', name, { arnAllowed: !name.startsWith('arn:') });
     checkEnum('onFailure', input.OnFailure, ['ROLLBACK', 'DELETE', 'DO_NOTHING']);
-    if (timeoutInMinutes !== undefined && timeoutInMinutes < 1) {
-      const rule = 'have value greater than or equal to 1';
-      throw constraintError('ValidationError', { member: 'timeoutInMinutes', value: timeoutInMinutes, rule });
-    }
+    checkLimits('ValidationError', 'timeoutInMinutes', timeoutInMinutes, { min: 1 });
     if (input.OnFailure && input.DisableRollback) {
       throw validationError('You cannot specify both DisableRollback and OnFailure.');
     }
@@ -46,11 +43,12 @@ export function stackWrites(engine: Engine): Action[] {
       name,
       definition: await definitionRequest(engine, input),
       onFailure: input.OnFailure ?? (input.DisableRollback ? 'DO_NOTHING' : 'ROLLBACK'),
+      refusesRetry: input.OnFailure === 'DO_NOTHING',
       timeoutInMinutes,
       terminationProtection: input.EnableTerminationProtection,
       retainExceptOnCreate: input.RetainExceptOnCreate,
       policy: await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL),
-      clientToken: input.ClientRequestToken,
+      clientToken: readClientToken(input),
     });
     return { StackId: stack.id };
   }
@@ -63,32 +61,34 @@ export function stackWrites(engine: Engine): Action[] {
       retainExceptOnCreate: input.RetainExceptOnCreate,
       policy: await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL),
       policyOverride: await readPolicy(engine, input.StackPolicyDuringUpdateBody, input.StackPolicyDuringUpdateURL),
-      clientToken: input.ClientRequestToken,
+      clientToken: readClientToken(input),
     });
     return { StackId: stack.id };
   }
 
   function remove(input: DeleteStackInput, { region }: Call): void {
-    const { StackName: name = '', RetainResources: retain, ClientRequestToken: clientToken } = input;
+    const { StackName: name = '', RetainResources: retain } = input;
+    const clientToken = readClientToken(input);
+    checkEnum('deletionMode', input.DeletionMode, ['STANDARD', 'FORCE_DELETE_STACK']);
     checkName('stackName', name, { arnAllowed: true });
     const stack = engine.stacks.find(region, name);
     if (stack) deleteStack(engine, stack, { retain, force: input.DeletionMode === 'FORCE_DELETE_STACK', clientToken });
   }
 
   function cancel(input: CancelUpdateStackInput, call: Call): void {
-    cancelUpdate(engine, findStack(engine, call, input.StackName, MISSING.bracketed), input.ClientRequestToken);
+    cancelUpdate(engine, findStack(engine, call, input.StackName, MISSING.bracketed), readClientToken(input));
   }
 
   function continueRollback(input: ContinueUpdateRollbackInput, call: Call): object {
     const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
-    continueUpdateRollback(engine, stack, { clientToken: input.ClientRequestToken, skip: input.ResourcesToSkip });
+    continueUpdateRollback(engine, stack, { clientToken: readClientToken(input), skip: input.ResourcesToSkip });
     return {};
   }
 
   function rollBack(input: RollbackStackInput, call: Call): { StackId: string } {
     const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
     rollBackStack(engine, stack, {
-      clientToken: input.ClientRequestToken,
+      clientToken: readClientToken(input),
       retainExceptOnCreate: input.RetainExceptOnCreate,
     });
     return { StackId: stack.id };
@@ -112,14 +112,15 @@ export function stackWrites(engine: Engine): Action[] {
     engine.stacks.update(stack.id, { policy });
   }
 
+  const ofStack = onStack(engine);
   return [
-    action(CreateStack$, create, ON_STACK),
-    action(UpdateStack$, update, ON_STACK),
-    action(DeleteStack$, remove, ON_STACK),
-    action(CancelUpdateStack$, cancel, ON_STACK),
-    action(ContinueUpdateRollback$, continueRollback, ON_STACK),
-    action(RollbackStack$, rollBack, ON_STACK),
-    action(UpdateTerminationProtection$, protect, ON_STACK),
-    action(SetStackPolicy$, setPolicy, ON_STACK),
+    action(CreateStack$, create, ofStack),
+    action(UpdateStack$, update, ofStack),
+    action(DeleteStack$, remove, ofStack),
+    action(CancelUpdateStack$, cancel, ofStack),
+    action(ContinueUpdateRollback$, continueRollback, ofStack),
+    action(RollbackStack$, rollBack, ofStack),
+    action(UpdateTerminationProtection$, protect, ofStack),
+    action(SetStackPolicy$, setPolicy, ofStack),
   ];
 }

@@ -20,7 +20,7 @@ import type { ParameterDeclaration, Template } from '../../template/model.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
 import { findChangeSet } from './change-set-actions.ts';
-import { findStack, ON_STACK } from './find-stack.ts';
+import { findStack, onStack } from './find-stack.ts';
 import { checkEnum, readTemplate } from './requests.ts';
 import { unlessEmpty } from './shapes.ts';
 
@@ -28,6 +28,7 @@ export function templateActions(engine: Engine): Action[] {
   function get(input: GetTemplateInput, call: Call): GetTemplateOutput {
     const { StackName, ChangeSetName, TemplateStage } = input;
     checkEnum('templateStage', TemplateStage, ['Processed', 'Original']);
+    if (!StackName && !ChangeSetName?.startsWith('arn:')) throw validationError('StackName is a required parameter.');
     const { definition } = ChangeSetName ? findChangeSet(engine, call, input) : findStack(engine, call, StackName);
     const id = (TemplateStage !== 'Original' && definition?.processedTemplateId) || definition?.templateId;
     return { TemplateBody: id ? engine.texts.read(id) : '', StagesAvailable: ['Original', 'Processed'] };
@@ -69,10 +70,11 @@ export function templateActions(engine: Engine): Action[] {
     };
   }
 
+  const ofStack = onStack(engine);
   return [
-    action(GetTemplate$, get, ON_STACK),
+    action(GetTemplate$, get, ofStack),
     action(ValidateTemplate$, validate),
-    action(GetTemplateSummary$, summarize, ON_STACK),
+    action(GetTemplateSummary$, summarize, ofStack),
   ];
 }
 

@@ -47,7 +47,6 @@ export async function createChangeSet(engine: Engine, request: ChangeSetRequest)
       `ChangeSet ${name} cannot be created due to a mismatch with existing attribute ClientToken`,
     );
   }
-  if (namesake) engine.changeSets.remove(namesake);
   if (!found) {
     checkRoomForStack(engine, region);
     addStack(engine, identity);
@@ -96,7 +95,9 @@ function saveChangeSet(engine: Engine, request: ChangeSetRequest, plan: Plan, pa
     stackName: plan.stack.name,
     type,
     status: failure ? 'FAILED' : 'CREATE_COMPLETE',
-    statusReason: failure ?? (parent && 'Only executable from the root change set.'),
+    statusReason: failure
+      ? engine.redactor.redact(plan.stack.id, failure)
+      : parent && 'Only executable from the root change set.',
     executionStatus: failure || parent ? 'UNAVAILABLE' : 'AVAILABLE',
     description,
     createdAt: Date.now(),
@@ -134,8 +135,8 @@ export function executeChangeSet(
   const creating = stack.status === 'REVIEW_IN_PROGRESS';
   if (!creating) checkUpdatable(stack, { disableRollback });
 
-  for (const other of engine.changeSets.list(stack.id)) if (other.id !== id) engine.changeSets.remove(other);
-  engine.changeSets.save({ ...changeSet, executionStatus: 'EXECUTE_IN_PROGRESS' });
+  engine.changeSets.setExecutionStatus(changeSet, 'EXECUTE_IN_PROGRESS');
+  engine.changeSets.removeUnexecuted(stack.id);
   begin(engine, stack.id, 'ExecuteChangeSet', {
     status: creating ? 'CREATE_IN_PROGRESS' : 'UPDATE_IN_PROGRESS',
     operation: { action: creating ? 'CreateStack' : 'UpdateStack', onFailure, clientToken, retainExceptOnCreate },

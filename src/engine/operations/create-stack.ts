@@ -16,6 +16,7 @@ export interface CreateRequest {
   timeoutInMinutes?: number;
   terminationProtection?: boolean;
   retainExceptOnCreate?: boolean;
+  refusesRetry?: boolean;
   policy?: string;
   clientToken?: string;
   strict?: boolean;
@@ -24,20 +25,35 @@ export interface CreateRequest {
 export async function createStack(engine: Engine, request: CreateRequest): Promise<Stack> {
   const { region, name, onFailure, timeoutInMinutes, retainExceptOnCreate, policy, clientToken } = request;
   if (policy !== undefined) checkStackPolicy(policy);
-  const id = newStackId(region, engine.environment.accountId, name);
+  const found = engine.stacks.find(region, name);
+  // A stack that only holds change sets is taken over.
+  if (found && found.status !== 'REVIEW_IN_PROGRESS') {
+    if (isRetry(engine, found, 'CreateStack', clientToken)) return found;
+    throw new ApiError('AlreadyExistsException', `Stack [${name}] already exists`);
+  }
+  const id = found?.id ?? newStackId(region, engine.environment.accountId, name);
   const identity = { id, name, region, strict: request.strict ?? false };
   const definition = await prepareDefinition(engine, identity, request.definition);
 
-  const existing = engine.stacks.find(region, name);
-  if (existing && isRetry(engine, existing, 'CreateStack', clientToken)) return existing;
-  if (existing) throw new ApiError('AlreadyExistsException', `Stack [${name}] already exists`);
-  checkRoomForStack(engine, region);
-  addStack(engine, identity);
+  // Another request may have come first while templates were being read.
+  if (engine.stacks.find(region, name)?.phaseId !== found?.phaseId) return createStack(engine, request);
+  if (!found) {
+    checkRoomForStack(engine, region);
+    addStack(engine, identity);
+  }
   const deadline = deadlineAfter(timeoutInMinutes);
   return begin(engine, id, 'CreateStack', {
     status: 'CREATE_IN_PROGRESS',
-    operation: { action: 'CreateStack', onFailure, clientToken, deadline, retainExceptOnCreate },
+    operation: {
+      action: 'CreateStack',
+      onFailure,
+      clientToken,
+      deadline,
+      retainExceptOnCreate,
+      refusesRetry: request.refusesRetry,
+    },
     definition,
+    strict: identity.strict,
     disableRollback: onFailure === 'DO_NOTHING',
     terminationProtection: request.terminationProtection ?? false,
     timeoutInMinutes,

@@ -39,8 +39,10 @@ export function deleteStack(engine: Engine, stack: Stack, { retain = [], force, 
     forceDelete: force,
   };
   const refusal = engine.exports.deleteRefusal(stack);
-  if (refusal === undefined)
+  if (refusal === undefined) {
+    engine.exports.withdraw(stack);
     return void begin(engine, stack.id, 'DeleteStack', { status: 'DELETE_IN_PROGRESS', operation });
+  }
   // AWS accepts the call, deletes nothing, and puts the old status back.
   transition(engine, stack.id, { status: 'DELETE_IN_PROGRESS', statusReason: USER_INITIATED, operation });
   transition(engine, stack.id, { status, statusReason: refusal });

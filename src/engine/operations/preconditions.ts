@@ -22,6 +22,11 @@ export function checkUpdatable(stack: Stack, { disableRollback }: { disableRollb
   if (!RETRYABLE.includes(stack.status)) {
     throw validationError(`Stack:${stack.id} is in ${stack.status} state and can not be updated.`);
   }
+  if (stack.operation?.refusesRetry) {
+    throw validationError(
+      `This stack cannot be updated from [${stack.status}] state because it contains [on-failure: DO_NOTHING]. Please use disable-rollback option instead during stack creation.`,
+    );
+  }
   if (disableRollback) return;
   throw validationError(
     `This stack is currently in a non-terminal [${stack.status}] state. To update the stack from this state, please use the disable-rollback parameter with update-stack API. To rollback to the last known good state, use the rollback-stack API`,

@@ -1,3 +1,4 @@
+import { STACK_TYPE } from '../../protocol/statuses.ts';
 import type { Engine } from '../engine.ts';
 import { validationError } from '../errors.ts';
 import type { Operation, Stack } from '../records.ts';
@@ -22,15 +23,23 @@ export function continueUpdateRollback(
   if (stack.status !== 'UPDATE_ROLLBACK_FAILED') {
     throw validationError('ContinueUpdateRollback cannot be called from current stack status');
   }
-  const invalid = request.skip?.filter(
-    (name) => !name.includes('.') && engine.resources.get(stack.id, name)?.status !== 'UPDATE_FAILED',
-  );
-  if (invalid?.length) {
-    throw validationError(
-      `The following resources to skip are not in the UPDATE_FAILED state: [${invalid.join(', ')}]`,
-    );
-  }
+  for (const name of request.skip ?? []) checkSkippable(engine, stack, name);
   rollBack(engine, stack, 'ContinueUpdateRollback', request);
+}
+
+/** A resource of a nested stack is named `<that stack's name>.<logical id>`. */
+function checkSkippable(engine: Engine, root: Stack, name: string): void {
+  const [logicalId = '', stackName] = name.split('.').reverse();
+  const owner =
+    stackName === undefined ? root : engine.stacks.family(root).find((each) => each.parent && each.name === stackName);
+  const record = owner && engine.resources.get(owner.id, logicalId);
+  if (record?.status !== 'UPDATE_FAILED') {
+    throw validationError(`The following resources to skip are not in the UPDATE_FAILED state: [${name}]`);
+  }
+  const child = record.type === STACK_TYPE ? engine.stacks.find(root.region, record.physicalId ?? '') : undefined;
+  if (child && !child.status.startsWith('DELETE_')) {
+    throw validationError('Nested stacks could not be skipped', `Skip its resources, as ${child.name}.<logical id>.`);
+  }
 }
 
 export function rollBackStack(
@@ -48,9 +57,10 @@ export function rollBackStack(
 /** Returns to the last definition that was fully deployed or, if there never was one, to nothing. */
 function rollBack(engine: Engine, stack: Stack, action: Operation['action'], request: Partial<Operation>): void {
   const { stableDefinition } = stack;
+  const retainExceptOnCreate = request.retainExceptOnCreate ?? stack.operation?.retainExceptOnCreate;
   begin(engine, stack.id, action, {
     status: stableDefinition ? 'UPDATE_ROLLBACK_IN_PROGRESS' : 'ROLLBACK_IN_PROGRESS',
     definition: stableDefinition ?? stack.definition,
-    operation: { action, onFailure: 'DO_NOTHING', ...request },
+    operation: { action, onFailure: 'DO_NOTHING', ...request, retainExceptOnCreate },
   });
 }

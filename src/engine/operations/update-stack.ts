@@ -21,11 +21,11 @@ export interface UpdateRequest {
 }
 
 export async function updateStack(engine: Engine, stack: Stack, request: UpdateRequest): Promise<Stack> {
-  const { disableRollback, retainExceptOnCreate, policy = stack.policy, policyOverride, clientToken } = request;
+  const { disableRollback, retainExceptOnCreate, clientToken } = request;
   const strict = request.strict ?? false;
   if (isRetry(engine, stack, 'UpdateStack', clientToken)) return stack;
   checkUpdatable(stack, request);
-  for (const text of [request.policy, policyOverride]) if (text !== undefined) checkStackPolicy(text);
+  for (const text of [request.policy, request.policyOverride]) if (text !== undefined) checkStackPolicy(text);
   const definition = await prepareDefinition(engine, { ...stack, strict }, request.definition);
   refuseTypeChanges(engine, stack, definition);
   const plan = await planDeployment(engine, stack, definition, { newChildren: false });
@@ -34,14 +34,15 @@ export async function updateStack(engine: Engine, stack: Stack, request: UpdateR
   const current = engine.stacks.get(stack.id);
   if (current.phaseId !== stack.phaseId) return updateStack(engine, current, request);
   if (plan.empty) throw validationError(NO_UPDATES);
-  engine.changeSets.markObsolete(stack.id);
+  // A new policy is for later updates.
+  const policyOverride = request.policyOverride ?? (request.policy && (current.policy ?? '{}'));
   const onFailure = disableRollback ? 'DO_NOTHING' : 'ROLLBACK';
   return begin(engine, stack.id, 'UpdateStack', {
     status: 'UPDATE_IN_PROGRESS',
     operation: { action: 'UpdateStack', onFailure, clientToken, policyOverride, retainExceptOnCreate },
     definition,
     disableRollback,
-    policy,
+    policy: request.policy ?? current.policy,
     strict,
     changeSetId: undefined,
     updatedAt: Date.now(),

@@ -31,12 +31,7 @@ const NETWORK_TYPES = [
   'SecurityGroupEgress',
 ].map((name) => `AWS::EC2::${name}`);
 
-interface InstanceHandler extends Handler<Properties> {
-  /** The attributes as they are now: an elastic address changes PublicIp after the instance is complete. */
-  read(physicalId: string, services: { ec2: Ec2 }): Attributes | undefined;
-}
-
-export const instance: InstanceHandler = {
+export const instance: Handler<Properties> = {
   async create(resource, { ec2 }) {
     const request = readRequest(resource);
     const launched = ec2.launch(resource.stack.region, request);
@@ -73,6 +68,7 @@ export const instance: InstanceHandler = {
     if (ec2.instances.find(physicalId)) await ec2.instances.command(physicalId, 'terminate');
   },
 
+  // An elastic address changes PublicIp after the instance is complete.
   read(physicalId, { ec2 }) {
     const stored = ec2.instances.find(physicalId);
     return stored?.state === 'running' ? attributesOf(ec2, stored.region, physicalId) : undefined;
