@@ -57,7 +57,10 @@ export async function removeLeftovers(phase: Phase, template: BoundTemplate): Pr
 }
 
 /** Visits each record after those that depend on it, or that hold leftovers which do. */
-function walkBackwards(records: ResourceRecord[], visit: (record: ResourceRecord) => Promise<boolean>): Promise<boolean> {
+function walkBackwards(
+  records: ResourceRecord[],
+  visit: (record: ResourceRecord) => Promise<boolean>,
+): Promise<boolean> {
   const dependents = new Map<string, ResourceRecord[]>(records.map(({ id }) => [id, []]));
   const dependentsOf = (record: ResourceRecord): ResourceRecord[] => dependents.get(record.id) ?? [];
   const addEdges = (record: ResourceRecord, ids: string[]): void => {
@@ -70,7 +73,10 @@ function walkBackwards(records: ResourceRecord[], visit: (record: ResourceRecord
     const earlier = new Set([record]);
     for (const each of earlier) for (const dependent of dependentsOf(each)) earlier.add(dependent);
     const closing = new Set([...earlier].map(({ id }) => id));
-    addEdges(record, [...record.dependedOn, ...record.dependsOn].filter((id) => !closing.has(id)));
+    addEdges(
+      record,
+      [...record.dependedOn, ...record.dependsOn].filter((id) => !closing.has(id)),
+    );
   }
   return new Walk(dependentsOf, visit).run(records);
 }

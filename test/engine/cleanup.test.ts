@@ -10,7 +10,9 @@ const nested = (template, Parameters) => ({
   Type: 'AWS::CloudFormation::Stack',
   Properties: { TemplateURL: world.host(template), Parameters },
 });
-const failing = (...calls) => (action, { logicalId }) => ({ fails: calls.includes(`${action} ${logicalId}`) && 'before' });
+const failing =
+  (...calls) =>
+  (action, { logicalId }) => ({ fails: calls.includes(`${action} ${logicalId}`) && 'before' });
 
 async function deployed(template) {
   await (world.id ? world.update(template) : world.create(template));
@@ -70,7 +72,9 @@ test("a rollback is continued past a nested stack's resource, and not past the s
   world.fate = failing('update A');
   expect(await deployed(family('new'))).toBe('UPDATE_ROLLBACK_FAILED');
   const child = world.engine.stacks.get(world.record('Child').physicalId);
-  await expect(world.ask(continueUpdateRollback, { skip: ['Child'] })).rejects.toThrow('Nested stacks could not be skipped');
+  await expect(world.ask(continueUpdateRollback, { skip: ['Child'] })).rejects.toThrow(
+    'Nested stacks could not be skipped',
+  );
   await expect(world.ask(continueUpdateRollback, { skip: ['other.A'] })).rejects.toThrow('[other.A]');
   await world.ask(continueUpdateRollback, { skip: [`${child.name}.A`] });
   expect(await world.settle()).toBe('UPDATE_ROLLBACK_COMPLETE');
@@ -81,12 +85,15 @@ test('a notice goes with its resource, its nested stack or the value that it was
   const note = (resource) => {
     resource.identify(resource.physicalId ?? resource.token);
     const { DisplayName } = resource.properties;
-    if (DisplayName !== 'v') resource.notice({ kind: 'lenient', message: DisplayName, path: ['Properties', 'DisplayName'] });
+    if (DisplayName !== 'v')
+      resource.notice({ kind: 'lenient', message: DisplayName, path: ['Properties', 'DisplayName'] });
     return {};
   };
   world.handlers['AWS::SNS::Topic'] = { create: note, update: note, delete() {} };
   const notices = () =>
-    world.engine.stacks.family(world.stack).flatMap(({ id }) => world.engine.journal.noticesOf(id).map(({ message }) => message));
+    world.engine.stacks
+      .family(world.stack)
+      .flatMap(({ id }) => world.engine.journal.noticesOf(id).map(({ message }) => message));
   const Child = nested({ Resources: { A: thing('n', 'nested') } });
   await deployed({ Resources: { A: thing('n', 'updated'), B: thing('n', 'replaced'), C: thing('n', 'kept'), Child } });
   expect(notices()).toEqual(['updated', 'replaced', 'kept', 'nested']);

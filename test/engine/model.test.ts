@@ -37,7 +37,10 @@ function templateOf(world, design) {
   const entries = design.map(({ id, name, value, inName, child }, index) => {
     const input = read(sourceOf(design, index));
     if (!child) {
-      return [id, inName ? thing({ 'Fn::Sub': `${name} ${input}` }, value) : thing(name, { 'Fn::Sub': `${value} ${input}` })];
+      return [
+        id,
+        inName ? thing({ 'Fn::Sub': `${name} ${input}` }, value) : thing(name, { 'Fn::Sub': `${value} ${input}` }),
+      ];
     }
     const Properties = { TemplateURL: world.host(templateOf(world, child)), Parameters: { In: { 'Fn::Sub': input } } };
     return [id, { Type: 'AWS::CloudFormation::Stack', Properties }];
@@ -52,13 +55,19 @@ function templateOf(world, design) {
 /** What the world must hold if the stack really is this design, under the physical ids that it reports. */
 function expectedThings(world, design, stackId = world.id, input = 'top', things = new Map()) {
   const values = new Map();
-  expect(world.engine.resources.list(stackId).map(({ logicalId }) => logicalId).sort()).toEqual(design.map(({ id }) => id).sort());
+  expect(
+    world.engine.resources
+      .list(stackId)
+      .map(({ logicalId }) => logicalId)
+      .sort(),
+  ).toEqual(design.map(({ id }) => id).sort());
   for (const [index, { id, name, value, inName, child }] of design.entries()) {
     const { physicalId, status } = world.record(id, stackId);
     expect(status).toMatch(/^(CREATE|UPDATE)_COMPLETE$/);
     const used = values.get(sourceOf(design, index)) ?? input;
     if (child) expectedThings(world, child, physicalId, used, things);
-    else things.set(physicalId, (inName ? thing(`${name} ${used}`, value) : thing(name, `${value} ${used}`)).Properties);
+    else
+      things.set(physicalId, (inName ? thing(`${name} ${used}`, value) : thing(name, `${value} ${used}`)).Properties);
     values.set(design[index], child ? world.engine.stacks.get(physicalId).outputs[0].value : physicalId);
   }
   expect(world.engine.stacks.get(stackId).outputs[0].value).toBe(values.get(design.at(-1)));
@@ -150,7 +159,9 @@ class Story {
   }
 }
 
-test('whatever fails, is cancelled or is killed, the world matches the status and nothing leaks', { timeout: 0 }, async () => {
+test('whatever fails, is cancelled or is killed, the world matches the status and nothing leaks', {
+  timeout: 0,
+}, async () => {
   const property = fc.asyncProperty(fc.array(steps, { minLength: 2, maxLength: 5 }), troubles, async (all, last) => {
     const story = new Story();
     for (const step of all) await story.step(step);

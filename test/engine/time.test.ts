@@ -30,7 +30,9 @@ test('a CreationPolicy waits five minutes unless it says otherwise', async () =>
   await world.create(signalled({}));
   expect(await after(299)).toBe('CREATE_IN_PROGRESS');
   expect(await after(1)).toBe('ROLLBACK_COMPLETE');
-  expect(world.events()).toContain('Box CREATE_FAILED: Failed to receive 1 resource signal(s) within the specified duration');
+  expect(world.events()).toContain(
+    'Box CREATE_FAILED: Failed to receive 1 resource signal(s) within the specified duration',
+  );
   expect(world.things.size).toBe(0);
 });
 
@@ -41,7 +43,9 @@ test('a kill neither restarts a wait nor loses its signals', async () => {
   world.kill();
   expect(await after(399)).toBe('CREATE_IN_PROGRESS');
   expect(await after(1)).toBe('ROLLBACK_COMPLETE');
-  expect(world.events()).toContain('Box CREATE_FAILED: Failed to receive 2 resource signal(s) within the specified duration');
+  expect(world.events()).toContain(
+    'Box CREATE_FAILED: Failed to receive 2 resource signal(s) within the specified duration',
+  );
 });
 
 test.each(['PT13H', '300', 'PT'])('a Timeout of %s fails the resource', async (Timeout) => {
@@ -57,7 +61,9 @@ test('a wait condition times out with the count that it had reached', async () =
   world.waitHandles.signal(handle, { uniqueId: 'one', status: 'SUCCESS', reason: '', data: '' });
   expect(await after(299)).toBe('CREATE_IN_PROGRESS');
   expect(await after(1)).toBe('ROLLBACK_COMPLETE');
-  expect(world.events()).toContain('Wait CREATE_FAILED: WaitCondition timed out. Received 1 conditions when expecting 2');
+  expect(world.events()).toContain(
+    'Wait CREATE_FAILED: WaitCondition timed out. Received 1 conditions when expecting 2',
+  );
 });
 
 test('TimeoutInMinutes cancels what is in flight', async () => {

@@ -11,7 +11,11 @@ describe('a stack that succeeds', () => {
     expect(await stack.create({ Resources })).toBe('CREATE_COMPLETE');
     expect(await stack.events()).toEqual([
       'Stack CREATE_IN_PROGRESS: User Initiated',
-      ...['A', 'B'].flatMap((id) => [`${id} CREATE_IN_PROGRESS`, `${id} CREATE_IN_PROGRESS: Resource creation Initiated`, `${id} CREATE_COMPLETE`]),
+      ...['A', 'B'].flatMap((id) => [
+        `${id} CREATE_IN_PROGRESS`,
+        `${id} CREATE_IN_PROGRESS: Resource creation Initiated`,
+        `${id} CREATE_COMPLETE`,
+      ]),
       'Stack CREATE_COMPLETE',
     ]);
     const events = await stack.rawEvents();
@@ -42,10 +46,20 @@ describe('a stack that succeeds', () => {
       RollbackConfiguration: {},
       Tags: [],
     };
-    expect(await stack.describe()).toEqual({ ...always, StackStatus: 'CREATE_COMPLETE', EnableTerminationProtection: false });
-    expect(await refusal(stack.create({ Resources: { HANDLE } }))).toBe(`AlreadyExistsException: Stack [${stack.name}] already exists`);
+    expect(await stack.describe()).toEqual({
+      ...always,
+      StackStatus: 'CREATE_COMPLETE',
+      EnableTerminationProtection: false,
+    });
+    expect(await refusal(stack.create({ Resources: { HANDLE } }))).toBe(
+      `AlreadyExistsException: Stack [${stack.name}] already exists`,
+    );
     await stack.delete();
-    expect(await stack.describe()).toEqual({ ...always, StackStatus: 'DELETE_COMPLETE', DeletionTime: expect.any(Date) });
+    expect(await stack.describe()).toEqual({
+      ...always,
+      StackStatus: 'DELETE_COMPLETE',
+      DeletionTime: expect.any(Date),
+    });
     const { StackSummaries } = await aws.cfn.listStacks({ StackStatusFilter: ['DELETE_COMPLETE'] });
     expect(StackSummaries[0].StackId).toBe(stack.id);
     expect(await aws.stack(stack.name).create({ Resources: { HANDLE } })).toBe('CREATE_COMPLETE');
@@ -83,7 +97,9 @@ describe('a create that fails', () => {
     expect(await stack.create(template('left'), { OnFailure: 'DO_NOTHING' })).toBe('CREATE_FAILED');
     expect((await stack.describe()).StackStatusReason).toBe(failed);
     expect(await aws.stored('left')).toBe('v');
-    expect(await refusal(stack.update(template('left'), { DisableRollback: true }))).toContain('[on-failure: DO_NOTHING]');
+    expect(await refusal(stack.update(template('left'), { DisableRollback: true }))).toContain(
+      '[on-failure: DO_NOTHING]',
+    );
   });
 
   test('can be retried or rolled back under DisableRollback', async () => {
@@ -115,17 +131,22 @@ describe('deleting', () => {
     expect(await aws.stored(stack.name)).toBe(left);
   });
 
-  test.each([{ RetainResources: ['Bucket'] }, { DeletionMode: 'FORCE_DELETE_STACK' }])('gets past a failure with %j', async (way) => {
-    const stack = aws.stack();
-    await stack.create({ Resources: { Under: parameter('v', stack.name), Bucket: { Type: 'AWS::S3::Bucket', DependsOn: 'Under' } } });
-    await aws.s3.putObject({ Bucket: await stack.physicalId('Bucket'), Key: 'k', Body: 'x' });
-    expect(await refusal(stack.delete(way))).toContain('only when the stack is in the DELETE_FAILED state');
-    expect(await stack.delete()).toBe('DELETE_FAILED');
-    expect((await stack.describe()).StackStatusReason).toBe('The following resource(s) failed to delete: [Bucket]. ');
-    expect(await aws.stored(stack.name)).toBe('v');
-    expect(await stack.delete(way)).toBe('DELETE_COMPLETE');
-    expect(await stack.events()).toContain('Bucket DELETE_SKIPPED');
-  });
+  test.each([{ RetainResources: ['Bucket'] }, { DeletionMode: 'FORCE_DELETE_STACK' }])(
+    'gets past a failure with %j',
+    async (way) => {
+      const stack = aws.stack();
+      await stack.create({
+        Resources: { Under: parameter('v', stack.name), Bucket: { Type: 'AWS::S3::Bucket', DependsOn: 'Under' } },
+      });
+      await aws.s3.putObject({ Bucket: await stack.physicalId('Bucket'), Key: 'k', Body: 'x' });
+      expect(await refusal(stack.delete(way))).toContain('only when the stack is in the DELETE_FAILED state');
+      expect(await stack.delete()).toBe('DELETE_FAILED');
+      expect((await stack.describe()).StackStatusReason).toBe('The following resource(s) failed to delete: [Bucket]. ');
+      expect(await aws.stored(stack.name)).toBe('v');
+      expect(await stack.delete(way)).toBe('DELETE_COMPLETE');
+      expect(await stack.events()).toContain('Bucket DELETE_SKIPPED');
+    },
+  );
 
   test('interrupts a create', async () => {
     const stack = aws.stack();

@@ -16,7 +16,9 @@ describe('a wait condition', () => {
     expect(await stack.outputs()).toEqual({ Data: '{"one":"first","__proto__":"second"}', Ref: `${stack.id}/Handle` });
 
     expect(await stack.update({ Resources: gate({ Count: 1 }), Outputs })).toBe('UPDATE_ROLLBACK_COMPLETE');
-    expect(await stack.events()).toContain('Wait UPDATE_FAILED: Update to resource type AWS::CloudFormation::WaitCondition is not supported.');
+    expect(await stack.events()).toContain(
+      'Wait UPDATE_FAILED: Update to resource type AWS::CloudFormation::WaitCondition is not supported.',
+    );
   });
 
   test.each([
@@ -35,7 +37,9 @@ describe('a wait condition', () => {
     await stack.beginCreate({ Resources: gate() });
     const { pathname } = new URL(await stack.physicalId('Handle'));
     expect((await fetch(aws.yard.env.AWS_ENDPOINT_URL + pathname, { method: 'PUT', body: '{}' })).status).toBe(403);
-    expect(await refusal(stack.call('signalResource', { LogicalResourceId: 'Handle', UniqueId: 'a', Status: 'SUCCESS' }))).toBe(
+    expect(
+      await refusal(stack.call('signalResource', { LogicalResourceId: 'Handle', UniqueId: 'a', Status: 'SUCCESS' })),
+    ).toBe(
       'ValidationError: Resource Handle is of type AWS_CLOUDFORMATION_WAIT_CONDITION_HANDLE_V3 and cannot be signaled',
     );
     expect((await stack.describe()).StackStatus).toBe('CREATE_IN_PROGRESS');
@@ -47,7 +51,8 @@ const instance = (script, more = {}) => ({
   CreationPolicy: { ResourceSignal: { Timeout: 'PT10M' } },
   Properties: { ImageId: 'ami-12345678', UserData: { 'Fn::Base64': { 'Fn::Sub': script } }, ...more },
 });
-const send = (stack, UniqueId, Status = 'SUCCESS') => stack.call('signalResource', { LogicalResourceId: 'Box', UniqueId, Status });
+const send = (stack, UniqueId, Status = 'SUCCESS') =>
+  stack.call('signalResource', { LogicalResourceId: 'Box', UniqueId, Status });
 
 describe('a CreationPolicy', () => {
   test("counts the instance's own id, and refuses a late signal", async () => {
@@ -59,7 +64,9 @@ describe('a CreationPolicy', () => {
     await send(stack, id);
     expect(await stack.settled()).toBe('CREATE_COMPLETE');
     expect(await stack.events()).toContain(`Box CREATE_IN_PROGRESS: Received SUCCESS signal with UniqueId ${id}`);
-    expect(await refusal(send(stack, id))).toBe(`ValidationError: Stack ${stack.id} is in CREATE_COMPLETE state and cannot be signaled`);
+    expect(await refusal(send(stack, id))).toBe(
+      `ValidationError: Stack ${stack.id} is in CREATE_COMPLETE state and cannot be signaled`,
+    );
   });
 
   test('fails on a failure signal', async () => {

@@ -26,10 +26,15 @@ export const gate = (properties = {}, more = {}) => ({
   },
 });
 
-export const values = (given) => Object.entries(given).map(([ParameterKey, ParameterValue]) => ({ ParameterKey, ParameterValue }));
+export const values = (given) =>
+  Object.entries(given).map(([ParameterKey, ParameterValue]) => ({ ParameterKey, ParameterValue }));
 
 /** What a refused call says, as `<code>: <message>`. */
-export const refusal = (call) => call.then(() => 'accepted', ({ name, message }) => `${name}: ${message}`);
+export const refusal = (call) =>
+  call.then(
+    () => 'accepted',
+    ({ name, message }) => `${name}: ${message}`,
+  );
 
 /** One stack, driven through the SDK. Requests that start an operation wait for its end, unless they say `begin`. */
 export class TestStack {
@@ -65,7 +70,8 @@ export class TestStack {
       return StackStatus;
     });
 
-  resource = async (LogicalResourceId) => (await this.call('describeStackResource', { LogicalResourceId })).StackResourceDetail;
+  resource = async (LogicalResourceId) =>
+    (await this.call('describeStackResource', { LogicalResourceId })).StackResourceDetail;
 
   /** Waits until it has one. */
   physicalId = (logicalId) =>
@@ -88,21 +94,25 @@ export class TestStack {
   /** Oldest first. */
   async rawEvents() {
     const events = [];
-    for await (const page of paginateDescribeStackEvents({ client: this.cfn }, this.address)) events.push(...page.StackEvents);
+    for await (const page of paginateDescribeStackEvents({ client: this.cfn }, this.address))
+      events.push(...page.StackEvents);
     return events.reverse();
   }
 
   /** Those of the last operation, as `<logical id> <status>[: <reason>]`. The stack's own are named `Stack`. */
   async events() {
-    const lines = (await this.rawEvents()).map(({ LogicalResourceId: id, ResourceStatus, ResourceStatusReason: reason }) =>
-      `${id === this.name ? 'Stack' : id} ${ResourceStatus}${reason ? `: ${reason}` : ''}`);
+    const lines = (await this.rawEvents()).map(
+      ({ LogicalResourceId: id, ResourceStatus, ResourceStatusReason: reason }) =>
+        `${id === this.name ? 'Stack' : id} ${ResourceStatus}${reason ? `: ${reason}` : ''}`,
+    );
     return lines.slice(lines.findLastIndex((line) => line.endsWith(': User Initiated')));
   }
 
   /** Puts a signal to `Handle` from the host, and gives the HTTP status. */
   async signal(signal = {}) {
     const { pathname, search } = new URL(await this.physicalId('Handle'));
-    const body = typeof signal === 'string' ? signal : JSON.stringify({ Status: 'SUCCESS', UniqueId: 'one', ...signal });
+    const body =
+      typeof signal === 'string' ? signal : JSON.stringify({ Status: 'SUCCESS', UniqueId: 'one', ...signal });
     return (await fetch(this.aws.yard.env.AWS_ENDPOINT_URL + pathname + search, { method: 'PUT', body })).status;
   }
 }

@@ -22,7 +22,10 @@ export async function supplyGiven(parts: Parts, request: GivenRequest): Promise<
       supplyEc2(state, given, keys, undo);
       supplyValues(services, request, undo);
       supplyBuckets(services.s3, request, undo);
-      eachGiven(given.exports, (each) => engine.exports.check(...exportOf(parts, region, each)));
+      eachGiven(given.exports, (each) => {
+        engine.exports.checkNames(...exportOf(parts, region, each));
+        engine.exports.checkInUse(...exportOf(parts, region, each));
+      });
     } catch (error) {
       for (const step of undo.reverse()) step();
       throw error;
