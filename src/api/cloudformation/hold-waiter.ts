@@ -9,7 +9,9 @@ import { isBusy } from '../../protocol/statuses.ts';
 const LONGEST_HOLD_MS = 50_000;
 
 /** botocore lists the feature `B` while a waiter polls; AWS CLIs from before that list name their command. */
-export function isWaiter(userAgent: string): boolean {
+function isWaiter(userAgent: string): boolean {
+  // Any status satisfies this one.
+  if (userAgent.includes('cloudformation.wait.stack-exists')) return false;
   const features = /(?:^| )m\/(\S+)/.exec(userAgent)?.[1];
   if (features !== undefined) return features.split(',').includes('B') && /aws-cli|botocore/i.test(userAgent);
   return /command[#/]cloudformation\.(deploy|wait)\b/.test(userAgent);

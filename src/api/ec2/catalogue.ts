@@ -3,7 +3,7 @@ import { DescribeAvailabilityZones$, DescribeImages$, DescribeRegions$ } from '@
 import { availabilityZonesOf, partitionOf, urlSuffixOf } from '../../protocol/regions.ts';
 import { invalidValue } from '../../services/ec2/errors.ts';
 import { checkImageId } from '../../services/ec2/image-catalogue.ts';
-import { listedImageIds, publicImageSystem } from '../../services/ec2/public-images.ts';
+import { IMAGE_DATE, imageNameOf, listedImageIds, publicImageSystem } from '../../services/ec2/public-images.ts';
 import { titleOf } from '../../services/ec2/systems.ts';
 import { zoneIdOf } from '../../services/ec2/zones.ts';
 import { ec2Action } from './actions.ts';
@@ -27,6 +27,7 @@ function describeImage(ImageId: string): Sdk.Image {
     State: 'available',
     ImageType: 'machine',
     Public: true,
+    CreationDate: IMAGE_DATE,
     PlatformDetails: 'Linux/UNIX',
     RootDeviceName: '/dev/xvda',
     RootDeviceType: 'ebs',
@@ -34,7 +35,7 @@ function describeImage(ImageId: string): Sdk.Image {
     BlockDeviceMappings: [],
     Architecture: system?.architecture ?? 'x86_64',
     ...(system && {
-      Name: `${system.distribution}-${system.release}-${system.architecture}`,
+      Name: imageNameOf(system),
       Description: titleOf(system),
       OwnerId: OWNERS[system.distribution],
       ImageOwnerAlias: 'amazon',

@@ -97,7 +97,31 @@ export function listedImageIds(region: string): string[] {
     'canonical/ubuntu/server/22.04/stable/current/amd64/hvm/ebs-gp2/ami-id',
     'canonical/ubuntu/server/24.04/stable/current/amd64/hvm/ebs-gp3/ami-id',
     'debian/release/12/latest/amd64',
-  ].flatMap((path) => publicImageParameter(`/aws/service/${path}`, region) ?? []);
+  ]
+    .flatMap((path) => [path, path.replace(/x86_64|amd64/, 'arm64')])
+    .flatMap((path) => publicImageParameter(`/aws/service/${path}`, region) ?? []);
+}
+
+/** Our images are not dated builds, but names hold a date and clients sort by it. */
+export const IMAGE_DATE = '2025-01-01T00:00:00.000Z';
+
+/** In the form that its publisher uses, since clients look images up by patterns of names. */
+export function imageNameOf({ distribution, release, architecture }: System): string {
+  const day = IMAGE_DATE.slice(0, 10).replaceAll('-', '');
+  if (distribution === 'amazon-linux') {
+    if (release === '2023') return `al2023-ami-2023.6.${day}.0-kernel-6.1-${architecture}`;
+    return `${release === '2' ? 'amzn2-ami-hvm-2.0' : 'amzn-ami-hvm-2018.03.0'}.${day}.0-${architecture}-gp2`;
+  }
+  const port = architecture === 'arm64' ? 'arm64' : 'amd64';
+  if (distribution === 'debian') return `debian-${release}-${port}-${day}-1`;
+  const codeName = [...CODE_NAMES].find(([, each]) => each === release)?.[0];
+  const title = codeName ? `${codeName}-${release}` : release;
+  return `ubuntu/images/${ubuntuUsesGp3(release) ? 'hvm-ssd-gp3' : 'hvm-ssd'}/ubuntu-${title}-${port}-server-${day}`;
+}
+
+/** Canonical publishes gp2 images up to 23.04 and gp3 ones after it; mixing them up is a common mistake. */
+function ubuntuUsesGp3(release: string): boolean {
+  return release >= '23.10';
 }
 
 function systemAt(path: string): System | undefined {
@@ -107,8 +131,7 @@ function systemAt(path: string): System | undefined {
     const written = fixedRelease ?? match[1] ?? '';
     const release = /^\d/.test(written) ? written : CODE_NAMES.get(written);
     if (!release || (distribution === 'ubuntu') !== release.includes('.')) return undefined;
-    // Canonical publishes gp2 images up to 23.04 and gp3 ones after it; mixing them up is a common mistake.
-    if (distribution === 'ubuntu' && path.includes('/ebs-gp3/') !== release >= '23.10') return undefined;
+    if (distribution === 'ubuntu' && path.includes('/ebs-gp3/') !== ubuntuUsesGp3(release)) return undefined;
     return { distribution, release, architecture: path.includes('arm64') ? 'arm64' : 'x86_64' };
   }
   return undefined;
