@@ -34,7 +34,7 @@ Resources:
               httpd: []
           files:
             /var/www/html/index.html:
-              mode: '000644'
+              mode: "000644"
               content: |
                 <!doctype html>
                 <meta charset="utf-8">
@@ -50,13 +50,13 @@ Resources:
         updates:
           files:
             /etc/cfn/cfn-hup.conf:
-              mode: '000400'
+              mode: "000400"
               content: !Sub |
                 [main]
                 stack=${AWS::StackId}
                 region=${AWS::Region}
             /etc/cfn/hooks.d/site.conf:
-              mode: '000400'
+              mode: "000400"
               content: !Sub |
                 [site]
                 triggers=post.update

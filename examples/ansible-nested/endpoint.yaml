@@ -2,8 +2,8 @@
 # AWS_ENDPOINT_URL too, so it would upload to AWS. Every version reads its table of endpoints from AWS_DATA_PATH.
 - name: Write a table of endpoints
   ansible.builtin.copy:
-    dest: '{{ playbook_dir }}/endpoints.json'
-    mode: '0644'
+    dest: "{{ playbook_dir }}/endpoints.json"
+    mode: "0644"
     content:
       version: 3
       partitions:
@@ -21,4 +21,4 @@
 
 - name: Have the AWS CLI read it
   ansible.builtin.set_fact:
-    cli_environment: { AWS_DATA_PATH: '{{ playbook_dir }}' }
+    cli_environment: { AWS_DATA_PATH: "{{ playbook_dir }}" }

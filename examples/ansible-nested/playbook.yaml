@@ -7,16 +7,16 @@
     stack: ansible-nested
     region: eu-west-2
     environment_name: development
-    bucket: '{{ stack }}-{{ caller.account }}-{{ region }}'
+    bucket: "{{ stack }}-{{ caller.account }}-{{ region }}"
     # When this is empty, the playbook runs against AWS.
     endpoint: "{{ lookup('env', 'AWS_ENDPOINT_URL') }}"
 
-  environment: '{{ cli_environment | default({}) }}'
+  environment: "{{ cli_environment | default({}) }}"
 
   module_defaults:
     group/aws:
-      region: '{{ region }}'
-      endpoint_url: '{{ endpoint or omit }}'
+      region: "{{ region }}"
+      endpoint_url: "{{ endpoint or omit }}"
 
   tasks:
     - name: Point the AWS CLI at the endpoint
@@ -41,12 +41,12 @@
         # Check mode makes a change set, which needs the child templates uploaded too.
         - name: Make a bucket for the child templates
           amazon.aws.s3_bucket:
-            name: '{{ bucket }}'
+            name: "{{ bucket }}"
           check_mode: false
 
         - name: Upload the child templates
           ansible.builtin.command:
-            chdir: '{{ playbook_dir }}'
+            chdir: "{{ playbook_dir }}"
             cmd: >-
               aws cloudformation package --region {{ region }} --use-json --s3-bucket {{ bucket }}
               --template-file templates/root.yaml --output-template-file packaged.json
@@ -55,11 +55,11 @@
 
         - name: Deploy the stack
           amazon.aws.cloudformation:
-            stack_name: '{{ stack }}'
-            template: '{{ playbook_dir }}/packaged.json'
+            stack_name: "{{ stack }}"
+            template: "{{ playbook_dir }}/packaged.json"
             template_parameters:
               Zones: "{{ zones.stdout.split() | join(',') }}"
-              EnvironmentName: '{{ environment_name }}'
+              EnvironmentName: "{{ environment_name }}"
           register: deployed
 
         - name: Show the outputs
@@ -72,11 +72,11 @@
       block:
         - name: Delete the stack
           amazon.aws.cloudformation:
-            stack_name: '{{ stack }}'
+            stack_name: "{{ stack }}"
             state: absent
 
         - name: Delete the bucket
           amazon.aws.s3_bucket:
-            name: '{{ bucket }}'
+            name: "{{ bucket }}"
             state: absent
             force: true

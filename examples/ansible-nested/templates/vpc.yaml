@@ -3,7 +3,7 @@ Description: A VPC.
 Parameters:
   EnvironmentName:
     Type: String
-    AllowedPattern: '[a-z]+'
+    AllowedPattern: "[a-z]+"
 
 Resources:
   Vpc:
