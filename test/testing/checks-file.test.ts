@@ -71,13 +71,10 @@ cases:
 
 test("the manual's checks files can be read", async () => {
   const manual = readFileSync(installedPath('docs/testing.md'), 'utf8');
-  const samples = [...manual.matchAll(/```yaml\n(# \S+\.test\.yaml\n.*?)```/gs)];
+  const samples = [...manual.matchAll(/```yaml\n(# (\S+)\n.*?)```/gs)];
   expect(samples).toHaveLength(3);
-  for (const [, sample] of samples) {
-    expect(
-      await read(
-        sample.replace(/(file|folder): [\w./-]+/g, (_, kind) => `${kind}: ${kind === 'file' ? 'a.test.yaml' : '.'}`),
-      ),
-    ).not.toEqual([]);
+  for (const [, sample, name] of samples) {
+    const text = name.endsWith('.test.yaml') ? sample : `given:\n${sample.replace(/^/gm, '  ')}`;
+    expect(await read(text)).not.toEqual([]);
   }
 });
