@@ -1,4 +1,9 @@
-import { CloudFormationClient, CreateStackCommand, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import {
+  CloudFormationClient,
+  CreateChangeSetCommand,
+  CreateStackCommand,
+  DescribeStacksCommand,
+} from '@aws-sdk/client-cloudformation';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { awsJson } from '../support/clients.ts';
 import { startStackyard } from '../support/stackyard.ts';
@@ -44,6 +49,16 @@ test('deploy creates, finds nothing to do, and then applies a change', async () 
 test("deploy's first poll is answered with the final status", async () => {
   const { stderr } = await deploy('slow', unsignalled('2'), '--debug');
   expect(stderr.match(/(?<=<StackStatus>)\w+/g)).toEqual(['ROLLBACK_COMPLETE']);
+});
+
+test('two deploys within a second do not clash over the name of their change sets, though other names do', async () => {
+  const client = new CloudFormationClient(yard.settings());
+  const request = { StackName: 'quick', ChangeSetType: 'CREATE', TemplateBody: JSON.stringify(unsignalled('600')) };
+  const create = (ChangeSetName) => client.send(new CreateChangeSetCommand({ ...request, ChangeSetName }));
+  const name = 'awscli-cloudformation-package-deploy-1700000000';
+  expect((await create(name)).Id).not.toBe((await create(name)).Id);
+  await create('mine');
+  await expect(create('mine')).rejects.toMatchObject({ name: 'AlreadyExistsException' });
 });
 
 const OLD_CLI = 'aws-cli/2.9.19 Python/3.11.2 prompt/off command/cloudformation';

@@ -16,6 +16,12 @@ import { NO_UPDATES } from './update-stack.ts';
 const NO_CHANGES =
   "The submitted information didn't contain changes. Submit different information to create a change set.";
 
+/**
+ * `aws cloudformation deploy` names its change set after the current second and then goes by its id. AWS is too slow for
+ * one run to follow another within a second, and we are not.
+ */
+const NAMED_BY_THE_SECOND = /^awscli-cloudformation-package-deploy-\d+$/;
+
 export interface ChangeSetRequest {
   region: string;
   stackName: string;
@@ -41,7 +47,7 @@ export async function createChangeSet(engine: Engine, request: ChangeSetRequest)
   if (findTarget(engine, request)?.phaseId !== found?.phaseId) return createChangeSet(engine, request);
   const namesake = engine.changeSets.named(id, name);
   if (namesake && request.clientToken !== undefined && namesake.clientToken === request.clientToken) return namesake;
-  if (namesake && !isSpent(namesake)) {
+  if (namesake && !isSpent(namesake) && !NAMED_BY_THE_SECOND.test(name)) {
     throw new ApiError(
       'AlreadyExistsException',
       `ChangeSet ${name} cannot be created due to a mismatch with existing attribute ClientToken`,
