@@ -14,9 +14,10 @@ function uriEncode(text: string): string {
   return encodeURIComponent(text).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }
 
-/** S3 signs a key encoded once and as it is; other services sign a normalised path, encoded twice. */
+/** S3 signs a key encoded once, having read a plus as a space; other services sign a normalised path, encoded twice. */
 function canonicalPath(path: string, service: string): string {
-  const segments = service === 's3' ? path.split('/').map((each) => unescape(each)) : posix.normalize(path).split('/');
+  const decode = (segment: string): string => unescape(segment.replaceAll('+', ' '));
+  const segments = service === 's3' ? path.split('/').map(decode) : posix.normalize(path).split('/');
   return segments.map(uriEncode).join('/');
 }
 
