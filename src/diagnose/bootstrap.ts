@@ -13,7 +13,8 @@ export function diagnoseBootstrap(facts: BootstrapFacts): Finding | undefined {
     failedUserData(facts) ??
     ignoredUserData(facts) ??
     missingSignal(facts);
-  if (!finding || finding.path.includes('Metadata') || !keepsCarriageReturns(facts.userData)) return finding;
+  if (!finding || (finding.path.includes('Metadata') && !finding.scriptLine) || !keepsCarriageReturns(facts.userData))
+    return finding;
   return { ...finding, cause: 'crlf', message: finding.message + CARRIAGE_RETURNS };
 }
 

@@ -10,6 +10,7 @@ export interface BootstrapFacts {
   /** Decoded. */
   userData: string;
   hasInit: boolean;
+  hasRole: boolean;
   /** Oldest first, up to the stack's failure. */
   events: ReportedEvent[];
   /** What became of a wait for this guest's signal, if there is one. */
@@ -34,6 +35,21 @@ export function eventsOf<Kind extends ReportedEvent['kind']>(
   kind: Kind,
 ): Extract<ReportedEvent, { kind: Kind }>[] {
   return events.filter((event): event is Extract<ReportedEvent, { kind: Kind }> => event.kind === kind);
+}
+
+export function hasFinished({ events }: BootstrapFacts): boolean {
+  return eventsOf(events, 'cloud-init').at(-1)?.state === 'finished';
+}
+
+/** AWS's own cfn-init, which a template may install over ours, reports no steps. */
+export function isInitIdle({ hasInit, events, userData }: BootstrapFacts): boolean {
+  return hasInit && eventsOf(events, 'step').length === 0 && !/^[^#\n]*cfn-init\s/m.test(userData);
+}
+
+/** The last line of the user data that has this text. */
+export function lineWith({ userData }: BootstrapFacts, text: string): number | undefined {
+  const index = userData.split('\n').findLastIndex((line) => line.includes(text));
+  return index < 0 ? undefined : index + 1;
 }
 
 export function userDataPath({ logicalId }: BootstrapFacts): JsonPath {

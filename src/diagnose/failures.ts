@@ -1,9 +1,11 @@
 import type { StepEvent } from '../protocol/guest-events.ts';
 import type { JsonPath } from '../protocol/json.ts';
 import type { ReportedEvent } from '../protocol/reported-events.ts';
-import { type BootstrapFacts, eventsOf, type Finding, userDataPath } from './facts.ts';
+import { type BootstrapFacts, eventsOf, type Finding, lineWith, userDataPath } from './facts.ts';
 import { obstacleIn } from './obstacles.ts';
-import { lastLines, quoted, sentence } from './text.ts';
+import { describeCommand, failedCommands, firstOfChain } from './script-errors.ts';
+import { lastLines, sentence } from './text.ts';
+import { unmetWant } from './wants.ts';
 
 const CAUSE_BY_SECTION = new Map<unknown, string>([
   ['packages', 'package-failed'],
@@ -30,7 +32,8 @@ export function failedStep(facts: BootstrapFacts): Finding | undefined {
   }
   const [step] = failures.values();
   if (!step) return undefined;
-  const obstacle = obstacleIn(leadingUpTo(events, step), `${step.message}\n${step.output}`);
+  const said = `${step.message}\n${step.output}`;
+  const obstacle = obstacleIn(leadingUpTo(events, step), said) ?? unmetWant(facts, said, said);
   const parts = [
     `cfn-init failed at ${step.title}: ${sentence(step.message ?? 'it gave no reason')}`,
     obstacle?.message,
@@ -38,56 +41,70 @@ export function failedStep(facts: BootstrapFacts): Finding | undefined {
   return {
     cause: obstacle?.cause ?? CAUSE_BY_SECTION.get(step.path[2]) ?? 'step-failed',
     message: [...parts, skippedSignal(facts)].filter(Boolean).join(' '),
-    path: pathOfStep(facts, step),
-    output: lastLines(step.output ?? ''),
+    path: [...pathOfStep(facts, step), ...packageAtFault(step)],
+    // The Metadata as a whole is at fault only for how cfn-init was called.
+    scriptLine: step.path.length <= 1 ? lineWith(facts, 'cfn-init') : undefined,
+    output: withServiceLog(facts, lastLines(step.output ?? '')),
   };
+}
+
+/** A package manager's step covers several packages. */
+function packageAtFault({ path, title, message = '' }: StepEvent): JsonPath {
+  const missing = /does not have (\S+) available/.exec(message)?.[1];
+  return path[2] === 'packages' && missing && title.split(' ').includes(missing) ? [missing] : [];
 }
 
 /** User data that ended in failure, or that said by its signal that it had failed. */
 export function failedUserData(facts: BootstrapFacts): Finding | undefined {
   const { events, userData } = facts;
   const [cloudInitError] = eventsOf(events, 'cloud-init').flatMap(({ errors = [] }) => errors);
-  const failedCommand = eventsOf(events, 'script-error').at(-1);
-  const signalledFailure = facts.wait === 'failed' && eventsOf(events, 'signal').length > 0;
-  if (cloudInitError === undefined && !signalledFailure) return undefined;
+  const signal = eventsOf(events, 'signal').find(({ failed }) => failed);
+  if (cloudInitError === undefined && !signal) return undefined;
 
-  // Only a plain script has the lines of the user data itself.
-  const scriptLine = userData.startsWith('#!') ? failedCommand?.line : undefined;
-  const command = scriptLine === undefined ? undefined : commandAt(userData, scriptLine);
+  // Bash does not report the failure in `command || error_exit 'Reason'`, but the reason gives the line away.
+  const reasonLine = signal?.reason ? lineWith(facts, signal.reason) : undefined;
+  const isOwnReason = reasonLine !== undefined && reasonLine !== lineWith(facts, 'cfn-signal');
+  const failed = isOwnReason ? undefined : firstOfChain(failedCommands(facts));
   const output = lastLines(facts.userDataOutput);
-  const obstacle = obstacleIn(leadingUpTo(events, failedCommand), `${command}\n${output}`);
-  let what = signalledFailure
-    ? 'The user data signalled a failure.'
-    : `cloud-init failed: ${sentence(cloudInitError ?? '')}`;
-  if (failedCommand) {
-    what = `The user data failed at its line ${failedCommand.line}${command ? `, ${quoted(command)},` : ''} with status ${failedCommand.status}.`;
-  }
+  const syntaxLine = /: line (\d+): (syntax error|unexpected EOF)/.exec(output ?? '')?.[1];
+  const line = syntaxLine ? Number(syntaxLine) : (failed?.event.line ?? reasonLine);
+  const scriptLine = userData.startsWith('#!') ? line : undefined;
+  const command = failed?.text ?? userData.split('\n')[(scriptLine ?? 0) - 1] ?? '';
+  const obstacle =
+    obstacleIn(leadingUpTo(events, failed?.event), `${command}\n${output}`) ?? unmetWant(facts, command, output ?? '');
+
+  let what = describeCloudInitError(cloudInitError ?? '');
+  if (syntaxLine) what = `The shell could not read the user data at its line ${syntaxLine}.`;
+  else if (failed) what = `The user data failed at ${describeCommand(failed)}.`;
+  else if (signal) what = sentence(`The user data signalled a failure${signal.reason ? `: ${signal.reason}` : ''}`);
+  const advice = syntaxLine ? undefined : skippedSignal(facts);
   return {
     cause: obstacle?.cause ?? 'user-data-failed',
-    message: [what, obstacle?.message, skippedSignal(facts), unheard(facts)].filter(Boolean).join(' '),
+    message: [what, obstacle?.message, advice, unheard(facts)].filter(Boolean).join(' '),
     path: userDataPath(facts),
     scriptLine,
-    output,
+    output: withServiceLog(facts, output),
   };
 }
 
-/** Bash numbers a command that is continued over lines by any one of them. */
-function commandAt(script: string, line: number): string {
-  const lines = script.split(/\r?\n/);
-  let [first, last] = [line - 1, line - 1];
-  while (lines[first - 1]?.endsWith('\\')) first--;
-  while (lines[last]?.endsWith('\\')) last++;
-  return lines
-    .slice(first, last + 1)
-    .join('\n')
-    .replaceAll('\\\n', ' ');
+function describeCloudInitError(error: string): string {
+  const scripts = /Runparts: \d+ failures \((.+?)\)/.exec(error)?.[1];
+  return scripts ? `A script of the user data failed: ${scripts}.` : `cloud-init failed: ${sentence(error)}`;
+}
+
+/** systemctl says only that a service failed, and the journal that says why goes with the guest. */
+function withServiceLog({ events }: BootstrapFacts, output: string | undefined): string | undefined {
+  const log = lastLines(eventsOf(events, 'snapshot').at(-1)?.serviceLog ?? '');
+  return [output, log].filter(Boolean).join('\n') || undefined;
 }
 
 function skippedSignal({ wait, events, userData }: BootstrapFacts): string | undefined {
   const exitsOnError = /^#!.* -\w*e|^\s*set +-\w*e|errexit/m.test(userData);
   const ended = eventsOf(events, 'cloud-init').some(({ errors }) => errors?.length);
   const silent = wait !== undefined && eventsOf(events, 'signal').length === 0;
-  return exitsOnError && ended && silent && userData.includes('cfn-signal') ? SIGNAL_SKIPPED : undefined;
+  return exitsOnError && ended && silent && userData.includes('cfn-signal') && !userData.includes('\r')
+    ? SIGNAL_SKIPPED
+    : undefined;
 }
 
 function unheard({ wait }: BootstrapFacts): string | undefined {

@@ -1,4 +1,12 @@
-import { type BootstrapFacts, eventsOf, type Finding, userDataPath } from './facts.ts';
+import {
+  type BootstrapFacts,
+  eventsOf,
+  type Finding,
+  hasFinished,
+  isInitIdle,
+  lineWith,
+  userDataPath,
+} from './facts.ts';
 import { pathOfStep } from './failures.ts';
 import { describeRefusal, obstacleIn } from './obstacles.ts';
 import { lastLines, quoted } from './text.ts';
@@ -21,7 +29,7 @@ export function misdirectedSignal(facts: BootstrapFacts): Finding | undefined {
     cause: 'wrong-signal',
     message,
     path: userDataPath(facts),
-    scriptLine: lineOf(facts.userData, 'cfn-signal'),
+    scriptLine: lineWith(facts, 'cfn-signal'),
   });
   if (refusal) {
     const sent = target ? `for resource ${target.resource} of stack ${target.stack}` : 'to a wait handle';
@@ -65,12 +73,11 @@ export function missingSignal(facts: BootstrapFacts): Finding | undefined {
   if (wait === 'failed' || eventsOf(events, 'signal').length > 0) return undefined;
   if (!hasFinished(facts)) return stillRunning(facts);
   if (wait === undefined) return undefined;
-  const initIdle = facts.hasInit && eventsOf(events, 'step').length === 0;
   const what =
     facts.userData === ''
       ? 'The instance has no user data, so nothing sends its signal.'
       : 'The user data ended without sending a signal. Call cfn-signal at its end.';
-  const message = initIdle ? `${what} Nothing calls cfn-init either, so its Init has not run.` : what;
+  const message = isInitIdle(facts) ? `${what} Nothing calls cfn-init either, so its Init has not run.` : what;
   const obstacle = obstacleIn(eventsOf(events, 'snapshot'), '');
   return {
     cause: obstacle?.cause ?? 'no-signal',
@@ -102,17 +109,8 @@ function stillRunning(facts: BootstrapFacts): Finding | undefined {
       .filter(Boolean)
       .join(' '),
     path: step ? pathOfStep(facts, step) : userDataPath(facts),
-    scriptLine: step || !running ? undefined : lineOf(facts.userData, running),
+    scriptLine: step || !running ? undefined : lineWith(facts, running),
     output: step ? undefined : lastLines(facts.userDataOutput),
     inconclusive: true,
   };
-}
-
-function hasFinished({ events }: BootstrapFacts): boolean {
-  return eventsOf(events, 'cloud-init').at(-1)?.state === 'finished';
-}
-
-function lineOf(script: string, text: string): number | undefined {
-  const index = script.split('\n').findLastIndex((line) => line.includes(text));
-  return index < 0 ? undefined : index + 1;
 }

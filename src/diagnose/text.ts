@@ -19,6 +19,7 @@ export function lastLines(text: string): string | undefined {
     lines
       .filter((line) => !CLOUD_INIT_LINE.test(line))
       .slice(-OUTPUT_LINES)
-      .join('\n') || undefined
+      .join('\n')
+      .replace(/^\s*\n/, '') || undefined
   );
 }

@@ -26,6 +26,9 @@ export interface RefusedEvent {
 /** The guest sent a signal: to a resource, or with no `target` to a wait handle. */
 export interface SignalEvent {
   kind: 'signal';
+  failed: boolean;
+  /** Only a wait handle takes one. */
+  reason?: string;
   target?: { stack: string; resource: string; uniqueId: string };
   refusal?: Omit<RefusedEvent, 'kind'>;
 }
@@ -44,9 +47,17 @@ export interface SnapshotEvent {
   kind: 'snapshot';
   /** The command lines that the user data is running, outermost first. */
   running: string[];
+  /** The end of what the services that have failed logged. */
+  serviceLog: string;
   /** Of the guest's own connections. `peer` is the destination, for people. */
   drops: (Drop & { peer: string; groupIds: string[] })[];
 }
 
 /** What is known of a bootstrap, from the guest itself, its router and the APIs that it called. */
 export type ReportedEvent = GuestEvent | ScriptErrorEvent | BlockedEvent | RefusedEvent | SignalEvent | SnapshotEvent;
+
+export function isTrouble(event: ReportedEvent): boolean {
+  if (event.kind === 'signal') return event.failed || event.refusal !== undefined;
+  if (event.kind === 'cloud-init') return Boolean(event.errors?.length);
+  return event.kind === 'script-error' || (event.kind === 'step' && event.state === 'failed');
+}

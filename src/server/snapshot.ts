@@ -1,13 +1,18 @@
 import { text } from 'node:stream/consumers';
 import type { Compute } from '../compute/compute.ts';
 import { messageOf } from '../protocol/host-error.ts';
-import type { Drop, SnapshotEvent } from '../protocol/reported-events.ts';
+import { type Drop, isTrouble, type SnapshotEvent } from '../protocol/reported-events.ts';
 import type { Instance } from '../services/ec2/ec2.ts';
 import type { Parts } from './parts.ts';
 
 /** The command lines in cloud-init's last stage, oldest process first. The first is cloud-init's own. */
 const LIST_RUNNING = String.raw`for pid in $(grep -ls cloud-final /proc/[0-9]*/cgroup | cut -d/ -f3 | sort -n | tail -n 20); do
   tr '\0\n' '  ' < /proc/$pid/cmdline | head -c 500; echo; done`;
+/** Of the services that have failed since the user data began. */
+const READ_SERVICE_LOG = String.raw`since=$(systemctl show -p ExecMainStartTimestamp --value cloud-final)
+for unit in $(systemctl list-units --failed --plain --no-legend --type service | cut -d' ' -f1 | grep -v ^cloud- | head -n 3); do
+  journalctl --quiet --unit "$unit" --since "$since" --lines 10 --output cat; done`;
+const LONGEST_LOG = 4096;
 const PATIENCE_MS = 3000;
 
 /** Notes what a guest is running and what of its traffic was dropped, unless its bootstrap ended well. */
@@ -19,19 +24,20 @@ export async function takeSnapshot(parts: Parts, instanceId: string): Promise<vo
   const ending = events.findLast((event) => event.kind === 'cloud-init');
   const finished = ending?.state === 'finished';
   const signalled = events.some((event) => event.kind === 'signal' && !event.refusal);
-  const troubled = events.some(
-    (event) => event.kind === 'script-error' || (event.kind === 'step' && event.state === 'failed'),
-  );
-  if ((finished || signalled) && !ending?.errors?.length && !troubled) return;
+  const troubled = events.some(isTrouble);
+  // A guest that finished in silence may have had its signal dropped.
+  if (signalled && !troubled) return;
   try {
-    const [running, drops] = await Promise.all([
+    const [running, serviceLog, drops] = await Promise.all([
       finished || signalled ? Promise.resolve([]) : listRunning(compute, instanceId),
+      troubled ? printedBy(compute, instanceId, READ_SERVICE_LOG) : Promise.resolve(''),
       compute.drops(instance.vpcId),
     ]);
     const own = drops.filter(({ from }) => from === instance.privateAddress || from === instance.publicAddress);
     services.guestReports.add(instance, {
       kind: 'snapshot',
       running,
+      serviceLog: serviceLog.slice(-LONGEST_LOG),
       drops: own.map((drop) => explained(parts, instance, drop)),
     });
   } catch (error) {
@@ -39,12 +45,17 @@ export async function takeSnapshot(parts: Parts, instanceId: string): Promise<vo
   }
 }
 
-async function listRunning(compute: Compute, instanceId: string): Promise<string[]> {
-  const shell = await compute.exec(instanceId, { command: ['sh', '-c', LIST_RUNNING] });
+async function printedBy(compute: Compute, instanceId: string, script: string): Promise<string> {
+  const shell = await compute.exec(instanceId, { command: ['sh', '-c', script] });
   const timer = setTimeout(() => shell.detach(), PATIENCE_MS);
   shell.stdin.end();
   shell.stderr.resume();
-  const [listing] = await Promise.all([text(shell.stdout), shell.exitCode]).finally(() => clearTimeout(timer));
+  const [printed] = await Promise.all([text(shell.stdout), shell.exitCode]).finally(() => clearTimeout(timer));
+  return printed;
+}
+
+async function listRunning(compute: Compute, instanceId: string): Promise<string[]> {
+  const listing = await printedBy(compute, instanceId, LIST_RUNNING);
   return listing
     .split('\n')
     .map((line) => line.trim())

@@ -6,7 +6,7 @@ import { bareHost, isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protoco
 import { CONTROL_PATH, type ServerOptions } from '../protocol/control.ts';
 import type { HttpHandler, HttpRequest, HttpResponse } from '../protocol/http.ts';
 import { apisOf } from './apis.ts';
-import { noteCall, noteOfGuest } from './guest-calls.ts';
+import { answerAndNote, noteOfGuest } from './guest-calls.ts';
 import type { Parts } from './parts.ts';
 
 export function inServiceDomain({ serviceDomain }: ServerOptions, host: string): boolean {
@@ -44,9 +44,7 @@ export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: 
       const host = request.headers.host ?? '';
       if (host === METADATA_ADDRESS) return (await import('./metadata-routes.ts')).answerMetadata(services, request);
       if (!isAwsHost(host) && !inServiceDomain(parts.status.options, host)) return egress.handle(request);
-      const response = (await fromForeignBucket(request)) ?? (await toAws(request));
-      noteCall(parts, request, response);
-      return response;
+      return (await fromForeignBucket(request)) ?? answerAndNote(parts, request, toAws);
     },
   };
 }

@@ -37,7 +37,7 @@ export async function putToWaitHandle(request: HttpRequest, { waitHandles, conte
   }
 }
 
-function readSignal(text: string): HandleSignal | undefined {
+export function readSignal(text: string): HandleSignal | undefined {
   let document: Json;
   try {
     document = JSON.parse(text) as Json;

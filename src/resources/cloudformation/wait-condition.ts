@@ -10,6 +10,7 @@ interface Properties {
 }
 
 const LONGEST_TIMEOUT_SECONDS = 43_200;
+const TOO_FEW = ' Signals with one id count once: lower Count, or give each signal its own --id.';
 
 export const waitCondition: Handler<Properties> = {
   create(resource, { waitHandles }) {
@@ -63,7 +64,7 @@ async function awaitHandle(resource: Resource<Properties>, waitHandles: WaitHand
       `WaitCondition timed out. Received ${handle.signals.length} conditions when expecting ${count}`,
       {
         rule: 'signal-timeout',
-        explanation: `${handle.signals.length} of ${count} signals came within ${seconds} seconds.`,
+        explanation: `${handle.signals.length} of ${count} signals came within ${seconds} seconds.${handle.signals.length > 0 ? TOO_FEW : ''}`,
       },
     );
   }

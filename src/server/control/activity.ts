@@ -9,7 +9,10 @@ import { isBusy, type ResourceStatus, type StackStatus } from '../../protocol/st
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';
+import { owesSignal } from './awaited.ts';
 import { resourcePath } from './targets.ts';
+
+const SILENT_ENDING = 'user data finished without a signal; waiting for one until the time-out';
 
 export type Ending = Extract<Activity, { type: 'outcome' }>;
 
@@ -98,8 +101,10 @@ export class Feed {
     });
   };
 
-  private readonly onReport = ({ stackId, logicalId }: Instance, { event }: GuestReport): void => {
-    const text = stepText(event);
+  private readonly onReport = (instance: Instance, { event }: GuestReport): void => {
+    const { stackId, logicalId } = instance;
+    const ended = event.kind === 'cloud-init' && event.state === 'finished' && !event.errors?.length;
+    const text = ended && owesSignal(this.parts, instance) ? SILENT_ENDING : stepText(event);
     if (text && stackId && logicalId) this.onProgress(this.parts.engine.stacks.get(stackId), logicalId, text);
   };
 }

@@ -2,31 +2,18 @@ import { once } from 'node:events';
 import { runsNothing } from '../../diagnose/silence.ts';
 import type { Stack } from '../../engine/records.ts';
 import { waitUntil } from '../../engine/wait-until.ts';
-import { bootstrapText, handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
+import { handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';
 import type { Feed } from './activity.ts';
+import { bootstrapOf } from './awaited.ts';
 import { instancesOf } from './targets.ts';
 
 /** User data may rightly never end, as when it runs a server in the foreground. */
 const LONGEST_WAIT_MINUTES = 10;
 /** How often to look for a guest that powered off, which reports nothing. */
 const RECHECK_MS = 1000;
-
-function bootstrapOf({ engine }: Parts, { stackId = '', logicalId = '', userData = '' }: Instance): string {
-  return bootstrapText({ UserData: userData }, engine.resources.get(stackId, logicalId)?.resolved.metadata);
-}
-
-/** Whether something in its stack waits for a signal from this instance. */
-export function isAwaited(parts: Parts, instance: Instance): boolean {
-  const text = bootstrapOf(parts, instance);
-  const hasPolicy = (logicalId: string): boolean =>
-    parts.engine.resources.get(instance.stackId ?? '', logicalId)?.resolved.creationPolicy !== undefined;
-  return (
-    [instance.logicalId ?? '', ...resourcesSignalledBy(text)].some(hasPolicy) || handlesSignalledBy(text).length > 0
-  );
-}
 
 /**
  * AWS sits out the whole time-out when user data dies before it signals. While the feed's client is there, such waits

@@ -1,13 +1,14 @@
 import { diagnoseBootstrap } from '../../diagnose/bootstrap.ts';
 import type { BootstrapFacts, Finding } from '../../diagnose/facts.ts';
+import { oversightsOf } from '../../diagnose/oversights.ts';
 import { placeFinding } from '../../diagnose/place-finding.ts';
 import type { Stack } from '../../engine/records.ts';
 import type { Diagnosis } from '../../protocol/control.ts';
-import type { ReportedEvent } from '../../protocol/reported-events.ts';
+import { isTrouble, type ReportedEvent } from '../../protocol/reported-events.ts';
 import { isBusy } from '../../protocol/statuses.ts';
 import type { Parts } from '../parts.ts';
 import { takeSnapshot } from '../snapshot.ts';
-import { isAwaited } from './bootstraps.ts';
+import { isAwaited } from './awaited.ts';
 import { type Failure, failuresSince, sourceOf } from './failures.ts';
 import { instancesOf, type PlacedInstance } from './targets.ts';
 
@@ -18,13 +19,12 @@ export async function diagnoseGuests(
   startedAt: number,
   failure: Failure | undefined,
 ): Promise<Diagnosis[]> {
-  const guests = instancesOf(parts, root).filter(
-    ({ instance }) => instance.image && (instance.terminatedAt ?? Infinity) >= startedAt,
-  );
   const examined = await Promise.all(
-    guests.map(async (guest) => {
-      const facts = await factsOf(parts, guest, startedAt, failure);
-      const finding = facts && diagnoseBootstrap(facts);
+    guestsSince(parts, root, startedAt).map(async (guest) => {
+      const { id, state, launchedAt } = guest.instance;
+      if (launchedAt >= startedAt && state === 'running') await takeSnapshot(parts, id);
+      const facts = factsOf(parts, guest, startedAt, failure);
+      const finding = facts && diagnoseBootstrap({ ...facts, userDataOutput: await userDataOutput(parts, facts) });
       return finding ? [{ guest, finding }] : [];
     }),
   );
@@ -35,16 +35,38 @@ export async function diagnoseGuests(
   return shown.map(({ guest, finding }) => diagnosisOf(parts, guest, finding, startedAt, failure));
 }
 
-async function factsOf(
+/** Warnings about the guests of a stack in which nothing failed. */
+export function oversightsIn(parts: Parts, root: Stack, startedAt: number): string[] {
+  const mask = parts.engine.redactor.maskerFor(root.id);
+  return guestsSince(parts, root, startedAt).flatMap((guest) => {
+    const facts = factsOf(parts, guest, startedAt, undefined);
+    return facts ? oversightsOf(facts).map((text) => `${guest.resource}: ${mask(text)}`) : [];
+  });
+}
+
+function guestsSince(parts: Parts, root: Stack, startedAt: number): PlacedInstance[] {
+  return instancesOf(parts, root).filter(
+    ({ instance }) => instance.image && (instance.terminatedAt ?? Infinity) >= startedAt,
+  );
+}
+
+/** Reading a guest's logs takes time, which one that did no more than signal its success is spared. */
+async function userDataOutput({ services }: Parts, { instanceId, events }: BootstrapFacts): Promise<string> {
+  if (!events.some(({ kind }) => kind === 'cloud-init')) return '';
+  if (events.at(-1)?.kind === 'signal' && !events.some(isTrouble)) return '';
+  const logs = await services.ec2.instances.logs(instanceId);
+  return logs.find(({ name }) => name.endsWith('cloud-init-output.log'))?.text ?? '';
+}
+
+function factsOf(
   parts: Parts,
   guest: PlacedInstance,
   startedAt: number,
   failure: Failure | undefined,
-): Promise<BootstrapFacts | undefined> {
+): BootstrapFacts | undefined {
   const { engine, services } = parts;
   const { instance, stack } = guest;
   const launched = instance.launchedAt >= startedAt;
-  if (launched && instance.state === 'running') await takeSnapshot(parts, instance.id);
   // What a guest does once the stack has failed follows from that.
   const events = services.guestReports
     .since(instance.id, startedAt)
@@ -55,20 +77,21 @@ async function factsOf(
 
   const logicalId = instance.logicalId ?? '';
   const outcome = failure && (failure.cause.rule === 'failure-signal' ? 'failed' : 'timed-out');
-  const logs = launched && instance.userData ? await services.ec2.instances.logs(instance.id) : [];
   return {
     instanceId: instance.id,
     logicalId,
     stackName: stack.name,
     region: stack.region,
-    userData: Buffer.from(instance.userData ?? '', 'base64').toString(),
+    // Masked now, since a quotation that is cut short could keep half of a secret.
+    userData: engine.redactor.redact(stack.id, Buffer.from(instance.userData ?? '', 'base64').toString()),
     hasInit: engine.resources.get(stack.id, logicalId)?.resolved.metadata?.['AWS::CloudFormation::Init'] !== undefined,
+    hasRole: instance.instanceProfileArn !== undefined,
     events,
     wait:
       launched && (isAwaited(parts, instance) || failure?.event.physicalId === instance.id)
         ? (outcome ?? (isBusy(stack.status) ? 'going-on' : undefined))
         : undefined,
-    userDataOutput: logs.find(({ name }) => name.endsWith('cloud-init-output.log'))?.text ?? '',
+    userDataOutput: '',
   };
 }
 

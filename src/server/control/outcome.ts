@@ -6,6 +6,7 @@ import type { Diagnosis } from '../../protocol/control.ts';
 import type { Parts } from '../parts.ts';
 import type { Ending } from './activity.ts';
 import { causesSince } from './causes.ts';
+import { oversightsIn } from './guest-causes.ts';
 import { instancesOf, resourcePath } from './targets.ts';
 import { workingUrls } from './urls.ts';
 
@@ -21,6 +22,7 @@ export async function endingOf(
     diagnosis.push(unplaced('stack-failed', stack.statusReason ?? stack.status));
   const { urls, warnings: closed } = await workingUrls(parts, gone ? { ...stack, outputs: [] } : stack);
   const noticed = gone ? [] : warningsOf(parts, stack, startedAt);
+  const oversights = gone || diagnosis.length > 0 ? [] : oversightsIn(parts, stack, startedAt);
   return {
     type: 'outcome',
     leniencies: noticed.filter(({ lenient }) => lenient).map(({ text }) => text),
@@ -30,7 +32,7 @@ export async function endingOf(
       status: stack.status,
       outputs: Object.fromEntries(gone ? [] : stack.outputs.map(({ key, value }) => [key, value])),
       urls,
-      warnings: [...warnings, ...noticed.map(({ text }) => text), ...closed],
+      warnings: [...new Set([...warnings, ...noticed.map(({ text }) => text), ...oversights, ...closed])],
       diagnosis,
     },
   };

@@ -1,0 +1,22 @@
+import type { BootstrapFacts } from './facts.ts';
+import type { Obstacle } from './obstacles.ts';
+
+/** What needs a kernel of its own, or SYS_ADMIN. */
+const BEYOND_A_GUEST =
+  /(?:^|[\s;&|(/])(mount|swapon|modprobe|insmod|losetup|mkfs[.\w]*|sysctl|dockerd?|setenforce)(?=$|[\s;&|):])/m;
+
+/** What a failing command wanted that its guest does not have. `command` is its text, and `said` what it printed. */
+export function unmetWant({ hasRole }: BootstrapFacts, command: string, said: string): Obstacle | undefined {
+  if (!hasRole && said.includes('Unable to locate credentials')) {
+    return {
+      cause: 'no-role',
+      message: 'The instance has no role, so it has no keys to call AWS with. Give it an IamInstanceProfile.',
+    };
+  }
+  const program = BEYOND_A_GUEST.exec(command)?.[1];
+  if (program === undefined) return undefined;
+  return {
+    cause: 'guest-limit',
+    message: `This may be Stackyard's limit and not the template's fault: a guest is an unprivileged container, where ${program} cannot do all that it does on EC2.`,
+  };
+}
