@@ -12,7 +12,7 @@ export type StartReport = { status: ServerStatus } | { failure: string; homeInUs
 
 /** The flags of a detached server say it all, and no variable may add to them. */
 const WITHOUT_OPTIONS = Object.fromEntries(
-  ['PORT', 'MIRROR', 'IMAGE', 'SERVICE_DOMAIN', 'MY_ADDRESS', 'TIME_SCALE', 'NO_BOOT'].map((name) => [
+  ['PORT', 'MIRROR', 'IMAGE', 'SERVICE_DOMAIN', 'MY_ADDRESS', 'TIME_SCALE', 'MAX_GUESTS', 'NO_BOOT'].map((name) => [
     `STACKYARD_${name}`,
     '',
   ]),

@@ -134,6 +134,7 @@ program
   )
   .option('--my-address <ip>', 'the address that security groups see this host as (STACKYARD_MY_ADDRESS)')
   .option('--time-scale <n>', 'make health checks, pauses, grace and draining N times shorter (STACKYARD_TIME_SCALE)')
+  .option('--max-guests <n>', 'how many instances may run at once (STACKYARD_MAX_GUESTS; default: by memory)')
   .option('--no-boot', 'instances are records; needs no container engine (STACKYARD_NO_BOOT)')
   .action(async (options) => (await import('./commands/serve.ts')).serve(options));
 

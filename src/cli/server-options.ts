@@ -14,6 +14,7 @@ export interface ServeFlags {
   serviceDomain?: string;
   myAddress?: string;
   timeScale?: string;
+  maxGuests?: string;
   /** False for `--no-boot`. */
   boot?: boolean;
 }
@@ -28,6 +29,7 @@ export function serverOptions(flags: ServeFlags, base = DEFAULTS): ServerOptions
   const serviceDomain = flags.serviceDomain ?? variable('SERVICE_DOMAIN') ?? base.serviceDomain;
   const myAddress = flags.myAddress ?? variable('MY_ADDRESS') ?? base.myAddress;
   const timeScale = flags.timeScale ?? variable('TIME_SCALE');
+  const maxGuests = flags.maxGuests ?? variable('MAX_GUESTS');
   const noBoot = variable('NO_BOOT');
   return {
     port: port === undefined ? base.port : readPort(port),
@@ -37,12 +39,13 @@ export function serverOptions(flags: ServeFlags, base = DEFAULTS): ServerOptions
     serviceDomain: serviceDomain && readDomain(serviceDomain),
     myAddress: myAddress && readAddress(myAddress),
     timeScale: timeScale === undefined ? base.timeScale : readTimeScale(timeScale),
+    maxGuests: maxGuests === undefined ? base.maxGuests : readMaxGuests(maxGuests),
     boot: flags.boot !== false && (noBoot === undefined ? base.boot : /^(0|false|no)$/i.test(noBoot)),
   };
 }
 
 export function asFlags(options: ServerOptions): string[] {
-  const { port, egress, mirrors, images, serviceDomain, myAddress, timeScale, boot } = options;
+  const { port, egress, mirrors, images, serviceDomain, myAddress, timeScale, maxGuests, boot } = options;
   return [
     `--egress=${egress}`,
     ...(port === undefined ? [] : [`--port=${port}`]),
@@ -51,6 +54,7 @@ export function asFlags(options: ServerOptions): string[] {
     ...(serviceDomain ? [`--service-domain=${serviceDomain}`] : []),
     ...(myAddress ? [`--my-address=${myAddress}`] : []),
     ...(timeScale ? [`--time-scale=${timeScale}`] : []),
+    ...(maxGuests ? [`--max-guests=${maxGuests}`] : []),
     ...(boot ? [] : ['--no-boot']),
   ];
 }
@@ -63,6 +67,11 @@ function readPort(text: string): number {
 function readTimeScale(text: string): number {
   if (/^\d+(\.\d+)?$/.test(text) && Number(text) >= 1 && Number(text) <= 1000) return Number(text);
   throw new UsageError(`The time scale must be a number from 1 to 1000, not "${text}".`);
+}
+
+function readMaxGuests(text: string): number {
+  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
+  throw new UsageError(`--max-guests must be a whole number from 1 to 9999, not "${text}".`);
 }
 
 function readEgress(text: string): ServerOptions['egress'] {

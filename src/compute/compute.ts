@@ -47,6 +47,9 @@ export interface GuestProcess {
 
 /** Machines and their networks. Every method is safe to call twice, and removing what is absent succeeds. */
 export interface Compute {
+  /** Of the machine that runs the guests, which may be a virtual or a remote one. */
+  readonly memoryBytes: number;
+
   /** Builds the image unless it is cached. Concurrent calls share one build. */
   prepareImage(request: ImageRequest, progress: (line: string) => void): Promise<GuestImage>;
 

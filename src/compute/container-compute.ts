@@ -77,6 +77,7 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   }
 
   return {
+    memoryBytes: engine.memoryBytes,
     prepareImage: (request, progress) => images.prepare(request, progress),
     packageSources: () => images.packageSources(),
     describeEngine: () => {

@@ -16,6 +16,20 @@ export interface Notice {
   path?: JsonPath;
 }
 
+export interface Signal {
+  uniqueId: string;
+  status: 'SUCCESS' | 'FAILURE';
+}
+
+/** What has been sent to one operation on a resource. */
+export interface SignalInbox {
+  received(): Signal[];
+  /** The instances that are known to send nothing more. */
+  silentSenders(): string[];
+  /** Resolves when either may have changed. */
+  changed(signal: AbortSignal): Promise<unknown>;
+}
+
 /** The stack that a resource stands for. */
 export interface ChildRequest {
   templateUrl: string;
@@ -55,7 +69,10 @@ export interface Resource<Properties> {
   readonly abort: AbortSignal;
   /** Whether this operation undoes a failed one. */
   readonly rollingBack: boolean;
-  readonly hasCreationPolicy: boolean;
+  readonly creationPolicy: JsonObject | undefined;
+  /** In a rollback, that of the template which is being restored. */
+  readonly updatePolicy: JsonObject | undefined;
+  readonly signals: SignalInbox;
   readonly child: ChildStack;
 
   /** Records the physical id and returns it. Call it in the same turn as the store write that made the thing. */
@@ -93,13 +110,15 @@ export interface ResourceHandler<Properties, Services> {
   /** The attributes as they are now, for a type whose attributes other resources can change. */
   read?(physicalId: string, services: Services): Attributes | undefined;
   /** Decides for a changed property whose schema says that it may need replacement. The default is no. */
-  replaces?(property: string, previous: Properties, next: Properties): boolean;
+  replaces?(property: string, previous: Properties, next: Properties, updatePolicy?: JsonObject): boolean;
   /** The property that holds a name of the user's choosing, which forbids replacement while it stays the same. */
   nameProperty?: string;
   /** The engine holds the resource in progress until its CreationPolicy is met. */
   acceptsSignals?: boolean;
   /** Without this, a signal counts only if its unique id is the physical id. */
   countsAnySignal?: boolean;
+  /** For a type that stands for several instances: those whose signals count. Such a handler waits for them itself. */
+  signalSenders?(physicalId: string, region: string, services: Services): string[];
   /** What AWS calls the type when it refuses a signal to it. */
   signalledAs?: string;
   /** For a type that stands for a stack, so that a change set can look inside it. */

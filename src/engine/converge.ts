@@ -80,7 +80,7 @@ function planUpdate(
     }
 
     if (needsHandler) updated.properties = next.properties = handlerProperties(phase, next);
-    const replacing = needsReplacement(handler, record, next.properties, changed);
+    const replacing = needsReplacement(handler, record, next, changed);
     if (!phase.rollingBack) checkPermitted(phase, record, next, replacing);
     if (replacing) return replace(phase, record, next);
     if (changed.length > 0) phase.engine.journal.dropNotices(stack.id, record.id, changed);

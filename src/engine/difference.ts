@@ -33,11 +33,14 @@ export function namePropertyOf(handler: ResourceHandler<unknown, unknown>, type:
 export function needsReplacement(
   handler: ResourceHandler<unknown, unknown>,
   record: ResourceRecord,
-  next: JsonObject,
+  next: ResourceRecord,
   changed: string[],
 ): boolean {
   return changed.some((property) => {
     const rule = replacementRule(record.type, property);
-    return rule === 'yes' || (rule === 'maybe' && handler.replaces?.(property, record.properties, next));
+    return (
+      rule === 'yes' ||
+      (rule === 'maybe' && handler.replaces?.(property, record.properties, next.properties, next.resolved.updatePolicy))
+    );
   });
 }

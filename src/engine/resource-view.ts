@@ -25,7 +25,13 @@ export function resourceView(phase: Phase, record: ResourceRecord, work: Work, a
     checkpoint: work.checkpoint,
     abort,
     rollingBack: phase.rollingBack,
-    hasCreationPolicy: record.resolved.creationPolicy !== undefined,
+    creationPolicy: record.resolved.creationPolicy,
+    updatePolicy: record.resolved.updatePolicy,
+    signals: {
+      received: () => engine.signals.list(stack.id, work.token),
+      silentSenders: () => engine.signals.silentSenders(stack.id, work.token),
+      changed: (signal) => engine.signals.next(stack.id, signal),
+    },
     get physicalId() {
       return record.physicalId;
     },

@@ -1,17 +1,13 @@
 import { EventEmitter, once } from 'node:events';
 import type { Collection } from '../store/collection.ts';
 import type { Store } from '../store/store.ts';
-
-export interface Signal {
-  uniqueId: string;
-  status: 'SUCCESS' | 'FAILURE';
-}
+import type { Signal } from './contract.ts';
 
 /** Signals sent by SignalResource, kept by the token of the work they were sent to. */
 export class Signals {
   private readonly received: Collection<Signal[]>;
   private readonly assumed: Collection<string[]>;
-  private readonly abandoned: Collection<true>;
+  private readonly abandoned: Collection<string[]>;
   private readonly arrivals = new EventEmitter().setMaxListeners(0);
 
   constructor(store: Store) {
@@ -43,14 +39,14 @@ export class Signals {
     return this.assumed.list(stackId).some((targets) => targets.includes(logicalId));
   }
 
-  /** Ends a wait early, as its time-out would, because what was to signal has ended. */
-  abandon(stackId: string, token: string): void {
-    this.abandoned.put(stackId, token, true);
+  /** Says that an instance will send nothing more. A wait that needed it to ends early, as its time-out would. */
+  abandon(stackId: string, token: string, instanceId: string): void {
+    this.abandoned.put(stackId, token, [...this.silentSenders(stackId, token), instanceId]);
     this.arrivals.emit(stackId);
   }
 
-  isAbandoned(stackId: string, token: string): boolean {
-    return this.abandoned.get(stackId, token) === true;
+  silentSenders(stackId: string, token: string): string[] {
+    return this.abandoned.get(stackId, token) ?? [];
   }
 
   /** Resolves when something has arrived for the stack. */

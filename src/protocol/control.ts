@@ -18,6 +18,8 @@ export interface ServerOptions {
   myAddress?: string;
   /** How many times shorter our own waits are than AWS's. */
   timeScale?: number;
+  /** How many instances may run at once. Unset, it follows from the memory there is. */
+  maxGuests?: number;
 }
 
 export interface ServerStatus {

@@ -117,7 +117,7 @@ async function assemble(
     log,
   };
   const imageOverrides = new Map(options.images.map(({ id, reference }) => [id, reference]));
-  const services = createServices(context, { compute, imageOverrides });
+  const services = createServices(context, { compute, imageOverrides, maxGuests: options.maxGuests });
   const engine = new Engine(engineEnvironment(services, egress, options));
   const status = { pid: process.pid, endpoint: endpointAt(port), options, engine: compute?.describeEngine() };
   const parts: Parts = { home, status, services, engine, egress, compute };

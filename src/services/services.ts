@@ -29,7 +29,7 @@ export interface Services {
 
 export function createServices(
   context: ServiceContext,
-  machines: Pick<Ec2Dependencies, 'compute' | 'imageOverrides'>,
+  machines: Pick<Ec2Dependencies, 'compute' | 'imageOverrides' | 'maxGuests'>,
 ): Services {
   const iam = new Iam(context);
   const redactor = new Redactor(context.store);

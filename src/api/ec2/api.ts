@@ -5,6 +5,7 @@ import { gatewayActions } from './gateways.ts';
 import { instanceAttributeActions } from './instance-attributes.ts';
 import { instanceActions } from './instances.ts';
 import { keyPairActions } from './key-pairs.ts';
+import { launchTemplateActions } from './launch-templates.ts';
 import { routeTableActions } from './route-tables.ts';
 import { securityGroupActions } from './security-groups.ts';
 import { subnetActions } from './subnets.ts';
@@ -23,6 +24,7 @@ export const ec2Api = defineApi({
     ...instanceActions,
     ...instanceAttributeActions,
     ...keyPairActions,
+    ...launchTemplateActions,
     ...routeTableActions,
     ...securityGroupActions,
     ...subnetActions,

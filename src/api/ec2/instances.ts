@@ -40,6 +40,7 @@ function named(region: Region, { InstanceIds = [] }: { InstanceIds?: string[] })
 /** Acts on all of the instances or on none, and answers without waiting for their guests. */
 function command(name: InstanceCommand, instances: Instance[], region: Region, call: Call): Sdk.InstanceStateChange[] {
   for (const instance of instances) checkCommand(instance, name);
+  if (name === 'start') region.account.checkCapacity(instances.filter(({ state }) => state === 'stopped').length);
   return instances.map((instance) => {
     const CurrentState = stateOf(applyCommand(region, instance.id, name));
     call.services.ec2.instances.settleSoon(instance.id);

@@ -12,6 +12,7 @@ export interface ContainerEngine {
   version: string;
   /** As OCI names it: `amd64`, `arm64`. */
   architecture: string;
+  memoryBytes: number;
   rootless: boolean;
   cgroupVersion: 1 | 2;
   /** The `SecurityOpt` entries that lift this engine's AppArmor or SELinux confinement, which forbids every mount. */
@@ -73,6 +74,7 @@ function usualSockets(): string[] {
 
 interface EngineInfo {
   CgroupVersion?: string;
+  MemTotal: number;
   SecurityOptions?: string[];
 }
 
@@ -85,6 +87,7 @@ async function describeEngine(docker: Dockerode): Promise<ContainerEngine> {
     kind: version.Components?.some(({ Name }) => Name.includes('Podman')) ? 'podman' : 'docker',
     version: version.Version,
     architecture: version.Arch,
+    memoryBytes: info.MemTotal,
     rootless: has('rootless'),
     cgroupVersion: info.CgroupVersion === '2' ? 2 : 1,
     unconfined: [...(has('apparmor') ? ['apparmor=unconfined'] : []), ...(has('selinux') ? ['label=disable'] : [])],

@@ -1,7 +1,7 @@
+import type { Signal } from '../contract.ts';
 import type { Engine } from '../engine.ts';
 import { validationError } from '../errors.ts';
 import type { ResourceRecord, Stack } from '../records.ts';
-import type { Signal } from '../signals.ts';
 
 export function requireResource(engine: Engine, stack: Stack, logicalId: string, stackName: string): ResourceRecord {
   const record = engine.resources.get(stack.id, logicalId);
@@ -21,12 +21,15 @@ export function signalResource(engine: Engine, stack: Stack, logicalId: string, 
   }
   if (!work) throw validationError(`Resource ${logicalId} is in ${status} state and cannot be signaled`);
 
-  if (!handler.countsAnySignal && signal.uniqueId !== physicalId) {
-    const message = `A signal with UniqueId ${signal.uniqueId} does not count: AWS wants the instance's own id, ${physicalId}.`;
+  const senders = handler.signalSenders?.(physicalId, stack.region, engine.environment.services);
+  if (!handler.countsAnySignal && !(senders ?? [physicalId]).includes(signal.uniqueId)) {
+    const wanted = senders ? "the id of one of the group's instances" : `the instance's own id, ${physicalId}`;
+    const message = `A signal with UniqueId ${signal.uniqueId} does not count: AWS wants ${wanted}.`;
     return engine.journal.addNotice(stack, logicalId, { kind: 'note', message, path: ['CreationPolicy'] });
   }
-  // A failure shows as the resource's own, a moment later.
-  if (!engine.signals.add(stack.id, work.token, signal) || signal.status === 'FAILURE') return;
-  const reason = `Received SUCCESS signal with UniqueId ${signal.uniqueId}`;
+  if (!engine.signals.add(stack.id, work.token, signal)) return;
+  // Outside a group, a failure shows as the resource's own a moment later.
+  if (signal.status === 'FAILURE' && !senders) return;
+  const reason = `Received ${signal.status} signal with UniqueId ${signal.uniqueId}`;
   engine.journal.record(stack, { logicalId, physicalId, type, status, reason, properties: record.resolved.properties });
 }

@@ -14,8 +14,7 @@ const TOO_FEW = ' Signals with one id count once: lower Count, or give each sign
 
 export const waitCondition: Handler<Properties> = {
   create(resource, { waitHandles }) {
-    if (resource.properties.Handle !== undefined || !resource.hasCreationPolicy)
-      return awaitHandle(resource, waitHandles);
+    if (resource.properties.Handle !== undefined || !resource.creationPolicy) return awaitHandle(resource, waitHandles);
     resource.identify(`${resource.stack.id}/${resource.logicalId}`);
     return { Data: '{}' };
   },

@@ -3,19 +3,18 @@ import { type Resource, ResourceFailure } from '../../engine/contract.ts';
 import type { Ec2, Instance } from '../../services/ec2/ec2.ts';
 import { architectureOfType } from '../../services/ec2/instance-types.ts';
 
-const IMAGE_PATH = ['Properties', 'ImageId'];
-
 /** Gets an instance's image ready, and says where it differs from what AWS would boot. */
 export async function prepareImage(
   resource: Resource<unknown>,
   ec2: Ec2,
   instance: Instance,
+  property = 'ImageId',
 ): Promise<GuestImage | undefined> {
   if (!ec2.dependencies.compute) return undefined;
   // Before the build, so that a strict stack is refused at once.
-  noteSubstitution(resource, instance, instance.imageChoice.substitution);
+  noteSubstitution(resource, instance, property, instance.imageChoice.substitution);
   const image = await ec2.instances.prepareImage(instance, (line) => resource.progress(line), resource.abort);
-  noteSubstitution(resource, instance, image?.substitution);
+  noteSubstitution(resource, instance, property, image?.substitution);
 
   const wanted = architectureOfType(instance.type);
   const actual = process.arch === 'arm64' ? 'arm64' : 'x86_64';
@@ -26,11 +25,17 @@ export async function prepareImage(
   return image;
 }
 
-function noteSubstitution(resource: Resource<unknown>, { imageId }: Instance, message: string | undefined): void {
+function noteSubstitution(
+  resource: Resource<unknown>,
+  { imageId }: Instance,
+  property: string,
+  message: string | undefined,
+): void {
   if (!message) return;
-  if (!resource.stack.strict) return resource.notice({ kind: 'stand-in', message, path: IMAGE_PATH });
+  const path = ['Properties', property];
+  if (!resource.stack.strict) return resource.notice({ kind: 'stand-in', message, path });
   throw new ResourceFailure(`A strict stack refuses a stand-in image. ${message}`, {
     explanation: `Start the server with --image ${imageId}=REF to boot an image of your own, or leave out --strict.`,
-    path: IMAGE_PATH,
+    path,
   });
 }

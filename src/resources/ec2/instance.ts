@@ -10,6 +10,7 @@ import { declareTags } from '../../services/ec2/tags.ts';
 import type { Handler } from '../handler.ts';
 import { prepareImage } from './instance-image.ts';
 import { noteIgnoredLaunchData } from './launch-notices.ts';
+import { requireVersionNumber } from './launch-template-version.ts';
 import { type Tagged, tagsOf } from './lifecycle.ts';
 import { lenient } from './notices.ts';
 
@@ -21,7 +22,7 @@ interface Properties extends Omit<LaunchData, 'IamInstanceProfile' | 'NetworkInt
 }
 
 /** EC2 takes so long to boot that these are in place before user data runs, with or without a DependsOn. */
-const NETWORK_TYPES = [
+export const NETWORK_TYPES = [
   'VPCGatewayAttachment',
   'Route',
   'SubnetRouteTableAssociation',
@@ -94,6 +95,7 @@ function readRequest(resource: Resource<Properties>): LaunchRequest {
       Groups: GroupSet,
     })),
   };
+  requireVersionNumber(LaunchTemplate, 'LaunchTemplate');
   noteIgnoredLaunchData(resource, data, ['Properties']);
   if (data.SecurityGroups?.some((name) => name.startsWith('sg-'))) {
     lenient(resource, 'SecurityGroups', 'AWS documents SecurityGroups as taking names. Put ids in SecurityGroupIds.');

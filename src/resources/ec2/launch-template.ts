@@ -1,28 +1,36 @@
 import type { LaunchData } from '../../services/ec2/launch-data.ts';
-import { createLaunchTemplate, setLatestVersion } from '../../services/ec2/launch-templates.ts';
+import { createLaunchTemplate, DEFAULT_VERSION, setLatestVersion } from '../../services/ec2/launch-templates.ts';
 import { declareTags } from '../../services/ec2/tags.ts';
 import { noteIgnoredLaunchData } from './launch-notices.ts';
-import { ec2Handler, tagsOf } from './lifecycle.ts';
+import { declarationOf, ec2Handler, tagsOf } from './lifecycle.ts';
 
 interface Properties {
   LaunchTemplateName?: string;
   LaunchTemplateData: LaunchData;
+  VersionDescription?: string;
   TagSpecifications?: LaunchData['TagSpecifications'];
 }
 
+const DATA_PATH = ['Properties', 'LaunchTemplateData'];
+
 export const launchTemplate = ec2Handler<Properties>({
   make(region, resource) {
-    const { LaunchTemplateName, LaunchTemplateData } = resource.properties;
-    return createLaunchTemplate(region, LaunchTemplateName || resource.generateName(128), LaunchTemplateData).id;
+    const { LaunchTemplateName, LaunchTemplateData: data, VersionDescription: description } = resource.properties;
+    return createLaunchTemplate(region, LaunchTemplateName || resource.generateName(128), { data, description }).id;
   },
 
   configure(region, id, resource) {
-    const { LaunchTemplateData, TagSpecifications = [] } = resource.properties;
-    noteIgnoredLaunchData(resource, LaunchTemplateData, ['Properties', 'LaunchTemplateData']);
-    const { versions } = setLatestVersion(region, id, LaunchTemplateData);
+    const { LaunchTemplateData: data, VersionDescription: description, TagSpecifications = [] } = resource.properties;
+    noteIgnoredLaunchData(resource, data, DATA_PATH);
+    const { versions } = setLatestVersion(region, id, { data, description });
+    region.launchTemplates.update(id, { declaration: declarationOf(resource, DATA_PATH) });
     const tags = TagSpecifications.flatMap(({ Tags = [] }) => Tags);
     declareTags(region.launchTemplates, id, tagsOf(resource, tags));
-    return { LaunchTemplateId: id, LatestVersionNumber: String(versions.length), DefaultVersionNumber: '1' };
+    return {
+      LaunchTemplateId: id,
+      LatestVersionNumber: String(versions.length),
+      DefaultVersionNumber: String(DEFAULT_VERSION),
+    };
   },
 
   remove: (region, id) => region.launchTemplates.delete(id),

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attributes, Resource } from '../../engine/contract.ts';
 import { ApiError } from '../../protocol/api-error.ts';
+import type { JsonPath } from '../../protocol/json.ts';
 import type { Ec2 } from '../../services/ec2/ec2.ts';
+import type { Declaration } from '../../services/ec2/model.ts';
 import type { Region } from '../../services/ec2/region.ts';
 import { checkTags, mergeTags } from '../../services/ec2/tags.ts';
 import type { Tag } from '../../services/tags.ts';
@@ -50,6 +52,11 @@ export function ec2Handler<Properties>(lifecycle: Lifecycle<Properties>): Handle
 /** The stack's tags, under the resource's own. */
 export function tagsOf(resource: Resource<unknown>, own: Tag[] | undefined): Tag[] {
   return mergeTags(resource.stackTags, checkTags(own));
+}
+
+/** `dataPath` leads to the properties that hold its user data. */
+export function declarationOf({ stack, logicalId, metadata }: Resource<unknown>, dataPath: JsonPath): Declaration {
+  return { stackId: stack.id, logicalId, metadata, userDataPath: ['Resources', logicalId, ...dataPath, 'UserData'] };
 }
 
 /**

@@ -32,7 +32,8 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
       signals.some(({ uniqueId }) => uniqueId === instance.id);
     for (const target of new Set([logicalId, ...resourcesSignalledBy(text)])) {
       const token = engine.resources.get(stackId, target)?.work?.token;
-      if (token && !hasSignalled(engine.signals.list(stackId, token))) engine.signals.abandon(stackId, token);
+      if (token && !hasSignalled(engine.signals.list(stackId, token)))
+        engine.signals.abandon(stackId, token, instance.id);
     }
     for (const url of handlesSignalledBy(text)) {
       if (!hasSignalled(services.waitHandles.find(url)?.signals ?? []))

@@ -1,7 +1,8 @@
 import type { Compute } from '../../compute/compute.ts';
 import type { ServiceContext } from '../context.ts';
+import { guestLimitFor } from './capacity.ts';
 import { Instances } from './instances.ts';
-import { type LaunchRequest, launchInstance } from './launch.ts';
+import { draftInstance, type LaunchRequest, launchInstance } from './launch.ts';
 import type { Instance } from './model.ts';
 import { type ParameterLookups, parameterLookups } from './parameter-lookups.ts';
 import type { Account, Region } from './region.ts';
@@ -16,6 +17,8 @@ export interface Ec2Dependencies extends Pick<Account, 'findInstanceProfile'> {
   compute: Compute | undefined;
   /** OCI references by image id, from `--image`. */
   imageOverrides: ReadonlyMap<string, string>;
+  /** From `--max-guests`. */
+  maxGuests?: number;
 }
 
 export class Ec2 {
@@ -27,7 +30,8 @@ export class Ec2 {
     context: ServiceContext,
     readonly dependencies: Ec2Dependencies,
   ) {
-    this.regions = new Regions(context, (nameOrArn) => dependencies.findInstanceProfile(nameOrArn));
+    const guestLimit = dependencies.maxGuests ?? guestLimitFor(dependencies.compute?.memoryBytes);
+    this.regions = new Regions(context, (nameOrArn) => dependencies.findInstanceProfile(nameOrArn), guestLimit);
     this.routers = new Routers(context, dependencies.compute);
     this.instances = new Instances(context, dependencies.compute, this.regions, this.routers);
   }
@@ -59,6 +63,11 @@ export class Ec2 {
   /** Stores a pending instance. Follow it with `instances.prepareImage` and `instances.boot`. */
   launch(regionName: string, request: LaunchRequest): Instance {
     return launchInstance(this.region(regionName), request, this.dependencies.imageOverrides);
+  }
+
+  /** Checks a request as `launch` does, and stores nothing. */
+  dryRun(regionName: string, request: LaunchRequest): Instance {
+    return draftInstance(this.region(regionName), request, this.dependencies.imageOverrides);
   }
 
   parameterLookups(regionName: string): ParameterLookups {

@@ -46,6 +46,7 @@ export function applyCommand(region: Region, id: string, command: InstanceComman
   checkCommand(instance, command);
   const { intent, from } = COMMANDS[command];
   if (!from.includes(instance.state)) return instance;
+  if (command === 'start') region.account.checkCapacity(1);
   const changes =
     command === 'start' ? { stateReason: undefined, launchedAt: Date.now() } : { stateReason: USER_SHUTDOWN };
   return enterState(region, id, intent, changes);

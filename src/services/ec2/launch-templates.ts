@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { ApiError } from '../../protocol/api-error.ts';
 import { invalidCombination } from './errors.ts';
 import { newId } from './ids.ts';
-import { checkUserData, type LaunchData } from './launch-data.ts';
-import type { LaunchTemplate } from './model.ts';
+import { checkUserData } from './launch-data.ts';
+import type { LaunchTemplate, LaunchTemplateVersion } from './model.ts';
 import type { Region } from './region.ts';
 
 export interface LaunchTemplateReference {
@@ -12,7 +12,11 @@ export interface LaunchTemplateReference {
   Version?: string;
 }
 
-export function createLaunchTemplate(region: Region, name: string, data: LaunchData): LaunchTemplate {
+export const DEFAULT_VERSION = 1;
+
+type Content = Pick<LaunchTemplateVersion, 'data' | 'description'>;
+
+export function createLaunchTemplate(region: Region, name: string, content: Content): LaunchTemplate {
   if (!/^[\w().\-/]{3,128}$/.test(name)) {
     throw new ApiError(
       'InvalidLaunchTemplateName.MalformedException',
@@ -22,26 +26,31 @@ export function createLaunchTemplate(region: Region, name: string, data: LaunchD
   if (findNamed(region, name)) {
     throw new ApiError('InvalidLaunchTemplateName.AlreadyExistsException', 'Launch template name already in use.');
   }
-  return region.launchTemplates.put({ id: newId('lt'), name, versions: [checked(data)], tags: [] });
+  return region.launchTemplates.put({ id: newId('lt'), name, versions: [newVersion(1, content)], tags: [] });
 }
 
-/** Adds a version, unless the latest already holds this data. */
-export function setLatestVersion(region: Region, id: string, data: LaunchData): LaunchTemplate {
+/** Adds a version, unless the latest already holds this. */
+export function setLatestVersion(region: Region, id: string, content: Content): LaunchTemplate {
   const template = region.launchTemplates.get(id);
-  if (isDeepStrictEqual(structuredClone(template.versions.at(-1)), structuredClone(data))) return template;
-  return region.launchTemplates.update(id, { versions: [...template.versions, checked(data)] });
+  const { versions } = template;
+  if (sameContent(versionOf(template, '$Latest'), content)) return template;
+  return region.launchTemplates.update(id, { versions: [...versions, newVersion(versions.length + 1, content)] });
 }
 
-export function launchTemplateData(region: Region, reference: LaunchTemplateReference): LaunchData {
-  const { versions } = templateOf(region, reference);
-  const { Version = '$Default' } = reference;
-  const number = Version === '$Latest' ? versions.length : Version === '$Default' ? 1 : Number(Version);
-  const data = versions[number - 1];
-  if (data) return data;
-  throw new ApiError('InvalidLaunchTemplateId.VersionNotFound', `Launch template version ${Version} does not exist.`);
+export function sameContent(one: Content, other: Content): boolean {
+  return (
+    one.description === other.description && isDeepStrictEqual(structuredClone(one.data), structuredClone(other.data))
+  );
 }
 
-function templateOf(
+export function versionOf({ versions }: LaunchTemplate, name = '$Default'): LaunchTemplateVersion {
+  const number = name === '$Latest' ? versions.length : name === '$Default' ? DEFAULT_VERSION : Number(name);
+  const version = versions[number - 1];
+  if (version) return version;
+  throw new ApiError('InvalidLaunchTemplateId.VersionNotFound', `Launch template version ${name} does not exist.`);
+}
+
+export function launchTemplateOf(
   region: Region,
   { LaunchTemplateId: id, LaunchTemplateName: name }: LaunchTemplateReference,
 ): LaunchTemplate {
@@ -60,7 +69,7 @@ function findNamed(region: Region, name: string): LaunchTemplate | undefined {
 }
 
 /** EC2 checks little else until something is launched. */
-function checked(data: LaunchData): LaunchData {
+function newVersion(number: number, { data, description }: Content): LaunchTemplateVersion {
   checkUserData(data.UserData, 'InvalidUserData.Malformed');
-  return data;
+  return { number, description, createdAt: Date.now(), data };
 }

@@ -7,8 +7,8 @@ import { checkImageId, chooseImage } from './image-catalogue.ts';
 import { settingsFrom } from './instance-settings.ts';
 import { keyPairNamed } from './key-pairs.ts';
 import { type LaunchData, overlay } from './launch-data.ts';
-import { type LaunchTemplateReference, launchTemplateData } from './launch-templates.ts';
-import type { Instance } from './model.ts';
+import { type LaunchTemplateReference, launchTemplateOf, versionOf } from './launch-templates.ts';
+import type { Declaration, Instance } from './model.ts';
 import { besideInterfaces, place } from './placement.ts';
 import type { Region } from './region.ts';
 import { checkTags, mergeTags } from './tags.ts';
@@ -18,6 +18,8 @@ export interface LaunchRequest {
   token: string;
   data: LaunchData;
   launchTemplate?: LaunchTemplateReference;
+  /** The launch configuration that `data` is from. */
+  declaration?: Declaration;
   tags: Tag[];
   stackId?: string;
   logicalId?: string;
@@ -30,7 +32,10 @@ export function effectiveData(region: Region, request: Pick<LaunchRequest, 'data
   const own = overlay({}, request.data);
   if (own.NetworkInterfaces && own.SubnetId) throw besideInterfaces('subnet ID');
   if (own.NetworkInterfaces && own.PrivateIpAddress) throw besideInterfaces('private IP address');
-  return request.launchTemplate ? overlay(launchTemplateData(region, request.launchTemplate), own) : own;
+  const { launchTemplate } = request;
+  return launchTemplate
+    ? overlay(versionOf(launchTemplateOf(region, launchTemplate), launchTemplate.Version).data, own)
+    : own;
 }
 
 export function instanceTags(data: LaunchData, tags: Tag[]): Tag[] {
@@ -51,24 +56,38 @@ export function launchInstance(
   request: LaunchRequest,
   imageOverrides: ReadonlyMap<string, string>,
 ): Instance {
-  const { token, stackId, logicalId } = request;
-  const earlier = region.instances.list().find((instance) => instance.token === token);
+  const earlier = region.instances.list().find((instance) => instance.token === request.token);
   if (earlier) return earlier;
+  const instance = draftInstance(region, request, imageOverrides);
+  region.account.checkCapacity(1);
+  return region.instances.put(withPublicAddress(region, instance));
+}
 
+/** The instance that a request would launch, for a dry run. */
+export function draftInstance(
+  region: Region,
+  request: LaunchRequest,
+  imageOverrides: ReadonlyMap<string, string>,
+): Instance {
+  const { token, stackId, logicalId, launchTemplate } = request;
+  const source = launchTemplate ? launchTemplateOf(region, launchTemplate).declaration : request.declaration;
+  const holdsUserData = source && source.stackId === stackId && !(launchTemplate && request.data.UserData);
   const data = effectiveData(region, request);
   const written = required('ImageId', data.ImageId);
   const imageId = imageOverrides.has(written) ? written : checkImageId(written, region.name);
   const placement = place(region, data);
   const settings = settingsFrom(region, { imageId, subnetId: placement.subnetId }, data);
   const keyPair = data.KeyName ? keyPairNamed(region, data.KeyName) : undefined;
-  const bootstrap = `${Buffer.from(settings.userData ?? '', 'base64').toString()}\n${request.bootstrapHint ?? ''}`;
+  const script = Buffer.from(settings.userData ?? '', 'base64').toString();
+  const bootstrap = [script, request.bootstrapHint, JSON.stringify(source?.metadata)].join('\n');
   const tags = instanceTags(data, request.tags);
-  const instance: Instance = {
+  return {
     id: newId('i'),
     region: region.name,
     token,
     stackId,
     logicalId,
+    launchedFrom: holdsUserData ? { logicalId: source.logicalId, userDataPath: source.userDataPath } : undefined,
     state: 'pending',
     launchedAt: Date.now(),
     held: true,
@@ -81,5 +100,4 @@ export function launchInstance(
     ...placement,
     ...settings,
   };
-  return region.instances.put(withPublicAddress(region, instance));
 }

@@ -1,4 +1,5 @@
 import type { GuestImage } from '../../compute/compute.ts';
+import type { JsonObject, JsonPath } from '../../protocol/json.ts';
 import type { Tag } from '../tags.ts';
 import type { ImageChoice } from './image-catalogue.ts';
 import type { LaunchData } from './launch-data.ts';
@@ -124,10 +125,26 @@ export interface NetworkInterface extends Entity {
   securityGroupIds: string[];
 }
 
+/** The stack resource that a launch template or a launch configuration is. */
+export interface Declaration {
+  stackId: string;
+  logicalId: string;
+  userDataPath: JsonPath;
+  metadata?: JsonObject;
+}
+
+export interface LaunchTemplateVersion {
+  number: number;
+  description?: string;
+  createdAt: number;
+  data: LaunchData;
+}
+
 export interface LaunchTemplate extends Entity {
   name: string;
   /** Version 1, which is the default, comes first. */
-  versions: LaunchData[];
+  versions: LaunchTemplateVersion[];
+  declaration?: Declaration;
 }
 
 /** `pending`, `stopping` and `shutting-down` are intents, which a restarted server carries out. */
@@ -158,6 +175,8 @@ export interface Instance extends Entity, InstanceSettings {
   token: string;
   stackId?: string;
   logicalId?: string;
+  /** The resource of its stack that holds its user data, when that is not its own. */
+  launchedFrom?: Pick<Declaration, 'logicalId' | 'userDataPath'>;
   state: InstanceState;
   stateReason?: { code: string; message: string };
   launchedAt: number;

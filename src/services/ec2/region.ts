@@ -8,6 +8,8 @@ export interface Account {
   findInstanceProfile(nameOrArn: string): { arn: string; id: string; roleName?: string } | undefined;
   /** A public address that nothing in any region holds. */
   freePublicAddress(): string;
+  /** Throws unless this many more instances may run. */
+  checkCapacity(more: number): void;
 }
 
 /** All that EC2 holds in one region. The functions that act on it are synchronous, so each is one atomic write. */

@@ -1,5 +1,6 @@
 import type { Collection } from '../../store/collection.ts';
 import type { ServiceContext } from '../context.ts';
+import { checkCapacity } from './capacity.ts';
 import { createDefaultVpc } from './default-vpc.ts';
 import { choosePublicAddress } from './public-addresses.ts';
 import { type Account, Region } from './region.ts';
@@ -14,9 +15,15 @@ export class Regions {
   constructor(
     private readonly context: ServiceContext,
     findInstanceProfile: Account['findInstanceProfile'],
+    guestLimit: number,
   ) {
     this.used = context.store.collection('ec2.region');
-    this.account = { id: context.accountId, findInstanceProfile, freePublicAddress: () => this.freePublicAddress() };
+    this.account = {
+      id: context.accountId,
+      findInstanceProfile,
+      freePublicAddress: () => this.freePublicAddress(),
+      checkCapacity: (more) => checkCapacity(this.all(), guestLimit, more),
+    };
   }
 
   get(name: string): Region {

@@ -1,0 +1,26 @@
+import { ApiError } from '../../protocol/api-error.ts';
+import type { Region } from './region.ts';
+
+/** An idle guest holds a fraction of this. One that installs packages or runs a database needs about all of it. */
+const BYTES_PER_GUEST = 256 * 1024 * 1024;
+/** Records cost no memory to speak of, but a mistyped size should still get an answer. */
+const MOST_RECORDS = 1000;
+
+export function guestLimitFor(memoryBytes: number | undefined): number {
+  return memoryBytes === undefined ? MOST_RECORDS : Math.max(1, Math.floor(memoryBytes / BYTES_PER_GUEST));
+}
+
+/** Refuses to start more instances than the limit, which all regions share. */
+export function checkCapacity(regions: Region[], limit: number, more: number): void {
+  const running = regions
+    .flatMap((region) => region.instances.list())
+    .filter(({ state }) => state === 'pending' || state === 'running').length;
+  if (running + more <= limit) return;
+  throw new ApiError(
+    'InstanceLimitExceeded',
+    `You have requested more instances (${running + more}) than your current instance limit of ${limit} allows for the specified instance type.`,
+    {
+      explanation: `This server runs at most ${limit} instances at once. That is its limit and not AWS's: take a stack down, or serve with a higher --max-guests.`,
+    },
+  );
+}
