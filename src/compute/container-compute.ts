@@ -8,12 +8,13 @@ import { connectEngine } from './docker/connect.ts';
 import { execInGuest } from './docker/exec.ts';
 import { readConsole, readFile } from './docker/files.ts';
 import { Guests } from './guests.ts';
+import type { ImagesOptions } from './images/builder.ts';
 import { Images } from './images/images.ts';
 import { CertificateAuthority } from './network/certificate-authority.ts';
 import type { GuestHandlers } from './network/guest-calls.ts';
 import { Networks } from './network/networks.ts';
 
-export interface ComputeOptions extends GuestHandlers {
+export interface ComputeOptions extends GuestHandlers, Pick<ImagesOptions, 'aroundBuild'> {
   /** Labels this server's containers and is part of their names. */
   serverId: string;
   homeFolder: string;
@@ -39,7 +40,7 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   const { serverId, homeFolder, cacheFolder, egress, visitorAddress = VISITOR_ADDRESS, log } = options;
   const engine = await connectEngine({ runFolder: join(homeFolder, 'run'), log });
   const containers = new Containers(engine, serverId);
-  const images = new Images(engine, { cacheFolder, egress, log });
+  const images = new Images(engine, { cacheFolder, egress, log, aroundBuild: options.aroundBuild });
   const authority = new CertificateAuthority(join(homeFolder, 'authority'));
   const networks = new Networks({ ...options, visitorAddress, containers, images, authority });
   const haltListeners: ((instanceId: string) => void)[] = [];

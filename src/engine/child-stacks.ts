@@ -42,7 +42,7 @@ class DrivenChild implements ChildStack {
       const { timeoutInMinutes } = request;
       const operation = this.operation('CreateStack', {
         onFailure: 'DO_NOTHING',
-        deadline: deadlineAfter(timeoutInMinutes),
+        deadline: deadlineAfter(engine, timeoutInMinutes),
       });
       this.begin('CREATE_IN_PROGRESS', { definition, operation, timeoutInMinutes, disableRollback: true });
     }

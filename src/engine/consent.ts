@@ -44,3 +44,11 @@ export function checkAllowedTypes(template: Template, patterns: string[]): void 
   if (refused === undefined) return;
   throw validationError(`Resource type ${refused} is not allowed by parameter ResourceTypes [${patterns.join(', ')}]`);
 }
+
+export function checkServiceRole({ environment }: Engine, roleArn: string | undefined): void {
+  if (roleArn === undefined || environment.canAssumeRole(roleArn)) return;
+  throw validationError(
+    `Role ${roleArn} is invalid or cannot be assumed`,
+    'The role must exist and trust cloudformation.amazonaws.com.',
+  );
+}

@@ -1,4 +1,5 @@
 import type { JsonObject, JsonPath } from '../protocol/json.ts';
+import type { Clock } from './clock.ts';
 
 export interface Tag {
   Key: string;
@@ -60,6 +61,8 @@ export interface Resource<Properties> {
   readonly token: string;
   /** When its first run began, in epoch milliseconds. */
   readonly startedAt: number;
+  /** For the time-outs that a template sets. */
+  readonly clock: Clock;
   /** Unset until `identify` is called. */
   readonly physicalId: string | undefined;
   /** As the last create or update gave them. */

@@ -10,7 +10,7 @@ import { changedKeys, namePropertyOf, needsReplacement, tagsChanged } from './di
 import { fail } from './failure.ts';
 import { beginWork, perform } from './perform.ts';
 import type { Phase } from './phase.ts';
-import { resolverFor } from './preview.ts';
+import { resolveAfresh, resolverFor } from './preview.ts';
 import type { ResourceRecord } from './records.ts';
 import { remove } from './remove.ts';
 import { refusalByPolicy } from './stack-policy.ts';
@@ -168,7 +168,10 @@ function newRecord(phase: Phase, resource: BoundResource): ResourceRecord {
 }
 
 function resolve(phase: Phase, template: BoundTemplate, { logicalId }: BoundResource): ResourceRecord['resolved'] {
-  return template.resolveResource(logicalId, resolverFor(phase.engine, phase.stack.region, phase.resources));
+  const { engine, stack, resources } = phase;
+  return resolveAfresh(engine, resources, logicalId, (records) =>
+    template.resolveResource(logicalId, resolverFor(engine, stack.region, records)),
+  );
 }
 
 function handlerProperties({ engine, stack }: Phase, { type, resolved }: ResourceRecord): JsonObject {

@@ -22,7 +22,8 @@ export async function awaitCreationPolicy(
     return engine.journal.addNotice(stack, record.logicalId, { kind: 'lenient', message, path });
   }
 
-  work.signalsAwaitedSince ??= Date.now();
+  const { clock } = engine.environment;
+  work.signalsAwaitedSince ??= clock.now();
   phase.save(record);
   let missing = count;
   const isMet = (): boolean => missing <= 0 || engine.signals.isAssumed(stack.id, record.logicalId);
@@ -42,6 +43,7 @@ export async function awaitCreationPolicy(
     },
     changed: (signal) => engine.signals.next(stack.id, signal),
     deadline: work.signalsAwaitedSince + timeout.seconds * 1000,
+    clock,
     abort,
   });
   if (isMet()) return;

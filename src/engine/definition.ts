@@ -7,7 +7,7 @@ import { valueOfParameter } from '../template/parameter-types.ts';
 import { missingParameterValues, resolveParameters } from '../template/parameters.ts';
 import { checkRules } from '../template/rules.ts';
 import { expandTransforms } from '../template/transforms.ts';
-import { checkAllowedTypes, checkCapabilities, refuseRecordedTypes } from './consent.ts';
+import { checkAllowedTypes, checkCapabilities, checkServiceRole, refuseRecordedTypes } from './consent.ts';
 import type { Tag } from './contract.ts';
 import type { Engine } from './engine.ts';
 import { TemplateRefusal, validationError } from './errors.ts';
@@ -40,12 +40,7 @@ export async function prepareDefinition(
   const { text, origin, reviewed: _, allowedTypes, parameters: given, ...settings } = request;
   const missingTopic = settings.notificationArns.find((topic) => !engine.environment.hasTopic(topic));
   if (missingTopic) throw validationError(`Topic does not exist: ${missingTopic}`);
-  if (settings.roleArn !== undefined && !engine.environment.canAssumeRole(settings.roleArn)) {
-    throw validationError(
-      `Role ${settings.roleArn} is invalid or cannot be assumed`,
-      'The role must exist and trust cloudformation.amazonaws.com.',
-    );
-  }
+  checkServiceRole(engine, settings.roleArn);
   try {
     const original = engine.texts.parse(text);
     const parameters = resolveParameters(original, given, engine.environment.account(stack.region));

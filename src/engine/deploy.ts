@@ -8,6 +8,7 @@ import { StackFailure } from './errors.ts';
 import type { Phase } from './phase.ts';
 import { asTheyAreNow, importsOf, resolverFor, unknownResources } from './preview.ts';
 import type { Cause } from './records.ts';
+import { Siblings } from './siblings.ts';
 import { refusalByPolicy } from './stack-policy.ts';
 import { Walk } from './walk.ts';
 
@@ -62,11 +63,12 @@ function checkPreconditions(phase: Phase, template: BoundTemplate): void {
 /** Gives the reason for the failure, if there was one. The first failure cancels what is in flight. */
 async function convergeAll(phase: Phase, template: BoundTemplate): Promise<string | undefined> {
   const { stack } = phase;
+  const { environment } = phase.engine;
   const cancel = new AbortController();
   setMaxListeners(0, cancel.signal);
   const cancelAll = (): void => cancel.abort();
   const deadline = stack.status === 'CREATE_IN_PROGRESS' ? stack.operation?.deadline : undefined;
-  const timer = deadline && setTimeout(cancelAll, Math.min(deadline - Date.now(), 2 ** 31 - 1));
+  const disarm = deadline === undefined ? undefined : environment.clock.at(deadline, cancelAll);
   phase.interrupted.addEventListener('abort', cancelAll);
   if (phase.interrupted.aborted || describeFailures(phase) !== '') cancelAll();
 
@@ -77,39 +79,19 @@ async function convergeAll(phase: Phase, template: BoundTemplate): Promise<strin
     if (!succeeded) cancelAll();
     return succeeded;
   });
-  const isQuick = quickResources(phase, dependenciesOf);
+  const siblings = new Siblings(template, environment);
   phase.siblingsSettled = async (logicalId, types) => {
-    const siblings = [...template.resources.values()].filter(
-      (sibling) => sibling.logicalId !== logicalId && types.includes(sibling.type) && isQuick(sibling),
-    );
-    await Promise.allSettled(siblings.map((sibling) => walk.outcomeOf(sibling)));
+    await Promise.allSettled(siblings.claim(logicalId, types).map((sibling) => walk.outcomeOf(sibling)));
   };
 
   try {
     if (await walk.run(template.resources.values())) return undefined;
   } finally {
-    clearTimeout(timer);
+    disarm?.();
     phase.interrupted.removeEventListener('abort', cancelAll);
   }
-  if (deadline && Date.now() >= deadline) return 'Stack creation time exceeded the specified timeout';
+  if (deadline && environment.clock.now() >= deadline) return 'Stack creation time exceeded the specified timeout';
   return describeFailures(phase) || 'Resource creation cancelled';
-}
-
-/** A quick resource waits for no instance, signal or child stack, so waiting for it cannot deadlock. */
-function quickResources(
-  phase: Phase,
-  dependenciesOf: (resource: BoundResource) => BoundResource[],
-): (resource: BoundResource) => boolean {
-  const known = new Map<BoundResource, boolean>();
-  const isQuick = (resource: BoundResource): boolean => {
-    const handler = phase.engine.environment.handlerFor(resource.type);
-    const quick =
-      known.get(resource) ??
-      (!handler.acceptsSignals && !handler.childRequest && dependenciesOf(resource).every(isQuick));
-    known.set(resource, quick);
-    return quick;
-  };
-  return isQuick;
 }
 
 function describeFailures(phase: Phase): string {

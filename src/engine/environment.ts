@@ -1,11 +1,13 @@
 import type { Store } from '../store/store.ts';
 import type { DynamicReference } from '../template/dynamic-references.ts';
 import type { AccountLookups } from '../template/parameters.ts';
+import type { Clock } from './clock.ts';
 import type { ResourceHandler } from './contract.ts';
 
 /** All that the engine needs from the rest of the server. */
 export interface Environment {
   store: Store;
+  clock: Clock;
   accountId: string;
   log(message: string): void;
   handlerFor(type: string): ResourceHandler<unknown, unknown>;

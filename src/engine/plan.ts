@@ -22,7 +22,7 @@ import { ResourceFailure } from './contract.ts';
 import { bindDefinition } from './definition.ts';
 import { sameTags } from './difference.ts';
 import type { Engine } from './engine.ts';
-import { asTheyAreNow, resolverFor } from './preview.ts';
+import { asTheyAreNow, attempt, type Records, resolveAfresh, resolverFor } from './preview.ts';
 import type { Definition, ResourceRecord, StackIdentity } from './records.ts';
 
 /** What deploying a definition would do to a stack. */
@@ -80,13 +80,16 @@ class Planner {
       changes: new Map(),
     };
     const records = engine.resources.byLogicalId(stack.id);
-    const resolver = this.resolverAfter(stack, records, comparison.changes);
+    const resolve = (logicalId: string): ResolvedResource =>
+      resolveAfresh(engine, records, logicalId, (these) =>
+        template.resolveResource(logicalId, this.resolverAfter(stack, these, comparison.changes)),
+      );
     if (!deployed) this.newResources += template.resources.size;
 
     for (const resource of inDeploymentOrder(template)) {
       const record = records.get(resource.logicalId);
       const existing = record?.created ? record : undefined;
-      const resolved = attempt(() => template.resolveResource(resource.logicalId, resolver));
+      const resolved = attempt(() => resolve(resource.logicalId));
       const childChanges = resolved && (await this.planChild(plan, resource, resolved, existing));
       const change = existing
         ? modification(comparison, existing, resource, resolved, childChanges)
@@ -109,11 +112,7 @@ class Planner {
   }
 
   /** A resource that is added or replaced has no id yet, and one that changes at all may change its attributes. */
-  private resolverAfter(
-    stack: StackIdentity,
-    records: Pick<ReadonlyMap<string, ResourceRecord>, 'get'>,
-    changes: Map<string, ResourceChange>,
-  ): Resolver {
+  private resolverAfter(stack: StackIdentity, records: Records, changes: Map<string, ResourceChange>): Resolver {
     const now = resolverFor(this.engine, stack.region, records);
     return {
       ref: (logicalId) =>
@@ -168,16 +167,6 @@ function inDeploymentOrder(template: BoundTemplate): Set<BoundResource> {
   };
   for (const resource of template.resources.values()) visit(resource);
   return ordered;
-}
-
-/** What cannot be evaluated counts as changed: the deployment then fails on it, as on AWS. */
-function attempt<T>(evaluate: () => T): T | undefined {
-  try {
-    return evaluate();
-  } catch (error) {
-    if (error instanceof TemplateError) return undefined;
-    throw error;
-  }
 }
 
 function contextOf(resolved: ResolvedResource | undefined, policies: BoundResource | ResourceRecord): JsonObject {

@@ -1,14 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import { TemplateError } from '../template/diagnostic.ts';
-import { type BoundTemplate, type Resolver, UNKNOWN } from '../template/model.ts';
+import { type BoundTemplate, type ResolvedResource, type Resolver, UNKNOWN } from '../template/model.ts';
 import type { Engine } from './engine.ts';
 import type { ResourceRecord } from './records.ts';
 
+export type Records = Pick<ReadonlyMap<string, ResourceRecord>, 'get'>;
+
 /** Resolves references against deployed resources. One that is not among them is not known yet. */
-export function resolverFor(
-  engine: Engine,
-  region: string,
-  records: Pick<ReadonlyMap<string, ResourceRecord>, 'get'>,
-): Resolver {
+export function resolverFor(engine: Engine, region: string, records: Records): Resolver {
   return {
     ref: (logicalId) => {
       const record = records.get(logicalId);
@@ -23,11 +22,8 @@ export function resolverFor(
   };
 }
 
-/** For outputs, which AWS reads at the end: by then an instance may have been given another address. */
-export function asTheyAreNow(
-  { environment }: Engine,
-  records: ReadonlyMap<string, ResourceRecord>,
-): Pick<ReadonlyMap<string, ResourceRecord>, 'get'> {
+/** AWS reads an attribute when it is needed, and by then an instance may have been given another address. */
+export function asTheyAreNow({ environment }: Engine, records: Records): Records {
   return {
     get(logicalId) {
       const record = records.get(logicalId);
@@ -36,6 +32,34 @@ export function asTheyAreNow(
       return attributes ? { ...record, attributes } : record;
     },
   };
+}
+
+/**
+ * Resolves a resource with attributes as they are now. One that was deployed before they changed, and is otherwise the
+ * same, stays as it is: that is no update.
+ */
+export function resolveAfresh(
+  engine: Engine,
+  records: Records,
+  logicalId: string,
+  resolve: (records: Records) => ResolvedResource,
+): ResolvedResource {
+  const deployed = records.get(logicalId);
+  const asBefore = deployed?.created ? attempt(() => resolve(records)) : undefined;
+  const unchanged =
+    isDeepStrictEqual(asBefore?.properties, deployed?.resolved.properties) &&
+    isDeepStrictEqual(asBefore?.metadata, deployed?.resolved.metadata);
+  return asBefore && unchanged ? asBefore : resolve(asTheyAreNow(engine, records));
+}
+
+/** Undefined for what cannot be evaluated. The same problem fails the deployment when its turn comes, as on AWS. */
+export function attempt<T>(evaluate: () => T): T | undefined {
+  try {
+    return evaluate();
+  } catch (error) {
+    if (error instanceof TemplateError) return undefined;
+    throw error;
+  }
 }
 
 export function unknownResources(engine: Engine, region: string): Resolver {
@@ -51,19 +75,11 @@ export interface Import {
 export function importsOf(template: BoundTemplate): Import[] {
   const imports: Import[] = [];
   const collect = (path: string[], evaluate: (resolver: Resolver) => unknown): void => {
-    try {
-      evaluate({
-        ref: () => UNKNOWN,
-        attribute: () => UNKNOWN,
-        importValue: (exportName) => {
-          if (exportName !== UNKNOWN) imports.push({ exportName, path });
-          return UNKNOWN;
-        },
-      });
-    } catch (error) {
-      // The same problem fails that resource, or the outputs, when their turn comes.
-      if (!(error instanceof TemplateError)) throw error;
-    }
+    const importValue = (exportName: string): string => {
+      if (exportName !== UNKNOWN) imports.push({ exportName, path });
+      return UNKNOWN;
+    };
+    attempt(() => evaluate({ ref: () => UNKNOWN, attribute: () => UNKNOWN, importValue }));
   };
   for (const { logicalId, definition } of template.resources.values()) {
     if (template.referencesOf(definition).some((reference) => reference.kind === 'import')) {

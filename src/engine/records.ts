@@ -42,6 +42,7 @@ export interface Operation {
     | 'ContinueUpdateRollback';
   onFailure: OnFailure;
   clientToken?: string;
+  /** By the `Clock`. */
   deadline?: number;
   /** Resources to leave as they are: `RetainResources` of a delete, `ResourcesToSkip` of a rollback. */
   skip?: string[];
@@ -97,7 +98,7 @@ export interface Work {
   checkpoint: JsonObject;
   /** For an update, the properties before it. */
   previous?: JsonObject;
-  /** Set once the handler has returned and only signals are awaited. */
+  /** Set once the handler has returned and only signals are awaited. By the `Clock`. */
   signalsAwaitedSince?: number;
 }
 

@@ -21,6 +21,7 @@ export function resourceView(phase: Phase, record: ResourceRecord, work: Work, a
     ],
     token: work.token,
     startedAt: work.startedAt,
+    clock: engine.environment.clock,
     attributes: record.attributes,
     checkpoint: work.checkpoint,
     abort,

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, listOf } from '../protocol/json.ts';
 import { validationError } from './errors.ts';
 import type { ResourceRecord, Stack } from './records.ts';
 
@@ -85,9 +85,4 @@ function matches(pattern: string, value: string): boolean {
     position = found + part.length;
   }
   return value.slice(position).endsWith(last);
-}
-
-function listOf(value: Json | undefined): Json[] {
-  if (value === undefined) return [];
-  return Array.isArray(value) ? value : [value];
 }

@@ -1,16 +1,21 @@
+import type { Clock } from './clock.ts';
+
 /**
- * Asks `settled` now and after each `changed`, until it says yes or the deadline (epoch milliseconds) passes.
+ * Asks `settled` now and after each `changed`, until it says yes or the deadline passes.
  * Gives its last answer, and throws when aborted.
  */
 export async function waitUntil(wait: {
   settled(): boolean;
   changed(signal: AbortSignal): Promise<unknown>;
+  /** By `clock` if there is one, else in epoch milliseconds. */
   deadline: number;
+  clock?: Clock;
   abort: AbortSignal;
 }): Promise<boolean> {
   const over = new AbortController();
   const end = (): void => over.abort();
-  const timer = setTimeout(end, wait.deadline - Date.now());
+  const disarm = wait.clock?.at(wait.deadline, end);
+  const timer = disarm ? undefined : setTimeout(end, wait.deadline - Date.now());
   wait.abort.addEventListener('abort', end);
   try {
     while (!wait.settled()) {
@@ -22,6 +27,7 @@ export async function waitUntil(wait: {
     }
     return true;
   } finally {
+    disarm?.();
     clearTimeout(timer);
     wait.abort.removeEventListener('abort', end);
   }

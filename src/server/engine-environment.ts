@@ -1,3 +1,4 @@
+import type { Clock } from '../engine/clock.ts';
 import { ResourceFailure } from '../engine/contract.ts';
 import type { Environment } from '../engine/environment.ts';
 import { ApiError } from '../protocol/api-error.ts';
@@ -10,10 +11,16 @@ import type { DynamicReference } from '../template/dynamic-references.ts';
 import { readTemplateUrl } from './template-urls.ts';
 
 /** Connects the engine to the services. */
-export function engineEnvironment(services: Services, egress: Egress, options: { boot: boolean }): Environment {
+export function engineEnvironment(
+  services: Services,
+  egress: Egress,
+  clock: Clock,
+  options: { boot: boolean },
+): Environment {
   const { context, ec2, iam, sns, ssm } = services;
   return {
     store: context.store,
+    clock,
     accountId: context.accountId,
     log: (message) => context.log(message),
     services,

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type { ContainerCompute } from '../compute/container-compute.ts';
+import { Clock } from '../engine/clock.ts';
 import { Engine } from '../engine/engine.ts';
 import type { ServerOptions, ServerStatus } from '../protocol/control.ts';
 import type { Home } from '../protocol/home.ts';
@@ -53,6 +54,7 @@ async function assemble(
 ): Promise<ServerStatus> {
   const store = openStore(home);
   undo.push(() => store.close());
+  const clock = new Clock(store);
   const identities = new IdentityStore(store);
   const { serverId, secret, accountId, rootKey, lastPort } = identities.load(process.env);
   await store.synced();
@@ -90,6 +92,7 @@ async function assemble(
       cacheFolder,
       egress: mode,
       log,
+      aroundBuild: (build) => clock.standStillDuring(build),
       handleGuestRequest: async (request) => (await ready).fromGuest(request),
       answersHost: (host) => inServiceDomain(options, host) || egress.answersHost(host),
       visitorAddress: options.myAddress,
@@ -118,7 +121,7 @@ async function assemble(
   };
   const imageOverrides = new Map(options.images.map(({ id, reference }) => [id, reference]));
   const services = createServices(context, { compute, imageOverrides, maxGuests: options.maxGuests });
-  const engine = new Engine(engineEnvironment(services, egress, options));
+  const engine = new Engine(engineEnvironment(services, egress, clock, options));
   const status = { pid: process.pid, endpoint: endpointAt(port), options, engine: compute?.describeEngine() };
   const parts: Parts = { home, status, services, engine, egress, compute };
   undo.push(() => {

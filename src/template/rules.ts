@@ -1,11 +1,11 @@
-import type { Json, JsonPath } from '../protocol/json.ts';
+import { type Json, type JsonPath, listOf } from '../protocol/json.ts';
 import { Problems } from './diagnostic.ts';
 import { Evaluator, type Intrinsic } from './functions/evaluator.ts';
 import { argumentsOf, asText, INTRINSICS } from './functions/intrinsics.ts';
 import { usesOf } from './functions/uses.ts';
 import type { AccountLookups, ParameterValue, PseudoParameters, Template } from './model.ts';
 import { parameterKind } from './parameter-types.ts';
-import { listOf, objectOf, textOf } from './values.ts';
+import { objectOf, textOf } from './values.ts';
 
 /** Throws for the assertions that the parameter values break. The template's transforms must be expanded. */
 export function checkRules(

@@ -20,11 +20,6 @@ export function objectOf(value: Json | undefined): JsonObject {
   return isJsonObject(value) ? value : {};
 }
 
-export function listOf(value: Json | undefined): Json[] {
-  if (value === undefined) return [];
-  return Array.isArray(value) ? value : [value];
-}
-
 /** Calls `visit` for each member or item that is not a scalar, with its key on the end of `trail` meanwhile. */
 export function descend(value: Json, trail: (string | number)[], visit: (child: Json) => void): void {
   const step = (child: Json, key: string | number): void => {

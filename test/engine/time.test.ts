@@ -76,6 +76,27 @@ test('TimeoutInMinutes cancels what is in flight', async () => {
   ]);
 });
 
+test.each([
+  ['a CreationPolicy', signalled({ Timeout: 'PT2M' }), {}],
+  ['a wait condition', waiting(120), {}],
+  ['TimeoutInMinutes', waiting(600), { timeoutInMinutes: 2 }],
+])('image builds do not count against %s, even one that is killed', async (_, template, options) => {
+  const build = (seconds) =>
+    void world.engine.environment.clock.standStillDuring(() => new Promise((done) => setTimeout(done, seconds * 1000)));
+  await world.create(template, options);
+  await after(60);
+  build(200);
+  build(300);
+  await after(200);
+  await after(100);
+  await after(30);
+  build(5000);
+  await after(400);
+  world.kill();
+  expect(await after(29)).toBe('CREATE_IN_PROGRESS');
+  expect(await after(1)).toBe('ROLLBACK_COMPLETE');
+});
+
 test("a nested stack's time-out fails its parent", async () => {
   const Properties = { TemplateURL: world.host(waiting(600)), TimeoutInMinutes: 1 };
   await world.create({ Resources: { Child: { Type: 'AWS::CloudFormation::Stack', Properties } } });

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Clock } from '../../src/engine/clock.ts';
 import { ResourceFailure } from '../../src/engine/contract.ts';
 import { Engine } from '../../src/engine/engine.ts';
 import { createStack } from '../../src/engine/operations/create-stack.ts';
@@ -120,6 +121,7 @@ export class World {
     this.waitHandles = new WaitHandles({ store });
     this.engine = new Engine({
       store,
+      clock: new Clock(store),
       accountId: '123456789012',
       log: (message) => life.dead || this.logged.push(message),
       handlerFor: (type) => this.handlers[type] ?? cloudFormationTypes[type] ?? thingHandler,

@@ -52,7 +52,8 @@ export function findChangeSet(engine: Engine, call: Call, address: ChangeSetAddr
 }
 
 export function changeSetActions(engine: Engine): Action[] {
-  async function create(input: CreateChangeSetInput, { region }: Call): Promise<CreateChangeSetOutput> {
+  async function create(input: CreateChangeSetInput, call: Call): Promise<CreateChangeSetOutput> {
+    const { region } = call;
     const { StackName: stackName = '', ChangeSetName: name = '', ChangeSetType: type = 'UPDATE' } = input;
     checkName('stackName', stackName, { arnAllowed: true });
     checkName('changeSetName', name, { arnAllowed: false });
@@ -67,7 +68,7 @@ export function changeSetActions(engine: Engine): Action[] {
       stackName,
       name,
       type,
-      definition: await definitionRequest(engine, input, engine.stacks.find(region, stackName)?.definition),
+      definition: await definitionRequest(engine, call, input, engine.stacks.find(region, stackName)?.definition),
       description: input.Description,
       includeNestedStacks: input.IncludeNestedStacks ?? false,
       onStackFailure: input.OnStackFailure,

@@ -41,15 +41,16 @@ export function changeShape(change: ResourceChange, mask: Masker | undefined): A
   };
 }
 
-/** Where AWS shows values, one that another resource will decide counts as a direct modification as well. */
+/** Where AWS shows values, one that another resource will decide counts as a direct modification as well, and those lead. */
 function withUnknownValues(details: ChangeDetail[]): ChangeDetail[] {
   const targetOf = ({ attribute, name }: ChangeDetail): string => `${attribute}/${name}`;
-  const direct = new Set(details.filter(({ source }) => source === 'DirectModification').map(targetOf));
-  return details.flatMap((detail): ChangeDetail[] => {
-    if (!detail.source?.startsWith('Resource') || direct.has(targetOf(detail))) return [detail];
-    direct.add(targetOf(detail));
-    return [detail, { ...detail, source: 'DirectModification', evaluation: 'Dynamic', causingEntity: undefined }];
-  });
+  const direct = details.filter(({ source }) => source === 'DirectModification');
+  const others = details.filter((detail) => !direct.includes(detail));
+  for (const detail of others) {
+    if (!detail.source?.startsWith('Resource') || direct.some((each) => targetOf(each) === targetOf(detail))) continue;
+    direct.push({ ...detail, source: 'DirectModification', evaluation: 'Dynamic', causingEntity: undefined });
+  }
+  return [...direct, ...others];
 }
 
 function detailShape(detail: ChangeDetail, mask: Masker | undefined): Aws.ResourceChangeDetail {

@@ -5,6 +5,8 @@ import { validationError } from '../../engine/errors.ts';
 import type { Definition } from '../../engine/records.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import { checkLimits, constraintError } from '../../services/constraints.ts';
+import type { Call } from '../call.ts';
+import { permitRole, permitUrl } from './permissions.ts';
 
 const LONGEST_INLINE_TEMPLATE = 51_200;
 const MOST_TAGS = 50;
@@ -28,6 +30,7 @@ interface DefinitionInput extends TemplateInput {
 
 export async function readTemplate(
   engine: Engine,
+  call: Call,
   input: TemplateInput,
   previous?: Definition,
 ): Promise<TemplateSource> {
@@ -41,7 +44,7 @@ export async function readTemplate(
   if (body !== undefined && url !== undefined) {
     throw validationError('Specify exactly one of TemplateBody or TemplateUrl');
   }
-  if (url !== undefined) return { text: await readUrl(engine, url) };
+  if (url !== undefined) return { text: await readUrl(engine, call, url) };
   if (!body) throw validationError('Either Template URL or Template Body must be specified.');
   if (Buffer.byteLength(body) > LONGEST_INLINE_TEMPLATE) {
     const rule = `have length less than or equal to ${LONGEST_INLINE_TEMPLATE}`;
@@ -53,14 +56,16 @@ export async function readTemplate(
 /** What the input leaves out stays as it is in `previous`, parameters apart. */
 export async function definitionRequest(
   engine: Engine,
+  call: Call,
   input: DefinitionInput,
   previous?: Definition,
 ): Promise<DefinitionRequest> {
   const { Capabilities: capabilities = [] } = input;
+  permitRole(call, input.RoleARN);
   for (const capability of capabilities) checkEnum('capabilities', capability, CAPABILITIES);
   for (const trigger of input.RollbackConfiguration?.RollbackTriggers ?? []) checkTrigger(trigger);
   return {
-    ...(await readTemplate(engine, input, previous)),
+    ...(await readTemplate(engine, call, input, previous)),
     parameters: Object.fromEntries((input.Parameters ?? []).map((parameter) => parameterEntry(parameter, previous))),
     tags: input.Tags ? checkTags(input.Tags) : (previous?.tags ?? []),
     capabilities,
@@ -71,11 +76,11 @@ export async function definitionRequest(
   };
 }
 
-export async function readPolicy(engine: Engine, body?: string, url?: string): Promise<string | undefined> {
+export async function readPolicy(engine: Engine, call: Call, body?: string, url?: string): Promise<string | undefined> {
   if (body !== undefined && url !== undefined) {
     throw validationError('You cannot specify both StackPolicyURL and StackPolicyBody');
   }
-  return url === undefined ? body : readUrl(engine, url);
+  return url === undefined ? body : readUrl(engine, call, url);
 }
 
 export function checkEnum(member: string, value: string | undefined, allowed: string[]): void {
@@ -87,7 +92,7 @@ export function readClientToken({ ClientRequestToken: token }: { ClientRequestTo
   return token;
 }
 
-function readUrl(engine: Engine, url: string): Promise<string> {
+function readUrl(engine: Engine, call: Call, url: string): Promise<string> {
   const bucket = /^s3:\/\/([^/]*)/.exec(url)?.[1];
   if (bucket !== undefined) {
     throw validationError(
@@ -96,6 +101,7 @@ function readUrl(engine: Engine, url: string): Promise<string> {
     );
   }
   if (!/^https?:/.test(url)) throw validationError('TemplateURL must be a supported URL.');
+  permitUrl(call, url);
   return engine.environment.readUrl(url);
 }
 

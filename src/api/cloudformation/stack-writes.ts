@@ -16,21 +16,25 @@ import {
   UpdateTerminationProtection$,
   type UpdateTerminationProtectionInput,
 } from '@aws-sdk/client-cloudformation';
+import { checkServiceRole } from '../../engine/consent.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { validationError } from '../../engine/errors.ts';
 import { createStack } from '../../engine/operations/create-stack.ts';
 import { deleteStack } from '../../engine/operations/delete-stack.ts';
 import { cancelUpdate, continueUpdateRollback, rollBackStack } from '../../engine/operations/roll-back.ts';
 import { updateStack } from '../../engine/operations/update-stack.ts';
+import type { Stack } from '../../engine/records.ts';
 import { checkStackPolicy } from '../../engine/stack-policy.ts';
 import { checkLimits } from '../../services/constraints.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
 import { checkName, findStack, MISSING, onStack } from './find-stack.ts';
+import { permitRole } from './permissions.ts';
 import { checkEnum, definitionRequest, readClientToken, readPolicy } from './requests.ts';
 
 export function stackWrites(engine: Engine): Action[] {
-  async function create(input: CreateStackInput, { region }: Call): Promise<{ StackId: string }> {
+  async function create(input: CreateStackInput, call: Call): Promise<{ StackId: string }> {
+    const { region } = call;
     const { StackName: name = '', TimeoutInMinutes: timeoutInMinutes } = input;
     checkName('stackName', name, { arnAllowed: !name.startsWith('arn:') });
     checkEnum('onFailure', input.OnFailure, ['ROLLBACK', 'DELETE', 'DO_NOTHING']);
@@ -41,13 +45,13 @@ export function stackWrites(engine: Engine): Action[] {
     const stack = await createStack(engine, {
       region,
       name,
-      definition: await definitionRequest(engine, input),
+      definition: await definitionRequest(engine, call, input),
       onFailure: input.OnFailure ?? (input.DisableRollback ? 'DO_NOTHING' : 'ROLLBACK'),
       refusesRetry: input.OnFailure === 'DO_NOTHING',
       timeoutInMinutes,
       terminationProtection: input.EnableTerminationProtection,
       retainExceptOnCreate: input.RetainExceptOnCreate,
-      policy: await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL),
+      policy: await readPolicy(engine, call, input.StackPolicyBody, input.StackPolicyURL),
       clientToken: readClientToken(input),
     });
     return { StackId: stack.id };
@@ -56,23 +60,37 @@ export function stackWrites(engine: Engine): Action[] {
   async function update(input: UpdateStackInput, call: Call): Promise<{ StackId: string }> {
     const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
     await updateStack(engine, stack, {
-      definition: await definitionRequest(engine, input, stack.definition),
+      definition: await definitionRequest(engine, call, input, stack.definition),
       disableRollback: input.DisableRollback ?? false,
       retainExceptOnCreate: input.RetainExceptOnCreate,
-      policy: await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL),
-      policyOverride: await readPolicy(engine, input.StackPolicyDuringUpdateBody, input.StackPolicyDuringUpdateURL),
+      policy: await readPolicy(engine, call, input.StackPolicyBody, input.StackPolicyURL),
+      policyOverride: await readPolicy(
+        engine,
+        call,
+        input.StackPolicyDuringUpdateBody,
+        input.StackPolicyDuringUpdateURL,
+      ),
       clientToken: readClientToken(input),
     });
     return { StackId: stack.id };
   }
 
-  function remove(input: DeleteStackInput, { region }: Call): void {
+  /** The role that a stack was deployed with may have gone since. */
+  function checkRoleFor(stack: Stack, { RoleARN }: { RoleARN?: string }, call: Call): void {
+    permitRole(call, RoleARN);
+    checkServiceRole(engine, RoleARN ?? stack.definition?.roleArn);
+  }
+
+  function remove(input: DeleteStackInput, call: Call): void {
+    const { region } = call;
     const { StackName: name = '', RetainResources: retain } = input;
     const clientToken = readClientToken(input);
     checkEnum('deletionMode', input.DeletionMode, ['STANDARD', 'FORCE_DELETE_STACK']);
     checkName('stackName', name, { arnAllowed: true });
     const stack = engine.stacks.find(region, name);
-    if (stack) deleteStack(engine, stack, { retain, force: input.DeletionMode === 'FORCE_DELETE_STACK', clientToken });
+    if (!stack || stack.status === 'DELETE_COMPLETE') return;
+    checkRoleFor(stack, input, call);
+    deleteStack(engine, stack, { retain, force: input.DeletionMode === 'FORCE_DELETE_STACK', clientToken });
   }
 
   function cancel(input: CancelUpdateStackInput, call: Call): void {
@@ -81,12 +99,14 @@ export function stackWrites(engine: Engine): Action[] {
 
   function continueRollback(input: ContinueUpdateRollbackInput, call: Call): object {
     const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
+    checkRoleFor(stack, input, call);
     continueUpdateRollback(engine, stack, { clientToken: readClientToken(input), skip: input.ResourcesToSkip });
     return {};
   }
 
   function rollBack(input: RollbackStackInput, call: Call): { StackId: string } {
     const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
+    checkRoleFor(stack, input, call);
     rollBackStack(engine, stack, {
       clientToken: readClientToken(input),
       retainExceptOnCreate: input.RetainExceptOnCreate,
@@ -106,7 +126,7 @@ export function stackWrites(engine: Engine): Action[] {
 
   async function setPolicy(input: SetStackPolicyInput, call: Call): Promise<void> {
     const stack = findStack(engine, call, input.StackName, MISSING.bracketed);
-    const policy = await readPolicy(engine, input.StackPolicyBody, input.StackPolicyURL);
+    const policy = await readPolicy(engine, call, input.StackPolicyBody, input.StackPolicyURL);
     if (policy === undefined) throw validationError('Either StackPolicyURL or StackPolicyBody must be specified.');
     checkStackPolicy(policy);
     engine.stacks.update(stack.id, { policy });

@@ -34,8 +34,8 @@ export function templateActions(engine: Engine): Action[] {
     return { TemplateBody: id ? engine.texts.read(id) : '', StagesAvailable: ['Original', 'Processed'] };
   }
 
-  async function validate(input: ValidateTemplateInput): Promise<ValidateTemplateOutput> {
-    const template = parseSource(engine, await readTemplate(engine, input));
+  async function validate(input: ValidateTemplateInput, call: Call): Promise<ValidateTemplateOutput> {
+    const template = parseSource(engine, await readTemplate(engine, call, input));
     return { ...overview(template), Parameters: [...template.parameters].map(parameterShape) };
   }
 
@@ -46,7 +46,7 @@ export function templateActions(engine: Engine): Action[] {
   }
 
   async function summarize(input: GetTemplateSummaryInput, call: Call): Promise<GetTemplateSummaryOutput> {
-    const source = input.StackName ? deployedTemplate(input.StackName, call) : await readTemplate(engine, input);
+    const source = input.StackName ? deployedTemplate(input.StackName, call) : await readTemplate(engine, call, input);
     const template = parseSource(engine, source);
     const { Metadata } = template.document;
     const types = [...new Set(template.resourceTypes.values())];

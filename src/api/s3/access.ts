@@ -6,8 +6,11 @@ import { isPublicPolicy } from '../../services/s3/bucket-policy.ts';
 import { bucketArn } from '../../services/s3/buckets.ts';
 import type { Bucket, ObjectAddress, StoredObject } from '../../services/s3/model.ts';
 import { tagConditionKeys } from '../../services/tags.ts';
-import { authorize, type Permission } from '../auth/authorize.ts';
-import type { S3Call } from './operation.ts';
+import { type AnyCall, authorize, type Permission } from '../auth/authorize.ts';
+import type { S3Request } from './request.ts';
+
+/** Another service that reads for its caller has no request to S3. */
+type Access = AnyCall & Pick<S3Request, 'headers' | 'query'>;
 
 const HEADER_KEYS = /^x-amz-(acl|copy-source|metadata-directive|storage-class|server-side-encryption.*)$/;
 const QUERY_KEYS = ['prefix', 'delimiter', 'max-keys'];
@@ -20,7 +23,7 @@ const BUCKET_GRANTS = {
 };
 
 /** Throws `AccessDenied` unless the caller may do this to the object or, if the key is empty, to the bucket. */
-export function permit(call: S3Call, action: string, address: ObjectAddress): void {
+export function permit(call: Access, action: string, address: ObjectAddress, context?: Permission['context']): void {
   const { key, versionId } = address;
   const bucket = call.services.s3.buckets.get(address.bucket);
   const content = key ? call.services.s3.versions.find(address)?.content : undefined;
@@ -29,6 +32,7 @@ export function permit(call: S3Call, action: string, address: ObjectAddress): vo
     resource: bucketArn(bucket) + (key && `/${key}`),
     resourcePolicy: policyFor(call, bucket, content?.acl ?? 'private'),
     context: {
+      ...context,
       ...conditionKeys(call),
       ...tagConditionKeys(content?.tags, 's3:ExistingObjectTag'),
       's3:VersionId': versionId,
@@ -37,14 +41,14 @@ export function permit(call: S3Call, action: string, address: ObjectAddress): vo
 }
 
 /** As on AWS, only a caller who may list the bucket is told that a key is missing. */
-export function readableObject(call: S3Call, address: ObjectAddress): StoredObject {
+export function readableObject(call: Access, address: ObjectAddress, context?: Permission['context']): StoredObject {
   const { s3 } = call.services;
-  if (s3.versions.find(address)?.content) permit(call, 'GetObject', address);
-  else permit(call, 'ListBucket', { bucket: address.bucket, key: '' });
+  if (s3.versions.find(address)?.content) permit(call, 'GetObject', address, context);
+  else permit(call, 'ListBucket', { bucket: address.bucket, key: '' }, context);
   return s3.objects.get(address);
 }
 
-function conditionKeys({ headers, query }: S3Call): Permission['context'] {
+function conditionKeys({ headers, query }: Access): Permission['context'] {
   return Object.fromEntries([
     ...Object.entries(headers).flatMap(([name, value]) => (HEADER_KEYS.test(name) ? [[`s3:${name}`, value]] : [])),
     ...QUERY_KEYS.map((name) => [`s3:${name}`, query.get(name) ?? undefined]),
@@ -52,7 +56,7 @@ function conditionKeys({ headers, query }: S3Call): Permission['context'] {
 }
 
 /** The bucket's policy, with what its ACLs grant as further statements, so that an explicit denial still wins. */
-function policyFor({ caller }: S3Call, bucket: Bucket, objectAcl: string): JsonObject | undefined {
+function policyFor({ caller }: Access, bucket: Bucket, objectAcl: string): JsonObject | undefined {
   const isAnonymous = caller.kind === 'anonymous';
   const policy = parseJsonObject(bucket.policy ?? '');
   const restricted =

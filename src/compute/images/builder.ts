@@ -16,6 +16,8 @@ export interface ImagesOptions {
   cacheFolder: string;
   egress: EgressMode;
   log: (message: string) => void;
+  /** Runs each build or pull, for a caller that must know while one is under way. */
+  aroundBuild?: (build: () => Promise<void>) => Promise<void>;
 }
 
 /** An image that may not exist yet. */
@@ -37,6 +39,10 @@ export class Builder {
 
   inspect(reference: string): Promise<ImageInspectInfo | undefined> {
     return unlessAbsent(this.engine.docker.getImage(reference).inspect());
+  }
+
+  pull(image: string, progress: Progress): Promise<void> {
+    return this.announced(() => pullImage(this.engine, image, progress));
   }
 
   debian(release: string): Buildable {
@@ -77,11 +83,17 @@ export class Builder {
   private async once(reference: string, progress: Progress, make: () => Promise<void>): Promise<void> {
     if (await this.inspect(reference)) return;
     const onWait = (): void => progress('Waiting for another build of the same image');
-    await withLock(this.scratchPath(reference, 'lock'), onWait, async () => {
-      if (await this.inspect(reference)) return;
-      await make();
-      this.options.log(`Built ${reference}`);
-    });
+    const build = (): Promise<void> =>
+      withLock(this.scratchPath(reference, 'lock'), onWait, async () => {
+        if (await this.inspect(reference)) return;
+        await make();
+        this.options.log(`Built ${reference}`);
+      });
+    await this.announced(build);
+  }
+
+  private announced(build: () => Promise<void>): Promise<void> {
+    return this.options.aroundBuild?.(build) ?? build();
   }
 
   private async makeDebian(release: string, reference: string, progress: Progress): Promise<void> {
@@ -97,7 +109,7 @@ export class Builder {
     }
     try {
       const official = `debian:${release}`;
-      if (!(await this.inspect(official))) await pullImage(this.engine, official, progress);
+      if (!(await this.inspect(official))) await this.pull(official, progress);
       await this.name(official, reference);
     } catch (error) {
       throw new HostError(

@@ -3,7 +3,6 @@ import type { ImageInspectInfo } from 'dockerode';
 import { HostError, messageOf } from '../../protocol/host-error.ts';
 import type { GuestImage, ImageRequest } from '../compute.ts';
 import type { ContainerEngine } from '../docker/connect.ts';
-import { pullImage } from './bases.ts';
 import { type Buildable, Builder, type ImagesOptions } from './builder.ts';
 import { type Choice, choose, DEFAULT_DEBIAN, type Design } from './catalog.ts';
 import type { FetchedFile, Progress } from './layer.ts';
@@ -70,7 +69,7 @@ export class Images {
     if (this.options.egress !== 'open')
       return `the engine lacks ${image}, and images are pulled only with --egress open`;
     try {
-      await pullImage(this.engine, image, progress);
+      await this.builder.pull(image, progress);
       return undefined;
     } catch (error) {
       return `pulling ${image} failed (${messageOf(error).trim()})`;

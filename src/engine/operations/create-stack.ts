@@ -41,7 +41,7 @@ export async function createStack(engine: Engine, request: CreateRequest): Promi
     checkRoomForStack(engine, region);
     addStack(engine, identity);
   }
-  const deadline = deadlineAfter(timeoutInMinutes);
+  const deadline = deadlineAfter(engine, timeoutInMinutes);
   return begin(engine, id, 'CreateStack', {
     status: 'CREATE_IN_PROGRESS',
     operation: {

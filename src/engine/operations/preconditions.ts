@@ -54,6 +54,6 @@ export function isRetry(engine: Engine, stack: Stack, action: string, token: str
   throw new ApiError('TokenAlreadyExistsException', `ClientRequestToken ${token} already exists for ${earlier}`);
 }
 
-export function deadlineAfter(minutes: number | undefined): number | undefined {
-  return minutes === undefined ? undefined : Date.now() + minutes * 60_000;
+export function deadlineAfter({ environment }: Engine, minutes: number | undefined): number | undefined {
+  return minutes === undefined ? undefined : environment.clock.now() + minutes * 60_000;
 }

@@ -43,7 +43,9 @@ async function awaitHandle(resource: Resource<Properties>, waitHandles: WaitHand
     });
   };
   const seconds = readTimeout(resource.properties);
+  const { clock, checkpoint } = resource;
   resource.identify(current().key);
+  resource.saveCheckpoint({ deadline: checkpoint.deadline ?? clock.now() + seconds * 1000 });
 
   const isMet = ({ assumed, signals }: WaitHandle): boolean => assumed === true || signals.length >= count;
   await waitUntil({
@@ -53,7 +55,8 @@ async function awaitHandle(resource: Resource<Properties>, waitHandles: WaitHand
       return isMet(handle) || (handle.abandonedAt ?? 0) >= resource.startedAt;
     },
     changed: (signal) => waitHandles.next(current(), signal),
-    deadline: resource.startedAt + seconds * 1000,
+    deadline: Number(checkpoint.deadline),
+    clock,
     abort: resource.abort,
   });
 

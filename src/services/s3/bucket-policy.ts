@@ -1,8 +1,8 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, listOf } from '../../protocol/json.ts';
 import type { Iam } from '../iam/iam.ts';
 import { isOperator } from '../iam/policy/conditions.ts';
-import { listOf, principalsOf } from '../iam/policy/statements.ts';
+import { principalsOf } from '../iam/policy/statements.ts';
 import { parseJsonObject } from '../json-text.ts';
 
 const MAX_POLICY_BYTES = 20 * 1024;

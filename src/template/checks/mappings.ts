@@ -1,7 +1,7 @@
-import { isJsonObject, type JsonObject, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
 import type { Problems } from '../diagnostic.ts';
 import { QUOTAS } from '../limits.ts';
-import { isScalar, listOf } from '../values.ts';
+import { isScalar } from '../values.ts';
 import { checkMembers, formatError } from './sections.ts';
 
 export function checkMappings(document: JsonObject, problems: Problems): void {

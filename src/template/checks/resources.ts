@@ -1,9 +1,9 @@
-import { isJsonObject, type JsonObject, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
 import { resourceSchema, resourceTypeNames } from '../../schemas/resource-schemas.ts';
 import { bracketed, type Problems } from '../diagnostic.ts';
 import type { Template } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
-import { listOf, pointer } from '../values.ts';
+import { pointer } from '../values.ts';
 import { checkKeys, checkMembers, checkText, formatError, wantsObject } from './sections.ts';
 
 const OBJECTS = ['Properties', 'Metadata', 'CreationPolicy', 'UpdatePolicy'];

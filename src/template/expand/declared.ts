@@ -1,6 +1,6 @@
-import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
 import { fail } from '../diagnostic.ts';
-import { listOf, objectOf, walk } from '../values.ts';
+import { objectOf, walk } from '../values.ts';
 
 export interface TransformUse {
   name: string;

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
 import { checkConditions } from '../checks/conditions.ts';
 import { checkParametersOnly } from '../checks/references.ts';
 import { settleConditions } from '../conditions.ts';
@@ -7,7 +7,7 @@ import { type Call, callOf } from '../functions/call.ts';
 import { Evaluator, type Scope } from '../functions/evaluator.ts';
 import { LIMITS, QUOTAS } from '../limits.ts';
 import { UNKNOWN } from '../model.ts';
-import { isScalar, listOf, mapChildren, objectOf, own } from '../values.ts';
+import { isScalar, mapChildren, objectOf, own } from '../values.ts';
 import { failTransform } from './declared.ts';
 import { knownValue } from './known.ts';
 import { toJsonString } from './to-json-string.ts';

@@ -1,8 +1,8 @@
-import { isJsonObject, type Json, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonPath, listOf } from '../../protocol/json.ts';
 import { callOf } from '../functions/call.ts';
 import type { Evaluator } from '../functions/evaluator.ts';
 import { UNKNOWN } from '../model.ts';
-import { listOf, mapChildren, textOf } from '../values.ts';
+import { mapChildren, textOf } from '../values.ts';
 import { knownValue } from './known.ts';
 
 /** The JSON text of a value, or an `Fn::Join` that makes it once resources exist. NoEcho values stay references. */

@@ -1,9 +1,9 @@
-import type { Json, JsonPath } from '../../protocol/json.ts';
+import { type Json, type JsonPath, listOf } from '../../protocol/json.ts';
 import { availabilityZonesOf } from '../../protocol/regions.ts';
 import { fail } from '../diagnostic.ts';
 import { UNKNOWN } from '../model.ts';
 import { offer } from '../suggest.ts';
-import { isScalar, kindOf, listOf, mapChildren, mapMembers, objectOf, own, textOf } from '../values.ts';
+import { isScalar, kindOf, mapChildren, mapMembers, objectOf, own, textOf } from '../values.ts';
 import { attributeArguments, splitAttribute, subParts } from './call.ts';
 import { subnetsOf } from './cidr.ts';
 import type { Evaluator, Intrinsic } from './evaluator.ts';

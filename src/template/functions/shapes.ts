@@ -1,7 +1,7 @@
-import { isJsonObject, type Json, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonPath, listOf } from '../../protocol/json.ts';
 import { bracketed, fail, type Problems } from '../diagnostic.ts';
 import { didYouMean } from '../suggest.ts';
-import { isScalar, listOf, own, walk } from '../values.ts';
+import { isScalar, own, walk } from '../values.ts';
 import { attributeArguments, type Call, callOf, conditionNameOf, subParts } from './call.ts';
 
 type Test = (value: Json) => boolean;

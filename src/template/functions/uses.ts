@@ -1,5 +1,5 @@
-import type { Json, JsonObject, JsonPath } from '../../protocol/json.ts';
-import { descend, listOf, objectOf, textOf } from '../values.ts';
+import { type Json, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
+import { descend, objectOf, textOf } from '../values.ts';
 import { attributeArguments, type Call, callOf, conditionNameOf, splitAttribute, subParts } from './call.ts';
 
 /** One place where a template reads something by name. */

@@ -1,9 +1,9 @@
-import { isJsonObject, type Json, type JsonObject } from '../../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, listOf } from '../../../protocol/json.ts';
 import { checkLimits } from '../../constraints.ts';
 import { parseJsonObject } from '../../json-text.ts';
 import { INVALID, malformedPolicy } from '../errors.ts';
 import { isOperator } from './conditions.ts';
-import { listOf, textsOf } from './statements.ts';
+import { textsOf } from './statements.ts';
 import { isLike } from './wildcards.ts';
 
 export type PolicyUse = 'inline' | 'managed' | 'trust' | 'resource';

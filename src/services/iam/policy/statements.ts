@@ -1,15 +1,9 @@
-import { isJsonObject, type Json, type JsonObject } from '../../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, listOf } from '../../../protocol/json.ts';
 
 export type Statement = JsonObject & {
   /** Whether `${...}` is a variable, as it is from version 2012-10-17 of the language. */
   variables?: boolean;
 };
-
-/** Wherever the language takes a list, it also takes one value. */
-export function listOf(value: Json | undefined): Json[] {
-  if (value === undefined) return [];
-  return Array.isArray(value) ? value : [value];
-}
 
 /** Numbers and booleans mean the same as their text. */
 export function textsOf(value: Json | undefined): string[] {
