@@ -1,3 +1,47 @@
-export function check(_templates: string[], _flags: object): Promise<void> {
-  throw new Error('This is not implemented.');
+import { resolve } from 'node:path';
+import { RULES } from '../../check/catalogue.ts';
+import { checkTemplate, merged } from '../../check/check.ts';
+import type { FileFinding } from '../../check/finding.ts';
+import { didYouMean } from '../../template/suggest.ts';
+import { readParameters } from '../parameters.ts';
+import { describeFindings } from '../render/findings.ts';
+import { shortest } from '../render/outcome.ts';
+import { sarifOf } from '../render/sarif.ts';
+import { readTemplateFiles } from '../template-files.ts';
+import { UsageError } from '../usage-error.ts';
+
+interface CheckFlags {
+  format: 'text' | 'json' | 'sarif';
+  ignore?: string[];
+  parameter?: string[];
+  parameters?: string;
+  region?: string;
+}
+
+export async function check(templates: string[], flags: CheckFlags): Promise<void> {
+  const ignored = ignoredRules(flags.ignore ?? []);
+  const inputs = { parameters: await readParameters(flags.parameters, flags.parameter ?? []), region: flags.region };
+  const texts: Record<string, string> = {};
+  const found: FileFinding[][] = [];
+  for (const file of new Set(templates.map((template) => resolve(template)))) {
+    Object.assign(texts, await readTemplateFiles(file));
+    found.push(checkTemplate(file, texts, inputs));
+  }
+  const findings = merged(found.flat()).filter(({ rule }) => !ignored.includes(rule));
+  const typed = new Map(templates.map((template) => [resolve(template), template]));
+  const nameOf = (file: string): string => typed.get(file) ?? shortest(file);
+  if (flags.format === 'text') console.log(describeFindings(findings, texts, nameOf));
+  else {
+    const value =
+      flags.format === 'sarif' ? sarifOf(findings) : findings.map((each) => ({ ...each, file: nameOf(each.file) }));
+    console.log(JSON.stringify(value, null, 2));
+  }
+  if (findings.some(({ severity }) => severity === 'error')) process.exitCode = 1;
+}
+
+function ignoredRules(given: string[]): string[] {
+  const names = given.flatMap((list) => list.split(',')).map((name) => name.trim());
+  const unknown = names.find((name) => !RULES.has(name));
+  if (unknown !== undefined) throw new UsageError(`There is no rule "${unknown}".${didYouMean(unknown, RULES.keys())}`);
+  return names;
 }

@@ -33,3 +33,7 @@ export function secondsSince(start: number, end = performance.now()): string {
 export function indented(text: string, prefix: string): string {
   return text.replace(/^/gm, prefix);
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -18,7 +18,7 @@ export interface Watch {
   select?: (metadata: Mapping) => Value;
 }
 
-export function watchOf({ name, path }: Hook): Watch {
+export function watchOf({ name, path }: Pick<Hook, 'name' | 'path'>): Watch {
   const [, resource, part, key] =
     /^Resources\.([^.]+)(?:\.(PhysicalResourceId$|Metadata)(?:\.(.+))?)?$/i.exec(path) ?? [];
   if (!resource) {

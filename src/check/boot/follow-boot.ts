@@ -1,0 +1,191 @@
+import { posix } from 'node:path';
+import { expandConfigSet } from '../../init/init.ts';
+import { type Config, INIT_KEY, InitError, type Step } from '../../init/model.ts';
+import type { Call, Script } from '../shell/model.ts';
+import { readScript } from '../shell/read-script.ts';
+import { readProgram, shebangOf } from '../shell/shebang.ts';
+import { isShell } from '../shell/words.ts';
+import { isKnown, type Text } from '../text.ts';
+import { readHelperCall } from './helper-call.ts';
+import { isHookFile, readHupFile } from './hooks.ts';
+import type { Boot, BootEvent, CallEvent, Reach, WrittenFile } from './model.ts';
+import { type ResourceInit, stepsOf } from './resource-init.ts';
+import { asCloudInitWrites, partsOf } from './user-data.ts';
+
+/** Scripts and configSets that each call the next twice would otherwise be followed without end. */
+const MOST_EVENTS = 20_000;
+const DEEPEST = 20;
+
+/** Follows user data through the configSets and the scripts that it runs. */
+export function followBoot(logicalId: string, userData: Text | undefined, inits: Map<string, ResourceInit>): Boot {
+  return new Follower(logicalId, userData, inits).boot;
+}
+
+/** The path that a call runs, directly or through a shell. */
+export function fileRunBy({ words, program }: Call, folder: string | undefined): string | undefined {
+  const viaShell = isShell(program) || program === 'source' || program === '.';
+  const path = viaShell ? words.slice(1).find((word) => !word.startsWith('-')) : words[0];
+  if (path === undefined || (!viaShell && !path.includes('/')) || words.includes('-c', viaShell ? 0 : words.length)) {
+    return undefined;
+  }
+  return path.startsWith('/') || folder === undefined ? path : posix.join(folder, path);
+}
+
+class Follower {
+  readonly boot: Boot;
+  private readonly running = new Set<Script | Config>();
+  private readonly configsRun = new Set<Config>();
+  private readonly programs = new Map<WrittenFile, Script | undefined>();
+
+  constructor(
+    logicalId: string,
+    userData: Text | undefined,
+    private readonly inits: Map<string, ResourceInit>,
+  ) {
+    const parts = userData ? partsOf(userData) : [];
+    const [scripts, files] = [new Map<Script, Reach>(), new Map<string, WrittenFile>()];
+    this.boot = { logicalId, parts, events: [], timeline: [], scripts, files, inits: new Map(), lostTrack: false };
+    this.followUserData();
+    this.followLatent();
+  }
+
+  /** In cloud-init's order. */
+  private followUserData(): void {
+    const { parts, events, files } = this.boot;
+    const run = (name: string, text: Text | undefined, reach: Reach): void => {
+      if (!text) return;
+      const children = this.script(readProgram(asCloudInitWrites(text)), reach, '/');
+      events.push({ kind: 'user-data', name, place: text.placeAt(0), children });
+    };
+    const configs = parts.flatMap((part) => (part.format === 'cloud-config' ? part.config : []));
+    for (const { format, text } of parts) if (format === 'boothook') run('boothook', text, 'possible');
+    for (const { bootcmd } of configs) run('bootcmd', bootcmd, 'decisive');
+    for (const file of configs.flatMap((config) => config.files)) files.set(file.path, file);
+    for (const { format, text } of parts) if (format === 'script') run('script', text, 'decisive');
+    for (const { runcmd } of configs) run('runcmd', runcmd, 'decisive');
+  }
+
+  /** Hooks, and scripts that nothing was seen to run. */
+  private followLatent(): void {
+    const seen = new Set<string>();
+    for (const [path, file] of this.boot.files) {
+      if (seen.has(path)) continue;
+      seen.add(path);
+      for (const hook of isHookFile(file) ? readHupFile(file).sections : []) {
+        const action = hook.get('action');
+        if (action) this.script(readScript(action), 'latent');
+      }
+      if (!this.programs.has(file) && (shebangOf(file.text.value) || path.endsWith('.sh'))) this.file(file, 'latent');
+    }
+  }
+
+  /** Runs `follow` unless that would go round in a circle or on for too long. */
+  private within(what: Script | Config, follow: () => BootEvent[]): BootEvent[] {
+    if (this.running.has(what)) return [];
+    if (this.running.size > DEEPEST || this.boot.timeline.length > MOST_EVENTS) {
+      this.boot.lostTrack = true;
+      return [];
+    }
+    this.running.add(what);
+    const events = follow();
+    this.running.delete(what);
+    return events;
+  }
+
+  private file(file: WrittenFile, reach: Reach, folder?: string): BootEvent[] {
+    if (!this.programs.has(file)) this.programs.set(file, readProgram(file.text));
+    return this.script(this.programs.get(file), reach, folder);
+  }
+
+  private script(script: Script | undefined, outer: Reach, start?: string): BootEvent[] {
+    if (!script) return [];
+    if (outer === 'decisive' || !this.boot.scripts.has(script)) this.boot.scripts.set(script, outer);
+    let folder = start;
+    return this.within(script, () =>
+      script.calls.map((call) => {
+        const isDecisive = !call.conditional && (call.heeded || call.program === 'cfn-signal');
+        const reach = outer === 'decisive' && !isDecisive ? 'possible' : outer;
+        const event: CallEvent = {
+          kind: 'call',
+          call,
+          helper: readHelperCall(call),
+          script,
+          reach,
+          folder,
+          children: [],
+        };
+        if (call.program === 'cd') folder = call.words[1]?.startsWith('/') ? call.words[1] : undefined;
+        this.boot.timeline.push(event);
+        event.children = call.program === 'cfn-init' ? this.cfnInit(event) : this.call(event);
+        return event;
+      }),
+    );
+  }
+
+  private call(event: CallEvent): BootEvent[] {
+    const { call, reach, folder } = event;
+    const { files } = this.boot;
+    if (/^(chmod|install|cp|mv|find|xargs)$/.test(call.program)) {
+      for (const file of files.values()) file.unexecutable = false;
+    }
+    const target = call.program === 'cat' ? call.writes[0] : call.program === 'tee' ? call.words.at(-1) : undefined;
+    if (target && call.input && !files.has(target)) files.set(target, { path: target, text: call.input });
+    const file = files.get(fileRunBy(call, folder) ?? '');
+    event.runs = file && { ...file };
+    return file ? this.file(file, reach, folder) : [];
+  }
+
+  private cfnInit({ helper, reach }: CallEvent): BootEvent[] {
+    if (!helper) return [];
+    const { resource = '', configsets = 'default' } = helper.options;
+    const target = helper.ownStack && !helper.misuse ? this.inits.get(resource) : undefined;
+    if (target && this.boot.inits.get(target) !== 'decisive') this.boot.inits.set(target, reach);
+    if (!target?.init || helper.incomplete || !isKnown(configsets)) {
+      this.boot.lostTrack = true;
+      return [];
+    }
+    const events: BootEvent[] = [];
+    for (const name of configsets.split(',')) {
+      try {
+        const children = expandConfigSet(target.init, name).flatMap((config) => this.config(target, config, reach));
+        events.push({ kind: 'configSet', name, place: target.placeOf([INIT_KEY, 'configSets', name]), children });
+      } catch (error) {
+        if (!(error instanceof InitError)) throw error;
+        this.boot.lostTrack = true;
+        break;
+      }
+    }
+    return events;
+  }
+
+  private config(init: ResourceInit, config: Config, reach: Reach): BootEvent[] {
+    if (reach === 'latent' && this.configsRun.has(config)) return [];
+    this.configsRun.add(config);
+    return this.within(config, () => {
+      const { name } = config;
+      const event: BootEvent = { kind: 'config', name, config, place: init.placeOf([INIT_KEY, name]), children: [] };
+      this.boot.timeline.push(event);
+      event.children = stepsOf(config).map((step) => this.step(init, step, reach));
+      return [event];
+    });
+  }
+
+  private step(init: ResourceInit, step: Step, reach: Reach): BootEvent {
+    const event: BootEvent = { kind: 'step', init, step, reach, children: [] };
+    this.boot.timeline.push(event);
+    const { action } = step;
+    if (action.kind === 'file') {
+      const unexecutable = action.body.from !== 'link' && action.mode !== undefined && (action.mode & 0o111) === 0;
+      this.boot.files.set(action.name, { path: action.name, text: init.contentOf(step), unexecutable });
+    } else if (action.kind === 'command' && 'line' in action.command) {
+      const { test, ignoreErrors, cwd } = action.command;
+      const unsure = reach === 'decisive' ? 'possible' : reach;
+      const mayBeExcused = test !== undefined || ignoreErrors || init.isUnknownAt([...step.path, 'ignoreErrors']);
+      event.children = [
+        ...this.script(init.scriptOf(step, 'test'), unsure, cwd),
+        ...this.script(init.scriptOf(step, 'command'), mayBeExcused ? unsure : reach, cwd),
+      ];
+    }
+    return event;
+  }
+}

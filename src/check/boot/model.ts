@@ -1,0 +1,74 @@
+import type { Config, Step } from '../../init/model.ts';
+import type { Place } from '../finding.ts';
+import type { Call, Script } from '../shell/model.ts';
+import type { Text } from '../text.ts';
+import type { HelperCall } from './helper-call.ts';
+import type { ResourceInit } from './resource-init.ts';
+import type { Part } from './user-data.ts';
+
+/** `decisive`: it runs at boot, and its failure fails the bootstrap. `latent`: it runs later, if ever. */
+export type Reach = 'decisive' | 'possible' | 'latent';
+
+export interface CallEvent {
+  kind: 'call';
+  call: Call;
+  helper?: HelperCall;
+  script: Script;
+  reach: Reach;
+  /** Where a relative path starts, if that is known. */
+  folder?: string;
+  /** The file that it runs, if the bootstrap wrote that. */
+  runs?: WrittenFile;
+  /** What it sets off: a script's calls, or cfn-init's configSets. */
+  children: BootEvent[];
+}
+
+export interface StepEvent {
+  kind: 'step';
+  init: ResourceInit;
+  step: Step;
+  reach: Reach;
+  children: BootEvent[];
+}
+
+export type BootEvent =
+  | CallEvent
+  | StepEvent
+  | { kind: 'user-data' | 'configSet'; name: string; place: Place; children: BootEvent[] }
+  | { kind: 'config'; name: string; place: Place; config: Config; children: BootEvent[] };
+
+export interface WrittenFile {
+  path: string;
+  text: Text;
+  /** Init gave it a mode without an execute bit, and nothing has been seen to change that. */
+  unexecutable?: boolean;
+}
+
+/** What a machine does when it first starts, as far as its template tells. */
+export interface Boot {
+  /** The instance, launch configuration or launch template that holds the user data. */
+  logicalId: string;
+  parts: Part[];
+  /** A tree, in running order. */
+  events: BootEvent[];
+  /** The same, flat, and followed by what is latent. */
+  timeline: BootEvent[];
+  scripts: Map<Script, Reach>;
+  files: Map<string, WrittenFile>;
+  /** Each Init that cfn-init is run on. */
+  inits: Map<ResourceInit, Reach>;
+  /** Some call of cfn-init could not be followed. */
+  lostTrack: boolean;
+}
+
+export function callsOf({ timeline }: Boot): CallEvent[] {
+  return timeline.filter((event) => event.kind === 'call');
+}
+
+export function stepEventsOf({ timeline }: Boot): StepEvent[] {
+  return timeline.filter((event) => event.kind === 'step');
+}
+
+export function isWindows({ parts }: Boot): boolean {
+  return parts.some(({ format }) => format === 'windows');
+}

@@ -1,0 +1,78 @@
+import type { JsonPath } from '../protocol/json.ts';
+import { type Diagnostic, type Position, TemplateError } from '../template/diagnostic.ts';
+import type { SourceMap } from './source-map.ts';
+
+/** Somewhere in a template, as written. */
+export interface Place {
+  path: JsonPath;
+  /** Into the value of the string at `path`. */
+  offset?: number;
+  /** Set where there is no path to follow. */
+  position?: Position;
+}
+
+export interface Fault {
+  rule: string;
+  message: string;
+  place: Place;
+  /** It will fail, and the deployment will show it. */
+  certain?: boolean;
+}
+
+export interface Finding extends Position {
+  severity: 'error' | 'warning';
+  rule: string;
+  message: string;
+}
+
+export interface FileFinding extends Finding {
+  file: string;
+}
+
+export function findingOf({ place, certain, rule, message }: Fault, source: SourceMap): Finding {
+  return { ...source.positionOf(place), severity: certain ? 'error' : 'warning', rule, message };
+}
+
+/** By position, with one finding for a rule in one place: an error if there is one. */
+export function inOrder<T extends Finding>(findings: T[]): T[] {
+  const kept = new Map<string, T>();
+  for (const finding of findings) {
+    // Properties that are missing all have the place of their parent.
+    const key = [
+      finding.rule,
+      finding.line,
+      finding.column,
+      finding.rule.startsWith('missing-') && finding.message,
+    ].join();
+    if (!kept.has(key) || (finding.severity === 'error' && kept.get(key)?.severity === 'warning'))
+      kept.set(key, finding);
+  }
+  return [...kept.values()].sort((a, b) => a.line - b.line || a.column - b.column);
+}
+
+function faultOf({ rule, explanation, path, position }: Diagnostic): Fault {
+  return { rule, message: explanation, place: { path, position }, certain: true };
+}
+
+/** What a step of the deployment's own validation refuses. */
+export function refusalsOf(step: () => unknown): Fault[] {
+  try {
+    step();
+    return [];
+  } catch (error) {
+    return faultsIn(error);
+  }
+}
+
+export function faultsIn(error: unknown): Fault[] {
+  if (error instanceof TemplateError) return error.diagnostics.map(faultOf);
+  throw error;
+}
+
+export function warning(rule: string, place: Place, message: string): Fault {
+  return { rule, place, message };
+}
+
+export function sentences(...parts: (string | undefined)[]): string {
+  return parts.flatMap((part) => (part?.trim() ? part.trim().replace(/(?<![.?])$/, '.') : [])).join(' ');
+}

@@ -1,0 +1,98 @@
+import { isBase64, type Machines, userDataOf } from '../boot/machines.ts';
+import { type Boot, callsOf, type Reach } from '../boot/model.ts';
+import { asCloudInitWrites, type Part } from '../boot/user-data.ts';
+import { type Fault, warning } from '../finding.ts';
+import type { Script } from '../shell/model.ts';
+import { shebangOf } from '../shell/shebang.ts';
+import { baseName, isShell } from '../shell/words.ts';
+import { isKnown, shown, type Text, withoutHoles } from '../text.ts';
+import type { Traced } from '../trace.ts';
+
+const MOST_BYTES = 16_384;
+
+/** User data and scripts that cannot be started or read. */
+export function scriptFaults({ stack, boots }: Machines): Fault[] {
+  return [...boots.values()].flatMap((boot) => [
+    ...encodingFaults(userDataOf(stack, boot.logicalId)),
+    ...boot.parts.flatMap(partFaults),
+    ...[...boot.scripts].flatMap(([script, reach]) => syntaxFaults(script, reach)),
+    ...fileFaults(boot),
+  ]);
+}
+
+function encodingFaults(userData: Traced | undefined): Fault[] {
+  if (!userData?.text) return [];
+  const refuse = (message: string): Fault[] => [
+    { rule: 'user-data-encoding', place: userData, message, certain: true },
+  ];
+  if (!userData.decoded && !isBase64(withoutHoles(userData.text.value).replace(/\{\{.*\}\}/, ''))) {
+    return refuse('EC2 takes user data only in base64. Put it in Fn::Base64.');
+  }
+  const bytes = Buffer.byteLength(withoutHoles(userData.decoded?.value ?? ''));
+  return bytes > MOST_BYTES
+    ? refuse(`This is ${bytes} bytes or more, and EC2 takes ${MOST_BYTES}. Move files into Init.`)
+    : [];
+}
+
+function partFaults(part: Part): Fault[] {
+  const { format, text } = part;
+  if (format === 'cloud-config') return part.faults;
+  if (format === 'script' && text.value.startsWith('#!')) return startFaults(asCloudInitWrites(text), true);
+  if (format === 'script') {
+    const message =
+      'A script must begin with #!, with no blank line or space before it, or cloud-init cannot start it.';
+    return [warning('user-data-format', text.placeAt(0), message)];
+  }
+  if (format !== 'ignored') return [];
+  const start = text.value.startsWith('\uFEFF')
+    ? 'it starts with a byte-order mark'
+    : 'it does not start with #! or #cloud-config';
+  return [warning('user-data-format', text.placeAt(0), `cloud-init does not run this user data: ${start}.`)];
+}
+
+/** What stops Linux from starting a script, or the shell from reading its lines. */
+function startFaults(text: Text, certain: boolean): Fault[] {
+  const { interpreter = '', argument = '' } = shebangOf(text.value) ?? {};
+  const place = text.placeAt(0);
+  const isEnv = baseName(interpreter) === 'env' && !argument.startsWith('-');
+  const carriageReturn = text.value.search(/\r$/m);
+  if (carriageReturn >= 0 && (isShell(interpreter) || /^#!.*\r/.test(text.value))) {
+    const message = 'This line ends in a carriage return, which becomes part of its last word. Write \\n alone.';
+    return [{ rule: 'line-ends', place: text.placeAt(Math.max(0, carriageReturn - 1)), message }];
+  }
+  if (!(isShell(interpreter) || isEnv) || !/\s/.test(argument) || !isKnown(argument.split(/\s/, 1)[0] ?? '')) return [];
+  const cure = /^\S+( +(-\w+|pipefail))+$/.test(argument)
+    ? 'Give the options to set, on the next line.'
+    : 'Is a line break missing?';
+  const message = `Linux passes all that follows ${interpreter} as one argument, so the script does not start. ${cure}`;
+  return [{ rule: 'shebang', place, message, certain }];
+}
+
+function syntaxFaults({ text, syntaxError, unclosedDocuments }: Script, reach: Reach): Fault[] {
+  // Mustache and whole lines that are filled in later may complete the syntax.
+  if (/\{\{(?!resolve:)|^\s*\uE000[^\uE001]*\uE001\s*$/m.test(text.value)) return [];
+  const unclosed = unclosedDocuments.map(({ delimiter, place }) =>
+    warning(
+      'shell-syntax',
+      place,
+      `This here-document takes in the rest of the script: no line is exactly ${shown(delimiter)}.`,
+    ),
+  );
+  if (!syntaxError) return unclosed;
+  const { message, place, reached } = syntaxError;
+  const certain = reach === 'decisive' && reached;
+  return [
+    { rule: 'shell-syntax', place, message: `The shell cannot read this: ${shown(message)}.`, certain },
+    ...unclosed,
+  ];
+}
+
+function fileFaults(boot: Boot): Fault[] {
+  return callsOf(boot).flatMap(({ call, runs, reach }) => {
+    if (!runs || isShell(call.program) || call.program === 'source' || call.program === '.') return [];
+    const certain = reach === 'decisive';
+    const message = `${runs.path} cannot be run: Init gives it no mode that allows that. Set its mode to "000755".`;
+    const denied = runs.unexecutable ? [{ rule: 'not-executable', place: call.place, message, certain }] : [];
+    return [...denied, ...startFaults(runs.text, certain)];
+  });
+}

@@ -1,0 +1,40 @@
+import type { Machines } from '../boot/machines.ts';
+import { sendsSignal } from '../boot/signals.ts';
+import { type Fault, warning } from '../finding.ts';
+import type { Call, Script } from '../shell/model.ts';
+import { shown } from '../text.ts';
+
+/** Scripts whose failure is never signalled, or is signalled as success. */
+export function signalStatusFaults({ boots }: Machines): Fault[] {
+  return [...boots.values()].flatMap(({ scripts }) =>
+    [...scripts.keys()].flatMap((script) => [...skipped(script), ...masked(script)]),
+  );
+}
+
+function skipped({ calls }: Script): Fault[] {
+  const signals = calls.filter(sendsSignal);
+  if (signals.some(({ deferred }) => deferred)) return [];
+  const signal = signals.find(({ statusOf }) => statusOf?.fatal) ?? signals.at(-1);
+  const before = signal && calls.slice(0, calls.indexOf(signal));
+  const fatal = signal?.statusOf?.fatal ? signal.statusOf : before?.findLast((call) => call.fatal && isInit(call));
+  if (!signal || !fatal) return [];
+  const name = shown(fatal.program) || 'the line before';
+  const cure = signal.statusOf ? 'Drop -e, or signal from a trap on EXIT.' : 'Signal the failure from a trap on ERR.';
+  const message = `If ${name} fails, -e ends the script before this signal, and the stack waits out its time-out. ${cure}`;
+  return [warning('skipped-signal', signal.place, message)];
+}
+
+function masked({ calls }: Script): Fault[] {
+  const signal = calls.findLast((call) => sendsSignal(call) && !call.conditional);
+  const ignored = signal && calls.slice(0, calls.indexOf(signal)).findLast((call) => isInit(call) && !call.heeded);
+  if (!ignored) return [];
+  const sent = signal.statusOf
+    ? `the status of ${shown(signal.statusOf.program) || 'an assignment'}`
+    : 'the same status';
+  const message = `This signals ${sent} whether or not cfn-init failed. Keep $? straight after cfn-init, and pass that to -e.`;
+  return [warning('masked-failure', signal.place, message)];
+}
+
+function isInit({ program, deferred }: Call): boolean {
+  return program === 'cfn-init' && !deferred;
+}

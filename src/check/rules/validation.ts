@@ -1,0 +1,74 @@
+import type { JsonObject } from '../../protocol/json.ts';
+import { bindTemplate } from '../../template/bind.ts';
+import { resolveDynamicReferences } from '../../template/dynamic-references.ts';
+import { usesOf } from '../../template/functions/uses.ts';
+import { type AccountLookups, type Template, UNKNOWN } from '../../template/model.ts';
+import { resolveParameters } from '../../template/parameters.ts';
+import { conformProperties } from '../../template/properties.ts';
+import { resolveResource } from '../../template/resolve.ts';
+import { checkRules } from '../../template/rules.ts';
+import { mapMembers, objectOf } from '../../template/values.ts';
+import { type Fault, refusalsOf } from '../finding.ts';
+import type { Stack } from '../stack.ts';
+import { placeOf } from '../trace.ts';
+import { evaluatorOf, type Inputs, scopeOf } from '../unknowns.ts';
+
+/** The schema check passes over a value that has one. */
+const STILL_A_REFERENCE = '{{resolve:ssm:unknown}}';
+
+const NO_ACCOUNT: AccountLookups = {
+  ssmParameter: () => undefined,
+  exists: () => true,
+  describe: () => undefined,
+  all: () => [],
+};
+
+/** The constraints and Rules that the known parameter values break. */
+export function parameterFaults(template: Template, inputs: Inputs): Fault[] {
+  const unset = Object.fromEntries([...template.parameters.keys()].map((name) => [name, UNKNOWN]));
+  const constraints = refusalsOf(() => resolveParameters(template, { ...unset, ...inputs.parameters }, NO_ACCOUNT));
+  const { parameters, pseudo } = scopeOf(template, inputs);
+  const isKnown = (name: string): boolean =>
+    name === 'AWS::Region' ? inputs.region !== undefined : parameters[name]?.value.includes(UNKNOWN) === false;
+  const Rules = mapMembers(objectOf(template.document.Rules), (rule) =>
+    usesOf(rule, []).every(({ name }) => isKnown(name)) && !/"Fn::(RefAll|ValueOf)/.test(JSON.stringify(rule))
+      ? rule
+      : undefined,
+  );
+  const decidable = { ...template, document: { ...template.document, Rules } };
+  return [
+    ...constraints.filter(({ rule }) => rule !== 'ssm-parameter'),
+    ...refusalsOf(() => checkRules(decidable, parameters, pseudo, NO_ACCOUNT)),
+  ];
+}
+
+/** What a deployment refuses once the conditions are settled. */
+export function validationFaults(stack: Stack): Fault[] {
+  const { template, scope } = stack;
+  const Conditions = Object.fromEntries(
+    [...scope.conditions].map(([name, holds]) => [name, { 'Fn::Equals': ['true', String(holds)] }]),
+  );
+  const settled = { ...template, document: { ...template.document, Conditions } };
+  const binding = refusalsOf(() => bindTemplate(settled, scope.parameters, scope.pseudo)).filter(
+    // A policy that a parameter decides is known to a deployment, though not here.
+    ({ rule, message }) => rule !== 'removal-policy' || !message.includes('known before deployment'),
+  );
+  const evaluator = evaluatorOf(scope);
+  const properties = [...stack.resources].flatMap(([logicalId, definition]) => {
+    let resolved: JsonObject = {};
+    const type = stack.typeOf(logicalId) ?? '';
+    const unresolved = refusalsOf(() => (resolved = resolveResource(logicalId, definition, evaluator).properties));
+    if (unresolved.length > 0) return unresolved;
+    const faults = refusalsOf(() =>
+      conformProperties(
+        type,
+        resolveDynamicReferences(resolved, () => STILL_A_REFERENCE, type),
+      ),
+    );
+    return faults.map((fault) => {
+      const root = stack.valueAt(logicalId, 'Properties');
+      return { ...fault, place: root ? placeOf(root, fault.place.path.slice(1)) : { path: ['Resources', logicalId] } };
+    });
+  });
+  return [...binding, ...properties];
+}

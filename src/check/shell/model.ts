@@ -1,0 +1,42 @@
+import type { Place } from '../finding.ts';
+import type { Text } from '../text.ts';
+
+/** One simple command. */
+export interface Call {
+  /** From the program on, without `sudo` and its like. Empty for a bare assignment. */
+  words: string[];
+  /** The program's name without its folder. */
+  program: string;
+  place: Place;
+  placeOfWord(index: number): Place;
+  /** It may not run. */
+  conditional: boolean;
+  /** It runs at another time than its place suggests: in a trap, or in a function that nothing here calls. */
+  deferred: boolean;
+  /** Its status is tested, so the script allows for its failure. */
+  guarded: boolean;
+  /** `-e` is on, and would end the script if this failed. */
+  fatal: boolean;
+  /** Something acts on its failure: `-e`, `$?`, `||`, or the end of the script. */
+  heeded: boolean;
+  /** The call whose `$?` is among the words. */
+  statusOf?: Call;
+  /** A pseudo parameter that reached the shell as it was written. */
+  unsubstituted?: string;
+  /** The names of the template's values that stand in its words without quotes. */
+  unquoted: string[];
+  reads: string[];
+  writes: string[];
+  /** The here-document on its input, if the shell leaves that as it is written. */
+  input?: Text;
+}
+
+export interface Script {
+  text: Text;
+  /** In the order that they run. */
+  calls: Call[];
+  syntaxError?: { message: string; place: Place; reached: boolean };
+  /** The text of its here-documents. */
+  documents: string[];
+  unclosedDocuments: { delimiter: string; place: Place }[];
+}

@@ -1,0 +1,212 @@
+import { type AndOr, type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word } from 'unbash';
+import { sliceText, hole, type Text } from '../text.ts';
+import type { Call, Script } from './model.ts';
+import { baseName, errexitAfter, expand, isShell, unquotedHolesIn, wrapperLength } from './words.ts';
+
+interface Context {
+  text: Text;
+  depth: number;
+  conditional?: boolean;
+  deferred?: boolean;
+  /** Its status is tested, so `-e` does not apply. */
+  guarded?: boolean;
+}
+
+interface Value {
+  text: string;
+  statusOf?: Call;
+}
+
+const DEEPEST = 300;
+const LONGEST_VALUE = 4096;
+
+/** Lists what a shell script runs, following its functions, traps, plain variables and `set -e`. */
+export function readScript(text: Text, errexit = false): Script {
+  return new Reader(text, errexit).script;
+}
+
+class Reader {
+  readonly script: Script;
+  private readonly variables = new Map<string, Value>();
+  private readonly functions = new Map<string, { body: SyntaxNode; text: Text; entered: Set<boolean> }>();
+  private last: Call | undefined;
+  private exited = false;
+
+  constructor(
+    text: Text,
+    private errexit: boolean,
+  ) {
+    this.script = { text, calls: [], documents: [], unclosedDocuments: [] };
+    const tree = parse(text.value);
+    const [error] = tree.errors ?? [];
+    let reached = true;
+    for (const statement of tree.commands) {
+      this.visit(statement, { text, depth: 0 });
+      if (error && statement.end < error.pos && this.exited) reached = false;
+    }
+    if (this.last) this.last.heeded = true;
+    if (error) {
+      const offset = Math.min(error.pos, text.value.trimEnd().length - 1);
+      this.script.syntaxError = { message: error.message, place: text.placeAt(offset), reached };
+    }
+    for (const [name, { entered }] of this.functions) {
+      if (entered.size === 0) this.enter(name, { text, depth: 0, conditional: true, deferred: true });
+    }
+  }
+
+  private visit(node: SyntaxNode, outer: Context): void {
+    if (outer.depth > DEEPEST) return;
+    const context = { ...outer, depth: outer.depth + 1 };
+    const children = (inner: Context): void => forEachChild(node, (child) => this.visit(child, inner));
+    switch (node.type) {
+      case 'Command':
+        return this.command(node, context);
+      case 'AndOr':
+        return this.andOr(node, context);
+      case 'Function':
+        return void this.functions.set(node.name.value, { body: node.body, text: context.text, entered: new Set() });
+      case 'Statement':
+        return node.background ? this.apart(() => children({ ...context, guarded: true })) : children(context);
+      case 'Pipeline': {
+        const negated = node.prefixes.some(({ type }) => type === 'Negation');
+        for (const stage of node.commands) {
+          this.visit(stage, { ...context, guarded: context.guarded || negated || stage !== node.commands.at(-1) });
+        }
+        return;
+      }
+      case 'If':
+      case 'Elif':
+      case 'While':
+        return forEachChild(node, (child) =>
+          this.visit(child, child === node.clause ? { ...context, guarded: true } : { ...context, conditional: true }),
+        );
+      case 'For':
+      case 'Select':
+        this.variables.delete(node.name.value);
+        return children({ ...context, conditional: true });
+      case 'Case':
+      case 'ArithmeticFor':
+        return children({ ...context, conditional: true });
+      case 'CommandExpansion':
+      case 'ProcessSubstitution':
+        return this.apart(() => children({ ...context, guarded: true }));
+      case 'SimpleExpansion':
+        if (node.text === '$?' && this.last) this.last.heeded = true;
+        return;
+      case 'HereDoc':
+        this.script.documents.push(node.body.text);
+        if (node.delimiter && !node.closing) {
+          this.script.unclosedDocuments.push({
+            delimiter: node.delimiter.value,
+            place: context.text.placeAt(node.pos),
+          });
+        }
+        return children(context);
+      default:
+        return children(context);
+    }
+  }
+
+  private andOr({ commands, operators }: AndOr, context: Context): void {
+    for (const [index, command] of commands.entries()) {
+      const before = this.last;
+      this.visit(command, {
+        ...context,
+        guarded: context.guarded || index < commands.length - 1,
+        conditional: context.conditional || index > 0,
+      });
+      const shrugs = ['true', ':', 'echo'].includes(this.last?.program ?? '');
+      if (before && operators[index - 1] === '||' && !shrugs) before.heeded = true;
+    }
+  }
+
+  /** For what runs in a shell of its own. */
+  private apart(visit: () => void): void {
+    const { last, errexit, exited } = this;
+    visit();
+    Object.assign(this, { last, errexit, exited });
+  }
+
+  private command(node: Command, context: Context): void {
+    const { text } = context;
+    forEachChild(node, (child) => this.visit(child, context));
+    const written = node.name ? [node.name, ...node.args] : [];
+    const values = written.map((word) => (word.type === 'Word' ? this.valueOf(word) : { text: word.text }));
+    const skipped = wrapperLength(values.map((value) => value.text));
+    const words = values.slice(skipped).map((value) => value.text);
+    const targets = (operator: RegExp): string[] =>
+      node.redirects.flatMap((redirect) =>
+        redirect.type === 'Redirect' && redirect.target && operator.test(redirect.operator)
+          ? this.valueOf(redirect.target).text
+          : [],
+      );
+    const document = node.redirects.find((redirect) => redirect.type === 'HereDoc');
+    const verbatim = document && (document.delimiter?.quoted || !/[$`\\]/.test(document.body.text));
+    const fatal = this.errexit && !context.guarded;
+    const call: Call = {
+      words,
+      program: baseName(words[0] ?? ''),
+      place: text.placeAt(node.pos),
+      placeOfWord: (index) => text.placeAt(written[skipped + index]?.pos ?? node.pos),
+      conditional: context.conditional === true || this.exited,
+      deferred: context.deferred === true,
+      guarded: context.guarded === true,
+      fatal,
+      heeded: fatal,
+      statusOf: values.find((value) => value.statusOf)?.statusOf,
+      unsubstituted: /\$\{AWS::\w+\}/.exec(written.map((word) => word.text).join(' '))?.[0],
+      unquoted: written.flatMap((word) => (word.type === 'Word' ? unquotedHolesIn(word) : [])),
+      reads: targets(/^<$/),
+      writes: targets(/^&?>[>|]?$/),
+      input: verbatim ? sliceText(text, document.body.pos, document.body.end) : undefined,
+    };
+    for (const item of node.name ? node.args : node.prefix) if (item.type === 'Assignment') this.assign(item, call);
+    this.script.calls.push(call);
+    this.last = call;
+    this.follow(call, written.slice(skipped), context);
+  }
+
+  /** What a command does to the shell, and the shell code that it runs. */
+  private follow(call: Call, written: (Word | Assignment)[], context: Context): void {
+    const { program, words } = call;
+    const inline = (index: number, inner: Partial<Context>): void => {
+      const word = written[index];
+      if (word?.type !== 'Word') return;
+      const start = word.pos + Number(/^["']/.test(word.text));
+      const text = { ...sliceText(context.text, start), value: words[index] ?? '' };
+      this.apart(() => this.visit(parse(text.value), { ...context, ...inner, text, depth: context.depth + 50 }));
+    };
+    if (program === 'set') this.errexit = errexitAfter(words.slice(1), this.errexit);
+    else if (program === 'exit') this.exited ||= !call.conditional;
+    else if (program === 'read' || program === 'unset') for (const name of words) this.variables.delete(name);
+    else if (program === 'trap') inline(1, { conditional: true, deferred: true });
+    else if (isShell(program) || program === 'su' || program === 'runuser') {
+      const option = words.findIndex((word) => /^-[a-z]*c$/.test(word));
+      if (option > 0) inline(option + 1, {});
+    } else this.enter(words[0] ?? '', context);
+  }
+
+  /** A function is read where it is first called, and once more if a trap calls it too. */
+  private enter(name: string, context: Context): void {
+    const definition = this.functions.get(name);
+    if (!definition || definition.entered.has(context.deferred === true)) return;
+    definition.entered.add(context.deferred === true);
+    this.visit(definition.body, { ...context, text: definition.text });
+  }
+
+  private assign({ name, value, append, index }: Assignment, { conditional }: Call): void {
+    const assigned = value.type === 'Word' && !append && !index ? this.valueOf(value) : undefined;
+    const isSure = assigned && !conditional && assigned.text.length <= LONGEST_VALUE;
+    this.variables.set(name, isSure ? assigned : { text: hole(), statusOf: assigned?.statusOf });
+  }
+
+  private valueOf(word: Word): Value {
+    let statusOf: Call | undefined;
+    const text = expand(word, (name) => {
+      const value = name === '?' ? { text: hole(), statusOf: this.last } : this.variables.get(name);
+      statusOf ??= value?.statusOf;
+      return value?.text;
+    });
+    return { text, statusOf };
+  }
+}

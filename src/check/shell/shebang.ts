@@ -1,0 +1,18 @@
+import type { Text } from '../text.ts';
+import type { Script } from './model.ts';
+import { readScript } from './read-script.ts';
+import { baseName, errexitAfter, isShell } from './words.ts';
+
+/** Linux passes all that follows the interpreter as one argument. */
+export function shebangOf(text: string): { interpreter: string; argument: string } | undefined {
+  const [, interpreter, argument = ''] = /^#![ \t]*(\S+)(.*)/.exec(text) ?? [];
+  return interpreter === undefined ? undefined : { interpreter, argument: argument.trim() };
+}
+
+/** Undefined for a program in another language. One without `#!` is the shell's. */
+export function readProgram(text: Text): Script | undefined {
+  const { interpreter = 'sh', argument = '' } = shebangOf(text.value.trimStart()) ?? {};
+  const words = argument.split(/\s+/).filter((word) => word !== '-S');
+  const language = baseName(interpreter) === 'env' ? words.shift() : interpreter;
+  return isShell(language ?? '') ? readScript(text, errexitAfter(words, false)) : undefined;
+}

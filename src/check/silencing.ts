@@ -1,0 +1,31 @@
+import type { Json } from '../protocol/json.ts';
+import { TemplateError } from '../template/diagnostic.ts';
+import { readDocument } from '../template/read/document.ts';
+import { listOf, objectOf, own } from '../template/values.ts';
+import type { Fault, Finding } from './finding.ts';
+
+const COMMENT = /#\s*stackyard-ignore:?((?:[ ,]+[a-z-]+)+)/;
+
+/** Whether a template silences a finding: in its Metadata, in the resource's, or in a comment on or above the line. */
+export function silencerOf(text: string): (fault: Fault, finding: Finding) => boolean {
+  if (!/stackyard/i.test(text)) return () => false;
+  const lines = text.split('\n');
+  const document = documentOf(text);
+  const inComment = (line = ''): string[] => COMMENT.exec(line)?.[1]?.split(/[ ,]+/) ?? [];
+  const inMetadata = (owner: Json | undefined): Json[] =>
+    listOf(objectOf(objectOf(objectOf(owner).Metadata).Stackyard).Ignore);
+  return ({ place: { path } }, { rule, line }) => {
+    const resource = path[0] === 'Resources' ? own(objectOf(objectOf(document).Resources), String(path[1])) : undefined;
+    const above = /^[\s"'-]*#/.test(lines[line - 2] ?? '') ? inComment(lines[line - 2]) : [];
+    return [...inMetadata(document), ...inMetadata(resource), ...inComment(lines[line - 1]), ...above].includes(rule);
+  };
+}
+
+function documentOf(text: string): Json {
+  try {
+    return readDocument(text);
+  } catch (error) {
+    if (error instanceof TemplateError) return {};
+    throw error;
+  }
+}

@@ -1,0 +1,68 @@
+import type { JsonObject, JsonPath } from '../protocol/json.ts';
+import { activeMembers } from '../template/conditions.ts';
+import type { Scope } from '../template/functions/evaluator.ts';
+import { type Branches, isNamedValue, type Use, usesOf } from '../template/functions/uses.ts';
+import type { Template } from '../template/model.ts';
+import { textOf } from '../template/values.ts';
+import type { Branch } from './branches.ts';
+import { isKnown } from './text.ts';
+import { memberAt, type Traced, Tracer } from './trace.ts';
+import { evaluatorOf, type Inputs, scopeOf } from './unknowns.ts';
+
+/** A template with one outcome of its conditions. */
+export class Stack {
+  readonly scope: Scope;
+  /** Those that are created. */
+  readonly resources: Map<string, JsonObject>;
+  readonly taken: Branches = (condition) => [this.scope.conditions.get(condition) ? 1 : 2];
+  private readonly tracer: Tracer;
+  private readonly traced = new Map<string, Traced | undefined>();
+
+  constructor(
+    readonly template: Template,
+    readonly inputs: Inputs,
+    conditions: Branch,
+  ) {
+    this.scope = { ...scopeOf(template, inputs), conditions };
+    this.resources = new Map(activeMembers(this.scope, 'Resources'));
+    this.tracer = new Tracer(evaluatorOf(this.scope));
+  }
+
+  typeOf(logicalId: string): string | undefined {
+    return textOf(this.resources.get(logicalId)?.Type);
+  }
+
+  ofType(type: string): string[] {
+    return [...this.resources.keys()].filter((logicalId) => this.typeOf(logicalId) === type);
+  }
+
+  /** A part of a resource, such as its Metadata, or something below that. */
+  valueAt(logicalId: string, part: string, ...below: JsonPath): Traced | undefined {
+    const key = `${logicalId}/${part}`;
+    if (!this.traced.has(key)) {
+      this.traced.set(key, this.tracer.trace(this.resources.get(logicalId)?.[part], ['Resources', logicalId, part]));
+    }
+    return memberAt(this.traced.get(key), below);
+  }
+
+  /** The same, if it is text and all of it is known. */
+  textAt(logicalId: string, part: string, ...below: JsonPath): string | undefined {
+    const value = this.valueAt(logicalId, part, ...below)?.text?.value;
+    return value !== undefined && isKnown(value) ? value : undefined;
+  }
+
+  /** Whether a pattern occurs in the properties of any other resource: a function's code, say, or an SSM document. */
+  mentions(pattern: RegExp, except: { has(logicalId: string): boolean }): boolean {
+    return [...this.resources].some(
+      ([logicalId, { Type, Properties }]) =>
+        !except.has(logicalId) &&
+        !textOf(Type)?.startsWith('AWS::IAM::') &&
+        pattern.test(JSON.stringify(Properties ?? {})),
+    );
+  }
+
+  /** The parameters and resources that a value reads. */
+  usesIn(value: Pick<Traced, 'written' | 'path'> | undefined): Use[] {
+    return value ? usesOf(value.written, value.path, this.taken).filter(isNamedValue) : [];
+  }
+}

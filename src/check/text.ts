@@ -1,0 +1,72 @@
+import type { Place } from './finding.ts';
+
+/** Evaluated text that remembers where each of its characters was written. */
+export interface Text {
+  value: string;
+  placeAt(offset: number): Place;
+}
+
+export function textAt(value: string, place: Place): Text {
+  return { value, placeAt: () => place };
+}
+
+export function sliceText(text: Text, start: number, end?: number): Text {
+  return { value: text.value.slice(start, end), placeAt: (offset) => text.placeAt(start + offset) };
+}
+
+export function joinTexts(parts: Text[], whenEmpty: Place): Text {
+  const starts: number[] = [];
+  let value = '';
+  for (const part of parts) {
+    starts.push(value.length);
+    value += part.value;
+  }
+  return {
+    value,
+    placeAt(offset) {
+      const index = lastAtOrBefore(starts, offset);
+      return parts[index]?.placeAt(offset - (starts[index] ?? 0)) ?? whenEmpty;
+    },
+  };
+}
+
+/** The index of the last of some ascending numbers that does not exceed `limit`. */
+export function lastAtOrBefore(numbers: number[], limit: number): number {
+  let [low, high] = [0, numbers.length];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if ((numbers[middle] ?? 0) <= limit) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+const HOLE = /\uE000([^\uE001]*)\uE001/g;
+
+/** Stands for a value that is not known yet. Shells, YAML and INI files all read it as part of a word. */
+export function hole(name = ''): string {
+  return `\uE000${name}\uE001`;
+}
+
+export function holesIn(value: string): string[] {
+  return [...value.matchAll(HOLE)].map(([, name]) => name ?? '');
+}
+
+/** Mustache's tags and dynamic references are filled in later too. */
+export function isKnown(value: string): boolean {
+  return !/\uE000|\{\{/.test(value);
+}
+
+/** Whether it may turn out to be anything. A pseudo parameter is unknown, but always one plain word. */
+export function isOpen(value: string): boolean {
+  return value.includes('{{') || holesIn(value).some((name) => !name.startsWith('AWS::'));
+}
+
+export function withoutHoles(value: string): string {
+  return value.replace(HOLE, '');
+}
+
+/** For messages. */
+export function shown(value: string): string {
+  return value.replace(HOLE, (_, name: string) => (/^\w/.test(name) ? `\${${name}}` : '...'));
+}

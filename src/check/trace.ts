@@ -1,0 +1,146 @@
+import type { Json, JsonPath } from '../protocol/json.ts';
+import { TemplateError } from '../template/diagnostic.ts';
+import { attributeArguments, callOf, subParts } from '../template/functions/call.ts';
+import type { Evaluator } from '../template/functions/evaluator.ts';
+import { UNKNOWN } from '../template/model.ts';
+import { isScalar, listOf, objectOf, own, textOf } from '../template/values.ts';
+import type { Place } from './finding.ts';
+import { hole, holesIn, joinTexts, type Text, textAt } from './text.ts';
+
+/** An evaluated value, with holes for what is unknown, and where each part of it was written. */
+export interface Traced {
+  path: JsonPath;
+  json: Json;
+  /** Before evaluation. */
+  written: Json;
+  text?: Text;
+  /** The argument, if this is an `Fn::Base64`. */
+  decoded?: Text;
+  members?: Map<string, Traced>;
+}
+
+export function memberAt(root: Traced | undefined, path: JsonPath): Traced | undefined {
+  return path.reduce((node, step) => node?.members?.get(String(step)), root);
+}
+
+/** Turns a path through evaluated values into one through the functions that gave them. */
+export function placeOf(root: Traced, path: JsonPath): Place {
+  const [step, ...rest] = path;
+  const member = step === undefined ? undefined : root.members?.get(String(step));
+  return member ? placeOf(member, rest) : { path: [...root.path, ...path] };
+}
+
+/** Follows the functions that put text together, and leaves the others to the evaluator. */
+export class Tracer {
+  constructor(private readonly evaluator: Evaluator) {}
+
+  /** Undefined for `AWS::NoValue`. */
+  trace(written: Json | undefined, path: JsonPath): Traced | undefined {
+    if (written === undefined || written === null) return undefined;
+    const leaf = (text: Text): Traced => ({ path, written, json: text.value, text });
+    if (isScalar(written)) return leaf({ value: String(written), placeAt: (offset) => ({ path, offset }) });
+    const call = callOf(written);
+    if (!call) return container(written, path, (member, key) => this.trace(member, [...path, key]));
+    const inner = [...path, call.name];
+    const items = listOf(call.argument);
+    try {
+      switch (call.name) {
+        case 'Fn::If': {
+          const branch = this.evaluator.scope.conditions.get(textOf(items[0]) ?? '') ? 1 : 2;
+          return this.trace(items[branch], [...inner, branch]);
+        }
+        case 'Fn::Join':
+          return leaf(this.join(items, inner));
+        case 'Fn::Sub':
+          return leaf(this.substitute(call.argument, inner));
+        case 'Fn::Base64': {
+          const decoded = this.text(call.argument, inner);
+          const encoded = holesIn(decoded.value).length > 0 ? hole() : Buffer.from(decoded.value).toString('base64');
+          return { ...leaf(textAt(encoded, { path })), decoded };
+        }
+        default: {
+          const name = /^(Ref|Fn::GetAtt)$/.test(call.name) ? attributeArguments(call.argument).map(textOf) : [];
+          const value = this.evaluator.evaluate(written, path);
+          return value === undefined ? undefined : computed(value, path, name.join('.'));
+        }
+      }
+    } catch (error) {
+      // Validation reports it.
+      if (error instanceof TemplateError) return leaf(textAt(hole(), { path }));
+      throw error;
+    }
+  }
+
+  private text(written: Json | undefined, path: JsonPath): Text {
+    const traced = this.trace(written, path);
+    return traced?.text ?? textAt(traced ? hole() : '', { path });
+  }
+
+  private join([delimiter, list]: Json[], path: JsonPath): Text {
+    const between = this.text(delimiter, [...path, 0]).value;
+    const members = this.trace(list, [...path, 1])?.members;
+    if (!members) return textAt(hole(), { path });
+    const parts = [...members.values()].flatMap((member) => [
+      member.text ?? textAt(hole(), { path: member.path }),
+      textAt(between, { path: member.path }),
+    ]);
+    return this.together(parts.slice(0, -1), path);
+  }
+
+  private substitute(argument: Json, path: JsonPath): Text {
+    const [written, variables] = listOf(argument);
+    const source = textOf(written) ?? '';
+    const sourcePath = Array.isArray(argument) ? [...path, 0] : path;
+    const values = new Map<string, Text>();
+    let cursor = 0;
+    const parts = subParts(source).map((part): Text => {
+      const start = cursor;
+      if (typeof part === 'string') {
+        cursor += part.length + Number(part.endsWith('${') && source[start + part.length] === '!');
+        return { value: part, placeAt: (offset) => ({ path: sourcePath, offset: start + offset }) };
+      }
+      cursor = source.indexOf('}', start) + 1;
+      const { variable } = part;
+      const given = own(objectOf(variables), variable);
+      const reference: Json = variable.includes('.') ? { 'Fn::GetAtt': variable } : { Ref: variable };
+      const text = values.get(variable) ?? this.text(given ?? reference, [...path, 1, variable]);
+      values.set(variable, text);
+      return text.value.includes('\n') && given ? text : textAt(text.value, { path: sourcePath, offset: start });
+    });
+    return this.together(parts, path);
+  }
+
+  private together(parts: Text[], path: JsonPath): Text {
+    // The evaluator's own join bounds how much text a template can make.
+    this.evaluator.join(
+      parts.map(({ value }) => value),
+      '',
+      path,
+    );
+    return joinTexts(parts, { path });
+  }
+}
+
+function computed(value: Json, path: JsonPath, name: string): Traced {
+  if (!isScalar(value)) return container(value, path, (member) => computed(member, path, name));
+  const text = textAt(value === UNKNOWN ? hole(name) : String(value), { path });
+  return { path, written: text.value, json: text.value, text };
+}
+
+function container(
+  written: Json,
+  path: JsonPath,
+  trace: (member: Json, key: string | number) => Traced | undefined,
+): Traced {
+  if (Array.isArray(written)) {
+    const items = written.flatMap((item, index) => trace(item, index) ?? []);
+    const members = new Map(items.map((item, index) => [String(index), item]));
+    return { path, written, json: items.map(({ json }) => json), members };
+  }
+  const members = new Map<string, Traced>();
+  for (const [key, member] of Object.entries(objectOf(written))) {
+    const traced = trace(member, key);
+    if (traced) members.set(key, traced);
+  }
+  return { path, written, json: Object.fromEntries([...members].map(([key, { json }]) => [key, json])), members };
+}
