@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
+import { listOf } from '../protocol/json.ts';
 import { conditionOrder } from '../template/checks/conditions.ts';
 import { callOf } from '../template/functions/call.ts';
 import type { Intrinsic, Scope } from '../template/functions/evaluator.ts';
 import { argumentsOf, INTRINSICS } from '../template/functions/intrinsics.ts';
 import { UNKNOWN } from '../template/model.ts';
 import { parameterKind } from '../template/parameter-types.ts';
-import { listOf, objectOf, textOf } from '../template/values.ts';
+import { objectOf, textOf } from '../template/values.ts';
 import { evaluatorOf } from './unknowns.ts';
 
 export type Branch = Map<string, boolean>;

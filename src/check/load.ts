@@ -1,3 +1,4 @@
+import { DEFAULT_REGION } from '../protocol/regions.ts';
 import { TemplateError } from '../template/diagnostic.ts';
 import { declaredTransforms } from '../template/expand/declared.ts';
 import { INCLUDE } from '../template/expand/include.ts';
@@ -42,13 +43,15 @@ function expand(template: Template, inputs: Inputs): Loaded {
   const unset = [...template.parameters].filter(
     ([name, { type }]) => parameterKind(type).fromSsm || (own(inputs.parameters, name) ?? UNKNOWN) === UNKNOWN,
   );
+  // A loop, or a mapping's default, cannot be expanded for every region at once.
+  const { region = DEFAULT_REGION } = inputs;
   let expanded: string;
   try {
-    expanded = JSON.stringify(expandLanguageExtensions(scopeOf({ ...template, document }, inputs)));
+    expanded = JSON.stringify(expandLanguageExtensions(scopeOf({ ...template, document }, { ...inputs, region })));
   } catch (error) {
-    if (!(error instanceof TemplateError) || (unset.length === 0 && inputs.region !== undefined)) throw error;
+    if (!(error instanceof TemplateError) || unset.length === 0) throw error;
     const [{ explanation, path }] = error.diagnostics;
-    const message = `${explanation} This may be for want of a parameter's value or the region: give them to check the rest.`;
+    const message = `${explanation} This may be for want of a parameter's value: give it to check the rest.`;
     return { faults: [warning('not-checked', { path }, message)] };
   }
   return { template: parseTemplate(expanded) };

@@ -1,7 +1,7 @@
-import type { Json } from '../protocol/json.ts';
+import { type Json, listOf } from '../protocol/json.ts';
 import { TemplateError } from '../template/diagnostic.ts';
 import { readDocument } from '../template/read/document.ts';
-import { listOf, objectOf, own } from '../template/values.ts';
+import { objectOf, own } from '../template/values.ts';
 import type { Fault, Finding } from './finding.ts';
 
 const COMMENT = /#\s*stackyard-ignore:?((?:[ ,]+[a-z-]+)+)/;

@@ -1,9 +1,9 @@
-import type { Json, JsonPath } from '../protocol/json.ts';
+import { type Json, type JsonPath, listOf } from '../protocol/json.ts';
 import { TemplateError } from '../template/diagnostic.ts';
 import { attributeArguments, callOf, subParts } from '../template/functions/call.ts';
 import type { Evaluator } from '../template/functions/evaluator.ts';
 import { UNKNOWN } from '../template/model.ts';
-import { isScalar, listOf, objectOf, own, textOf } from '../template/values.ts';
+import { isScalar, objectOf, own, textOf } from '../template/values.ts';
 import type { Place } from './finding.ts';
 import { hole, holesIn, joinTexts, type Text, textAt } from './text.ts';
 

@@ -1,7 +1,7 @@
 import { CORE_SCHEMA, load, YAMLException } from 'js-yaml';
-import { isJsonObject, type Json, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonPath, listOf } from '../../protocol/json.ts';
 import { didYouMean } from '../../template/suggest.ts';
-import { isScalar, listOf, objectOf, textOf } from '../../template/values.ts';
+import { isScalar, objectOf, textOf } from '../../template/values.ts';
 import type { Fault, Place } from '../finding.ts';
 import { quote } from '../shell/words.ts';
 import { SourceMap } from '../source-map.ts';

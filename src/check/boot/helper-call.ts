@@ -54,7 +54,7 @@ export function readHelperCall({ program, words }: Call): HelperCall | undefined
         `--${unknown}`,
         Object.keys(table).map((name) => `--${name}`),
       );
-    const excused = isOpen(error.message) || args.some((word) => /^-\uE000/.test(word));
+    const excused = isOpen(error.message) || args.some((word) => word.startsWith('-\uE000'));
     const misuse = excused ? undefined : (dashHint ?? sentences(`It stops with "${error.message}"`, advice));
     return { options: {}, positionals: [], misuse, incomplete: true, ownStack: false };
   }

@@ -34,7 +34,8 @@ export function readHupFile({ path, text }: WrittenFile): HupFile {
       return read();
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      return void complain(error.message);
+      complain(error.message);
+      return undefined;
     }
   };
   const ini = new Ini(complain);

@@ -1,6 +1,6 @@
-import type { Json, JsonPath } from '../../protocol/json.ts';
+import { type Json, type JsonPath, listOf } from '../../protocol/json.ts';
 import type { Use } from '../../template/functions/uses.ts';
-import { listOf, objectOf, textOf } from '../../template/values.ts';
+import { objectOf, textOf } from '../../template/values.ts';
 import type { Machines } from '../boot/machines.ts';
 import { type Fault, type Place, warning } from '../finding.ts';
 
