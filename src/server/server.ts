@@ -127,11 +127,13 @@ async function assemble(
   undo.push(() => {
     const stopped = engine.runner.close();
     services.ec2.close();
+    services.loadBalancing.close();
     return Promise.race([stopped, setTimeout(GRACE_MS, undefined, { ref: false })]);
   });
 
   if (compute) promptCfnHupAfterUpdates(parts);
   void services.ec2.start();
+  services.loadBalancing.start();
   engine.runner.resume();
   announceReady!({ ...routeTraffic(parts), parts });
   home.writeServerRecord({ pid: process.pid, endpoint: status.endpoint, options, ...rootKey });

@@ -4,6 +4,7 @@ import { Ec2, type Ec2Dependencies } from './ec2/ec2.ts';
 import { CustomAnswers } from './given/custom-answers.ts';
 import { GuestReports } from './guest-reports.ts';
 import { Iam } from './iam/iam.ts';
+import { LoadBalancing } from './load-balancing/load-balancing.ts';
 import { S3 } from './s3/s3.ts';
 import { Secrets } from './secrets/secrets.ts';
 import { Sns } from './sns/sns.ts';
@@ -17,6 +18,7 @@ export interface Services {
   ec2: Ec2;
   guestReports: GuestReports;
   iam: Iam;
+  loadBalancing: LoadBalancing;
   s3: S3;
   secrets: Secrets;
   sns: Sns;
@@ -34,12 +36,14 @@ export function createServices(
   const iam = new Iam(context);
   const redactor = new Redactor(context.store);
   const sqs = new Sqs(context);
+  const ec2 = new Ec2(context, { ...machines, findInstanceProfile: (nameOrArn) => iam.findInstanceProfile(nameOrArn) });
   return {
     context,
     customAnswers: new CustomAnswers(context.store),
-    ec2: new Ec2(context, { ...machines, findInstanceProfile: (nameOrArn) => iam.findInstanceProfile(nameOrArn) }),
+    ec2,
     guestReports: new GuestReports(context),
     iam,
+    loadBalancing: new LoadBalancing(context, ec2),
     s3: new S3(context),
     secrets: new Secrets(context),
     sns: new Sns(context, sqs),

@@ -51,6 +51,11 @@ export class Ec2 {
     return this.regions.get(name);
   }
 
+  /** Those that have been used. */
+  regionNames(): string[] {
+    return this.regions.all().map(({ name }) => name);
+  }
+
   /** Runs `work`, which must be synchronous, and resolves once the networks that it touched have followed. */
   async change<T>(regionName: string, work: (region: Region) => T): Promise<T> {
     const region = this.region(regionName);

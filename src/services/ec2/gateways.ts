@@ -32,7 +32,11 @@ export function detachGateway(region: Region, id: string, vpcId: string): void {
   }
   refuseIfUsed(
     `Network ${vpcId} has some mapped public address(es). Please unmap those public address(es) before detaching the gateway.`,
-    [...region.instances.inVpc(vpcId).filter((instance) => instance.publicAddress), ...region.addresses.inVpc(vpcId)],
+    [
+      ...region.instances.inVpc(vpcId).filter((instance) => instance.publicAddress),
+      ...region.addresses.inVpc(vpcId),
+      ...region.interfaces.inVpc(vpcId).filter(({ balancer }) => balancer?.publicAddress),
+    ],
   );
   region.gateways.update(id, { vpcId: undefined });
 }

@@ -123,6 +123,8 @@ export interface NetworkInterface extends Entity {
   subnetId: string;
   privateAddress: string;
   securityGroupIds: string[];
+  /** Set on a load balancer's node. */
+  balancer?: { id: string; publicAddress?: string };
 }
 
 /** The stack resource that a launch template or a launch configuration is. */

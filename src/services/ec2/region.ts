@@ -32,7 +32,8 @@ export class Region {
     readonly name: string,
     readonly account: Account,
     store: Store,
-    onChange: (vpcId: string) => void,
+    /** Says that a VPC's network plan may have changed. */
+    readonly onChange: (vpcId: string) => void,
   ) {
     const open = <T extends model.Entity>(type: string, prefix: string, code: string, noun: string): Table<T> => {
       const table = new Table({ type, prefix, code, noun }, store.collection<T>(`ec2.${type}`), name, onChange);

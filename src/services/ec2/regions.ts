@@ -56,6 +56,7 @@ export class Regions {
     const taken = this.all().flatMap((region) => [
       ...region.addresses.list().map(({ address }) => address),
       ...region.instances.list().map(({ publicAddress }) => publicAddress),
+      ...region.interfaces.list().map(({ balancer }) => balancer?.publicAddress),
     ]);
     return choosePublicAddress(this.context.secret, new Set(taken));
   }

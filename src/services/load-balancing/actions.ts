@@ -1,0 +1,139 @@
+import type { Action } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { RedirectPlan } from '../../protocol/balancer-plan.ts';
+import { checkLimits } from '../constraints.ts';
+import { isHttp } from './attributes.ts';
+import { badConfiguration, checkChoice, checkRange, invalid } from './errors.ts';
+import type { Listener } from './model.ts';
+import type { BalancingRegion } from './region.ts';
+import { balancerUsing } from './target-groups.ts';
+
+const ROUTING_TYPES = ['forward', 'redirect', 'fixed-response'];
+const AUTHENTICATING_TYPES = ['authenticate-oidc', 'authenticate-cognito', 'jwt-validation'];
+const CONTENT_TYPES = ['text/plain', 'text/css', 'text/html', 'application/javascript', 'application/json'];
+const MAX_GROUPS = 5;
+
+/** The protocols of the target groups that a network listener can forward to. */
+const COMPATIBLE: Record<string, string[]> = {
+  TCP: ['TCP', 'TCP_UDP'],
+  TLS: ['TCP', 'TLS'],
+  UDP: ['UDP', 'TCP_UDP'],
+  TCP_UDP: ['TCP_UDP'],
+};
+
+type Front = Pick<Listener, 'balancerId' | 'vpcId' | 'protocol' | 'port'>;
+
+export function isRouting({ Type }: Action): boolean {
+  return ROUTING_TYPES.includes(Type ?? '');
+}
+
+export function weightedGroupsOf({ Type, TargetGroupArn, ForwardConfig }: Action): { id: string; weight: number }[] {
+  if (Type !== 'forward') return [];
+  const groups = ForwardConfig?.TargetGroups ?? (TargetGroupArn ? [{ TargetGroupArn, Weight: 1 }] : []);
+  return groups.map((group) => ({ id: group.TargetGroupArn ?? '', weight: group.Weight ?? 1 }));
+}
+
+export function targetGroupsOf(actions: Action[]): string[] {
+  return actions.flatMap(weightedGroupsOf).map(({ id }) => id);
+}
+
+export function redirectOf({ RedirectConfig: config }: Action): RedirectPlan {
+  return {
+    kind: 'redirect',
+    status: config?.StatusCode === 'HTTP_301' ? 301 : 302,
+    protocol: config?.Protocol ?? '#{protocol}',
+    host: config?.Host ?? '#{host}',
+    port: config?.Port ?? '#{port}',
+    path: config?.Path ?? '/#{path}',
+    query: config?.Query ?? '#{query}',
+  };
+}
+
+/** Checks a listener's or rule's actions, and gives them without their secrets. */
+export function checkActions(region: BalancingRegion, listener: Front, actions: Action[]): Action[] {
+  for (const { Type = '' } of actions) {
+    checkChoice('actions.member.type', Type, [...ROUTING_TYPES, ...AUTHENTICATING_TYPES]);
+    if (Type !== 'forward' && !isHttp(listener.protocol)) {
+      throw badAction(`The action type '${Type}' is not valid with network load balancers`);
+    }
+    if (AUTHENTICATING_TYPES.includes(Type) && listener.protocol !== 'HTTPS') {
+      throw badAction(`Actions of type '${Type}' are supported only on HTTPS listeners`);
+    }
+  }
+  const [action, ...others] = actions.filter(isRouting);
+  if (!action || others.length > 0) {
+    throw badAction("Exactly one action of type 'forward', 'redirect' or 'fixed-response' must be specified");
+  }
+  if (action.Type === 'forward') checkForward(region, listener, action);
+  else if (action.Type === 'redirect') checkRedirect(listener, action);
+  else checkFixedResponse(action);
+  return actions.map(({ AuthenticateOidcConfig: oidc, ...rest }) => ({
+    ...rest,
+    AuthenticateOidcConfig: oidc && { ...oidc, ClientSecret: undefined },
+  }));
+}
+
+function checkForward(region: BalancingRegion, listener: Front, action: Action): void {
+  const groups = weightedGroupsOf(action);
+  if (groups.length === 0) throw invalid('A target group ARN must be specified');
+  if (groups.length > MAX_GROUPS) throw invalid(`You cannot forward to more than ${MAX_GROUPS} target groups`);
+  if (action.TargetGroupArn && groups.some(({ id }) => id !== action.TargetGroupArn)) {
+    throw invalid('You cannot specify a TargetGroupArn and a ForwardConfig that names other target groups');
+  }
+  const stickiness = action.ForwardConfig?.TargetGroupStickinessConfig;
+  if (stickiness?.Enabled && isHttp(listener.protocol)) {
+    if (stickiness.DurationSeconds === undefined) throw invalid('Target group stickiness duration must be specified');
+    checkRange('targetGroupStickinessConfig.durationSeconds', stickiness.DurationSeconds, 1, 604_800);
+  }
+  for (const { id, weight } of groups) {
+    checkRange('forwardConfig.targetGroups.member.weight', weight, 0, 999);
+    const { vpcId = listener.vpcId, protocol = 'HTTP' } = region.targetGroups.get(id);
+    if (vpcId !== listener.vpcId) {
+      throw badConfiguration(
+        `The following target groups are in a different VPC than load balancer '${listener.balancerId}': ${id}`,
+      );
+    }
+    if (!(COMPATIBLE[listener.protocol] ?? ['HTTP', 'HTTPS']).includes(protocol)) {
+      throw new ApiError(
+        'IncompatibleProtocols',
+        `The listener and the following target groups have incompatible protocols: ${id}`,
+        { explanation: `A ${listener.protocol} listener cannot forward to a ${protocol} target group.` },
+      );
+    }
+    if ((balancerUsing(region, id)?.id ?? listener.balancerId) !== listener.balancerId) {
+      throw new ApiError(
+        'TargetGroupAssociationLimit',
+        `The following target groups cannot be associated with more than one load balancer: ${id}`,
+      );
+    }
+  }
+}
+
+function checkRedirect(listener: Front, action: Action): void {
+  if (!action.RedirectConfig)
+    throw invalid("A redirect configuration must be specified for actions of type 'redirect'");
+  checkChoice('redirectConfig.statusCode', action.RedirectConfig.StatusCode, ['HTTP_301', 'HTTP_302']);
+  const { protocol, host, port, path } = redirectOf(action);
+  checkChoice('redirectConfig.protocol', protocol, ['HTTP', 'HTTPS', '#{protocol}']);
+  if (port !== '#{port}' && !(/^\d+$/.test(port) && Number(port) >= 1 && Number(port) <= 65_535)) {
+    throw badAction("The Port parameter must be a value from 1 to 65535, or '#{port}'");
+  }
+  if (!path.startsWith('/')) throw badAction("The Path parameter must be a valid path, and must start with a '/'");
+  if (listener.protocol === 'HTTPS' && protocol === 'HTTP') throw badAction('You cannot redirect HTTPS to HTTP');
+  const staysPut =
+    ['#{protocol}', listener.protocol].includes(protocol) && ['#{port}', `${listener.port}`].includes(port);
+  if (staysPut && host === '#{host}' && path === '/#{path}') {
+    throw badAction('The redirect configuration is not valid because it creates a loop.');
+  }
+}
+
+function checkFixedResponse({ FixedResponseConfig: config }: Action): void {
+  if (!config) throw invalid("A fixed response configuration must be specified for actions of type 'fixed-response'");
+  checkLimits('ValidationError', 'fixedResponseConfig.statusCode', config.StatusCode, { pattern: '^(2|4|5)\\d\\d$' });
+  checkLimits('ValidationError', 'fixedResponseConfig.messageBody', config.MessageBody, { max: 1024 });
+  checkChoice('fixedResponseConfig.contentType', config.ContentType, CONTENT_TYPES);
+}
+
+function badAction(message: string): ApiError {
+  return new ApiError('InvalidLoadBalancerAction', message);
+}

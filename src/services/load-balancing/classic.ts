@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { ApiError } from '../../protocol/api-error.ts';
+import { EVERYWHERE } from '../ec2/cidr.ts';
+import { buildRule, distinctRules } from '../ec2/rules.ts';
+import { createGroup, setRules } from '../ec2/security-groups.ts';
+import { defaultVpc } from '../ec2/vpcs.ts';
+import { checkSettings } from './classic-settings.ts';
+import { checkName, invalid } from './errors.ts';
+import type { ClassicBalancer, ClassicSettings } from './model.ts';
+import { checkPlacement, type Placement, placeNodes } from './nodes.ts';
+import type { BalancingRegion } from './region.ts';
+
+const SHARED_GROUP_PREFIX = 'default_elb_';
+
+export interface ClassicPlacement {
+  Scheme?: string;
+  AvailabilityZones?: string[];
+  Subnets?: string[];
+  SecurityGroups?: string[];
+}
+
+export function createClassic(
+  region: BalancingRegion,
+  name: string,
+  request: ClassicPlacement,
+  classic: ClassicSettings,
+): ClassicBalancer {
+  checkName('LoadBalancer name', name);
+  const id = region.classicArn(name);
+  if (region.balancers.find(id)) {
+    throw new ApiError(
+      'DuplicateLoadBalancerName',
+      `Load Balancer named ${name} already exists and it is configured with different parameters.`,
+    );
+  }
+  const balancer = { id, kind: 'classic', name, scheme: request.Scheme ?? 'internet-facing' } as const;
+  const placed = place(region, balancer, request, classic);
+  region.balancers.put({ ...balancer, ...placed, classic, attributes: {}, createdAt: Date.now(), tags: [] });
+  return region.classic(name);
+}
+
+export function updateClassic(
+  region: BalancingRegion,
+  name: string,
+  request: ClassicPlacement,
+  classic: ClassicSettings,
+): void {
+  const balancer = region.classic(name);
+  place(region, balancer, request, classic);
+  region.balancers.update(balancer.id, { classic });
+}
+
+/** Changes some settings and keeps the rest. */
+export function configureClassic(region: BalancingRegion, name: string, changes: Partial<ClassicSettings>): void {
+  const { id, classic } = region.classic(name);
+  region.balancers.update(id, { classic: checkSettings({ ...classic, ...changes }) });
+}
+
+function place(
+  region: BalancingRegion,
+  balancer: Parameters<typeof checkPlacement>[1],
+  request: ClassicPlacement,
+  settings: ClassicSettings,
+): { vpcId: string; dnsName: string } {
+  checkSettings(settings);
+  const placement: Placement = {
+    mappings: [...new Set(subnetsOf(region, request))].map((SubnetId) => ({ SubnetId })),
+    groupIds: request.SecurityGroups ?? [],
+  };
+  const vpcId = checkPlacement(region, balancer, placement);
+  if (placement.groupIds.length === 0) placement.groupIds = [implicitGroup(region, vpcId, settings)];
+  return { vpcId, dnsName: placeNodes(region, balancer, placement) };
+}
+
+function subnetsOf({ ec2 }: BalancingRegion, { AvailabilityZones = [], Subnets = [] }: ClassicPlacement): string[] {
+  if (AvailabilityZones.length > 0 && Subnets.length > 0) {
+    throw invalid('Only one of SubnetIds or AvailabilityZones may be specified');
+  }
+  if (Subnets.length > 0) return Subnets;
+  if (AvailabilityZones.length === 0) throw invalid('Either AvailabilityZones or SubnetIds must be specified');
+  const subnets = ec2.subnets.inVpc(defaultVpc(ec2).id);
+  return AvailabilityZones.map((zone) => {
+    const subnet = subnets.find((each) => each.isDefault && each.zone === zone);
+    if (!subnet) throw invalid(`Default subnet not found in ${zone}`);
+    return subnet.id;
+  });
+}
+
+/** In the default VPC, one group that opens the listeners is shared, and outlasts its balancers. */
+function implicitGroup({ ec2 }: BalancingRegion, vpcId: string, { listeners }: ClassicSettings): string {
+  const vpc = ec2.vpcs.get(vpcId);
+  if (!vpc.isDefault) return vpc.defaultGroupId;
+  const description = 'ELB created security group used when no security group is specified during ELB creation';
+  const group =
+    ec2.groups.inVpc(vpcId).find(({ name }) => name.startsWith(SHARED_GROUP_PREFIX)) ??
+    createGroup(ec2, { name: SHARED_GROUP_PREFIX + randomUUID(), description, vpcId });
+  const peer = { kind: 'ipv4', value: EVERYWHERE } as const;
+  const opened = listeners.map(({ LoadBalancerPort: port }) =>
+    buildRule({ direction: 'ingress', protocol: 'tcp', fromPort: port, toPort: port, peer }),
+  );
+  setRules(ec2, group.id, distinctRules([...opened, ...group.rules]));
+  return group.id;
+}

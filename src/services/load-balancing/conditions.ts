@@ -1,0 +1,90 @@
+import type { RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { Address4, Address6 } from 'ip-address';
+import type { ConditionPlan } from '../../protocol/balancer-plan.ts';
+import { invalid } from './errors.ts';
+
+const FIELDS = ['host-header', 'path-pattern', 'http-header', 'http-request-method', 'query-string', 'source-ip'];
+const REPEATABLE = ['http-header', 'query-string'];
+const MAX_VALUES = 5;
+const MAX_VALUE_LENGTH = 128;
+
+/** Checks a rule's conditions, and gives them as the balancer matches them. */
+export function compileConditions(conditions: RuleCondition[]): ConditionPlan[] {
+  if (conditions.length === 0) throw invalid('A rule must have at least one condition');
+  const fields = conditions.map(({ Field = '' }) => Field);
+  const repeated = fields.find((field, index) => fields.indexOf(field) < index && !REPEATABLE.includes(field));
+  if (repeated) throw invalid(`A rule can only have one '${repeated}' condition`);
+  const plans = conditions.map(compile);
+  const counts = plans.map(
+    (plan) => ('pairs' in plan ? plan.pairs : 'cidrs' in plan ? plan.cidrs : plan.patterns).length,
+  );
+  if (counts.includes(0)) throw invalid(`A value must be specified for the '${fields[counts.indexOf(0)]}' condition`);
+  if (counts.reduce((sum, count) => sum + count) > MAX_VALUES) {
+    throw invalid(`A rule can only have '${MAX_VALUES}' condition values`);
+  }
+  return plans;
+}
+
+function compile(condition: RuleCondition): ConditionPlan {
+  switch (condition.Field) {
+    case 'host-header':
+      return { field: 'host', patterns: patternsOf(condition, condition.HostHeaderConfig) };
+    case 'path-pattern':
+      return { field: 'path', patterns: patternsOf(condition, condition.PathPatternConfig) };
+    case 'http-header': {
+      const { HttpHeaderName: name, ...values } = condition.HttpHeaderConfig ?? {};
+      if (!name) throw invalid("A header name must be specified for the 'http-header' condition");
+      return { field: 'header', name: name.toLowerCase(), patterns: patternsOf(values) };
+    }
+    case 'http-request-method': {
+      const methods = condition.HttpRequestMethodConfig?.Values ?? [];
+      const odd = methods.find((method) => !/^[A-Z_-]{1,40}$/.test(method));
+      if (odd !== undefined) throw invalid(`Condition value '${odd}' contains a character that is not valid`);
+      return { field: 'method', patterns: methods.map(fromWildcards) };
+    }
+    case 'query-string': {
+      const pairs = condition.QueryStringConfig?.Values ?? [];
+      return {
+        field: 'query',
+        pairs: pairs.map(({ Key, Value = '' }) => ({ key: fromWildcards(Key || '*'), value: fromWildcards(Value) })),
+      };
+    }
+    case 'source-ip': {
+      const cidrs = condition.SourceIpConfig?.Values ?? [];
+      const odd = cidrs.find((cidr) => !cidr.includes('/') || !(Address4.isValid(cidr) || Address6.isValid(cidr)));
+      if (odd !== undefined) throw invalid(`The specified value '${odd}' is not a valid CIDR block`);
+      return { field: 'source', cidrs };
+    }
+    default:
+      throw invalid(`Condition field '${condition.Field}' must be one of '${FIELDS.join(',')}'`);
+  }
+}
+
+type Values = Pick<RuleCondition, 'Values' | 'RegexValues'>;
+
+function patternsOf(plain: Values, config?: Values): string[] {
+  if (config && plain.Values?.length) {
+    throw invalid('You cannot provide both Values and a configuration for the same condition');
+  }
+  const { Values = [], RegexValues = [] } = config ?? plain;
+  return [...Values.map(fromWildcards), ...RegexValues.map(checkRegex)];
+}
+
+function fromWildcards(value: string): string {
+  if (value.length > MAX_VALUE_LENGTH) {
+    throw invalid(`Condition value '${value}' cannot contain more than '${MAX_VALUE_LENGTH}' characters`);
+  }
+  const escaped = value.replace(/\\[*?]|\*+|[^\w]/g, (part) => {
+    if (part.startsWith('*')) return '.*';
+    return part === '?' ? '.' : `\\${part.at(-1)}`;
+  });
+  return `^${escaped}$`;
+}
+
+function checkRegex(value: string): string {
+  try {
+    return new RegExp(value).source;
+  } catch {
+    throw invalid(`Condition value '${value}' is not a valid regular expression`);
+  }
+}

@@ -1,0 +1,110 @@
+import type { Action, RuleCondition } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { ApiError } from '../../protocol/api-error.ts';
+import { checkActions } from './actions.ts';
+import { type GivenAttribute, isHttp } from './attributes.ts';
+import { newSuffix } from './balancers.ts';
+import { isSecure } from './classic-settings.ts';
+import { compileConditions } from './conditions.ts';
+import { checkCertificate, checkRange, invalid } from './errors.ts';
+import type { Listener, Rule } from './model.ts';
+import { type BalancingRegion, resourceOf } from './region.ts';
+
+const [MAX_LISTENERS, MAX_RULES] = [50, 100];
+
+export interface ListenerRequest {
+  LoadBalancerArn: string;
+  Protocol?: string;
+  Port?: number;
+  Certificates?: { CertificateArn?: string | undefined }[];
+  SslPolicy?: string;
+  DefaultActions: Action[];
+  ListenerAttributes?: GivenAttribute[];
+}
+
+export interface RuleRequest {
+  ListenerArn: string;
+  Priority: number;
+  Conditions: RuleCondition[];
+  Actions: Action[];
+}
+
+/** Makes a listener, or replaces the settings of the one with this id. */
+export function putListener(region: BalancingRegion, request: ListenerRequest, id?: string): Listener {
+  const { id: balancerId, kind, vpcId } = region.modern(request.LoadBalancerArn);
+  const { Protocol: protocol, Port: port } = request;
+  if (!protocol) throw invalid('A listener protocol must be specified');
+  if (port === undefined) throw invalid('A listener port must be specified');
+  checkRange('port', port, 1, 65_535);
+  const protocols = kind === 'network' ? ['TCP', 'TLS', 'UDP', 'TCP_UDP'] : ['HTTP', 'HTTPS'];
+  if (!protocols.includes(protocol)) {
+    throw invalid(`Listener protocol '${protocol}' must be one of '${protocols.join(', ')}'`);
+  }
+  const others = region.listenersOf(balancerId).filter((other) => other.id !== id);
+  if (others.some((other) => other.port === port)) {
+    throw new ApiError(
+      'DuplicateListener',
+      `A listener already exists on this port for this load balancer '${balancerId}'`,
+    );
+  }
+  if (others.length >= MAX_LISTENERS) {
+    throw new ApiError('TooManyListeners', `A load balancer can have at most ${MAX_LISTENERS} listeners`);
+  }
+  const front = { balancerId, vpcId, protocol, port };
+  const attributes = (request.ListenerAttributes ?? []).map(({ Key = '', Value = '' }) => [Key, Value] as const);
+  return region.listeners.put({
+    ...(id ? region.listeners.get(id) : { id: childArn(region, 'listener', balancerId), tags: [] }),
+    ...front,
+    ...securityOf(protocol, request),
+    actions: checkActions(region, front, request.DefaultActions),
+    attributes: Object.fromEntries(attributes),
+  });
+}
+
+export function deleteListener(region: BalancingRegion, id: string): void {
+  for (const rule of region.rulesOf(id)) region.rules.delete(rule.id);
+  region.listeners.delete(id);
+}
+
+/** Makes a rule, or replaces the settings of the one with this id. */
+export function putRule(region: BalancingRegion, request: RuleRequest, id?: string): Rule {
+  const { Priority: priority, Conditions: conditions } = request;
+  const listener = region.listeners.get(request.ListenerArn);
+  if (!isHttp(listener.protocol)) throw invalid('Rules are not supported for the listeners of network load balancers');
+  checkRange('priority', priority, 1, 50_000);
+  compileConditions(conditions);
+  if (region.rulesOf(listener.id).some((other) => other.id !== id && other.priority === priority)) {
+    throw new ApiError('PriorityInUse', `Priority '${priority}' is currently in use`);
+  }
+  if (!id && region.listenersOf(listener.balancerId).flatMap((each) => region.rulesOf(each.id)).length >= MAX_RULES) {
+    throw new ApiError('TooManyRules', `A load balancer can have at most ${MAX_RULES} rules`);
+  }
+  return region.rules.put({
+    ...(id ? region.rules.get(id) : { id: childArn(region, 'listener-rule', listener.id), tags: [] }),
+    vpcId: listener.vpcId,
+    listenerId: listener.id,
+    priority,
+    conditions,
+    actions: checkActions(region, listener, request.Actions),
+  });
+}
+
+export function childArn(region: BalancingRegion, type: string, parentId: string, suffix = newSuffix()): string {
+  return region.arn(`${resourceOf(parentId).replace(/^[^/]+/, type)}/${suffix}`);
+}
+
+function securityOf(protocol: string, request: ListenerRequest): Pick<Listener, 'certificateArn' | 'sslPolicy'> {
+  const { Certificates = [], SslPolicy } = request;
+  if (!isSecure(protocol)) {
+    if (Certificates.length > 0) throw invalid(`A certificate cannot be specified for ${protocol} listeners`);
+    if (SslPolicy) throw invalid(`An SSL policy cannot be specified for ${protocol} listeners`);
+    return { certificateArn: undefined, sslPolicy: undefined };
+  }
+  const certificateArn = Certificates[0]?.CertificateArn;
+  if (!certificateArn) throw invalid(`A certificate must be specified for ${protocol} listeners`);
+  if (Certificates.length > 1) throw new ApiError('TooManyCertificates', "Up to '1' certificate ARNs can be specified");
+  checkCertificate(certificateArn);
+  if (SslPolicy && !SslPolicy.startsWith('ELBSecurityPolicy-')) {
+    throw new ApiError('SSLPolicyNotFound', `SSL policy '${SslPolicy}' not found`);
+  }
+  return { certificateArn, sslPolicy: SslPolicy ?? 'ELBSecurityPolicy-2016-08' };
+}

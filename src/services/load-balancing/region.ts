@@ -1,0 +1,104 @@
+import { ApiError } from '../../protocol/api-error.ts';
+import { arn } from '../../protocol/regions.ts';
+import type { Store } from '../../store/store.ts';
+import type { Entity, NetworkInterface } from '../ec2/model.ts';
+import type { Region } from '../ec2/region.ts';
+import { Table } from '../ec2/table.ts';
+import { invalid } from './errors.ts';
+import type { Balancer, ClassicBalancer, Listener, Registration, Rule, TargetGroup } from './model.ts';
+
+/** A table by ARN, which refuses in Elastic Load Balancing's words. */
+class ArnTable<T extends Entity> extends Table<T> {
+  override get(id: string): T {
+    const document = this.find(id);
+    if (document) return document;
+    const { prefix, code, noun } = this.kind;
+    if (!new RegExp(`^arn:[\\w-]+:elasticloadbalancing:[\\w-]+:\\d+:${prefix}/`).test(id)) {
+      throw invalid(`'${id}' is not a valid ${noun} ARN`);
+    }
+    throw new ApiError(`${code}NotFound`, `One or more ${noun}s not found`, { explanation: `There is no ${id}.` });
+  }
+}
+
+/** All that Elastic Load Balancing holds in one region. Each function that acts on it checks first, then writes. */
+export class BalancingRegion {
+  readonly balancers: Table<Balancer>;
+  readonly targetGroups: Table<TargetGroup>;
+  readonly listeners: Table<Listener>;
+  readonly rules: Table<Rule>;
+  readonly registrations: Table<Registration>;
+
+  constructor(
+    readonly ec2: Region,
+    store: Store,
+  ) {
+    const open = <T extends Entity>(type: string, code: string, noun: string): Table<T> =>
+      new ArnTable({ type, prefix: type, code, noun }, store.collection<T>(`elb.${type}`), ec2.name, ec2.onChange);
+    this.balancers = open('loadbalancer', 'LoadBalancer', 'load balancer');
+    this.targetGroups = open('targetgroup', 'TargetGroup', 'target group');
+    this.listeners = open('listener', 'Listener', 'listener');
+    this.rules = open('listener-rule', 'Rule', 'rule');
+    this.registrations = open('registration', 'Target', 'target');
+  }
+
+  arn(resource: string): string {
+    return arn({ service: 'elasticloadbalancing', region: this.ec2.name, account: this.ec2.account.id, resource });
+  }
+
+  classicArn(name: string): string {
+    return this.arn(`loadbalancer/${name}`);
+  }
+
+  classic(name: string): ClassicBalancer {
+    const balancer = this.balancers.find(this.classicArn(name));
+    if (balancer && isClassic(balancer)) return balancer;
+    throw new ApiError('LoadBalancerNotFound', `There is no ACTIVE Load Balancer named '${name}'`);
+  }
+
+  /** An application or network balancer. */
+  modern(id: string): Balancer {
+    const balancer = this.balancers.get(id);
+    if (isClassic(balancer)) throw invalid(`'${id}' is not a valid load balancer ARN`);
+    return balancer;
+  }
+
+  nodesOf(balancerId: string): NetworkInterface[] {
+    return this.ec2.interfaces.list().filter(({ balancer }) => balancer?.id === balancerId);
+  }
+
+  zoneOf(node: NetworkInterface): string {
+    return this.ec2.subnets.get(node.subnetId).zone;
+  }
+
+  groupIdsOf(balancerId: string): string[] {
+    return this.nodesOf(balancerId)[0]?.securityGroupIds ?? [];
+  }
+
+  listenersOf(balancerId: string): Listener[] {
+    return this.listeners.list().filter((listener) => listener.balancerId === balancerId);
+  }
+
+  /** In the order they are tried. */
+  rulesOf(listenerId: string): Rule[] {
+    const rules = this.rules.list().filter((rule) => rule.listenerId === listenerId);
+    return rules.sort((left, right) => left.priority - right.priority);
+  }
+
+  /** Terminating an instance ends its registrations. */
+  registrationsOf(poolId: string): Registration[] {
+    return this.registrations.list().filter((each) => each.poolId === poolId && !this.isGone(each));
+  }
+
+  isGone({ targetId }: Registration): boolean {
+    return targetId.startsWith('i-') && (this.ec2.instances.find(targetId)?.state ?? 'terminated') === 'terminated';
+  }
+}
+
+export function isClassic(balancer: Balancer): balancer is ClassicBalancer {
+  return balancer.classic !== undefined;
+}
+
+/** What follows the account in an ARN: `loadbalancer/app/web/50dc6c495c0c9188`. */
+export function resourceOf(id: string): string {
+  return id.slice(id.lastIndexOf(':') + 1);
+}
