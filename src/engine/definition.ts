@@ -12,6 +12,7 @@ import type { Tag } from './contract.ts';
 import type { Engine } from './engine.ts';
 import { TemplateRefusal, validationError } from './errors.ts';
 import type { Definition, Origin, StackIdentity } from './records.ts';
+import { checkSsmReferences } from './ssm-references.ts';
 
 export interface TemplateSource {
   text: string;
@@ -55,6 +56,8 @@ export async function prepareDefinition(
       if (allowedTypes) checkAllowedTypes(template, allowedTypes);
       const bound = bindTemplate(template, parameters, pseudo);
       if (stack.strict) refuseRecordedTypes(engine, bound);
+      if ((text + processed + JSON.stringify(parameters)).includes('resolve:'))
+        checkSsmReferences(engine, stack, bound);
     }
 
     return {

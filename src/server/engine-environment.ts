@@ -55,7 +55,7 @@ function readParameter(
 ): string {
   const name = reference.version === undefined ? reference.name : `${reference.name}:${reference.version}`;
   const parameter = ssm.find(region, name);
-  if (!parameter) throw unresolved(`Unable to fetch parameters [${name}] from parameter store for this account.`);
+  if (!parameter) throw unresolved(`Parameters: [${reference.service}:${name}] cannot be found.`);
   const secure = parameter.type === 'SecureString';
   if (secure === (reference.service === 'ssm-secure')) return parameter.value;
   throw unresolved(

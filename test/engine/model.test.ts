@@ -81,7 +81,7 @@ class Story {
   /** The design last deployed in full, and the ids of its things. */
   stable;
 
-  async run({ failures, delays, kills, interruptAt }, interrupt = () => {}) {
+  async run({ failures, delays, kills, interruptAt }, interrupt = async () => {}) {
     const { world } = this;
     const fates = new Map();
     world.fate = (action, { token }) => {
@@ -114,7 +114,9 @@ class Story {
         expect(refusal).toBe('No updates are to be performed.');
         return this.expectWorld(design);
       }
-      status = await this.run(troubles, () => world.stack.status === 'UPDATE_IN_PROGRESS' && world.ask(cancelUpdate));
+      status = await this.run(troubles, async () => {
+        if (world.stack.status === 'UPDATE_IN_PROGRESS') await world.ask(cancelUpdate);
+      });
     }
     if (status === 'CREATE_FAILED' || status === 'UPDATE_FAILED') {
       if (!giveUp) return;

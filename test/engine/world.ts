@@ -91,7 +91,7 @@ export class World {
   }
 
   /** Runs until the stack's operation has ended on disk or only waits for time to pass, and gives its status. */
-  async settle(eachTurn = () => {}) {
+  async settle(eachTurn = async () => {}) {
     for (let turn = 0; turn < 2000 && (isBusy(this.stack.status) || this.#store.commit); turn++) {
       await nextTurn();
       await eachTurn(turn);

@@ -63,7 +63,9 @@ describe('a CreationPolicy', () => {
     expect((await stack.resource('Box')).ResourceStatus).toBe('CREATE_IN_PROGRESS');
     await send(stack, id);
     expect(await stack.settled()).toBe('CREATE_COMPLETE');
-    expect(await stack.events()).toContain(`Box CREATE_IN_PROGRESS: Received SUCCESS signal with UniqueId ${id}`);
+    expect(await stack.events()).toContain(
+      `Box CREATE_IN_PROGRESS: Received SUCCESS signal with UniqueId ${String(id)}`,
+    );
     expect(await refusal(send(stack, id))).toBe(
       `ValidationError: Stack ${stack.id} is in CREATE_COMPLETE state and cannot be signaled`,
     );
@@ -75,7 +77,7 @@ describe('a CreationPolicy', () => {
     const id = await stack.physicalId('Box');
     await send(stack, id, 'FAILURE');
     expect(await stack.settled()).toBe('ROLLBACK_COMPLETE');
-    expect(await stack.events()).toContain(`Box CREATE_FAILED: Received FAILURE signal with UniqueId ${id}`);
+    expect(await stack.events()).toContain(`Box CREATE_FAILED: Received FAILURE signal with UniqueId ${String(id)}`);
   });
 });
 

@@ -5,11 +5,7 @@ const aws = useStacks();
 const NO_UPDATES = 'ValidationError: No updates are to be performed.';
 const REPLACING = 'Requested update requires the creation of a new physical resource; hence creating one.';
 
-async function created(Resources, options) {
-  const stack = aws.stack();
-  expect(await stack.create({ Resources }, options)).toBe('CREATE_COMPLETE');
-  return stack;
-}
+const created = (Resources, options) => aws.created({ Resources }, options);
 
 describe('an update', () => {
   test('changes in place, replaces, adds, and deletes only in its cleanup', async () => {

@@ -7,7 +7,7 @@ import { startStackyard } from './stackyard.ts';
 
 export const HANDLE = { Type: 'AWS::CloudFormation::WaitConditionHandle' };
 
-export const parameter = (Value, Name = undefined, more = {}) => ({
+export const parameter = (Value, Name, more = {}) => ({
   Type: 'AWS::SSM::Parameter',
   Properties: { Type: 'String', Value, Name },
   ...more,
@@ -62,6 +62,20 @@ export class TestStack {
   call = (action, input = {}) => this.cfn[action]({ ...this.address, ...input });
   describe = async () => (await this.call('describeStacks')).Stacks[0];
 
+  /** Makes a change set. Its `execute` waits for the operation's end. */
+  async propose(template, options = {}) {
+    const request = { ChangeSetName: `c${randomUUID()}`, TemplateBody: JSON.stringify(template), ...options };
+    const { Id: id, StackId } = await this.call('createChangeSet', request);
+    this.id = StackId;
+    const call = (action, input) => this.cfn[action]({ ChangeSetName: id, ...input });
+    return {
+      id,
+      call,
+      describe: (input) => call('describeChangeSet', input),
+      execute: () => call('executeChangeSet').then(this.settled),
+    };
+  }
+
   /** Gives the status. */
   settled = () =>
     until(async () => {
@@ -78,7 +92,7 @@ export class TestStack {
     until(async () => {
       const { PhysicalResourceId } = await this.resource(logicalId);
       expect(PhysicalResourceId).toBeTruthy();
-      return PhysicalResourceId;
+      return String(PhysicalResourceId);
     });
 
   async child(logicalId) {
@@ -124,13 +138,19 @@ export function useStacks(flags = ['--no-boot']) {
   const aws = {
     stack: (name) => new TestStack(aws, name),
 
+    async created(template, options) {
+      const stack = aws.stack();
+      expect(await stack.create(template, options), String(await stack.events())).toBe('CREATE_COMPLETE');
+      return stack;
+    },
+
     /** Puts a template in S3, and gives its URL. */
     async upload(template, Key = randomUUID()) {
       await aws.s3.putObject({ Bucket: 'templates', Key, Body: JSON.stringify(template) });
       return `https://templates.s3.amazonaws.com/${Key}`;
     },
 
-    nested: async (template, Parameters = undefined, more = {}) => ({
+    nested: async (template, Parameters, more = {}) => ({
       Type: 'AWS::CloudFormation::Stack',
       Properties: { TemplateURL: await aws.upload(template), Parameters },
       ...more,
