@@ -178,6 +178,15 @@ test('a recorded type is labelled, and --strict refuses it', async () => {
   expect(result.stderr).toContain('(recorded)');
 });
 
+test("AWS's refusals are put in its mouth, and Stackyard's own are not", async () => {
+  const refusal = async (name, Thing, ...flags) =>
+    (await yard.cli(['up', yard.write(`${name}.json`, { Resources: { Thing } }), ...flags])).stderr;
+  expect(await refusal('unknown', { Type: 'AWS::Logs::Nothing' })).toContain('AWS would say: Template format error');
+  const recorded = await refusal('own-limit', { Type: 'AWS::Logs::LogGroup' }, '--strict');
+  expect(recorded).toContain('Reason: Thing is of type AWS::Logs::LogGroup, which Stackyard only records.');
+  expect(recorded).not.toContain('AWS would say');
+});
+
 test('a NoEcho value is never printed', async () => {
   const file = yard.write('secret.json', {
     Parameters: { Secret: { Type: 'String', NoEcho: true } },

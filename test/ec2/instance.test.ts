@@ -187,7 +187,7 @@ describe('notices', () => {
   test('a strict stack refuses a stand-in, also one that only the build reveals', async () => {
     const { launch, compute } = startWorld();
     const strict = { stack: { id: STACK_ID, region: REGION, strict: true } };
-    await expect(launch({}, strict)).rejects.toThrow('A strict stack refuses a stand-in image.');
+    await expect(launch({}, strict)).rejects.toThrow('Stackyard refuses a stand-in image in a strict stack.');
     expect(compute.calls).toEqual([]);
     compute.substitution = 'No registry is reachable.';
     await expect(launch({ ImageId: AL2023 }, strict)).rejects.toThrow('No registry is reachable.');

@@ -23,9 +23,14 @@ export function describeDiagnosis(stack: string, diagnosis: Diagnosis): string {
   if (line !== null) parts.push(`  at ${file === null ? 'its template' : shortest(file)}:${line}:${column}`);
   if (excerpt && line !== null) parts.push(codeFrame(excerpt.text, line, excerpt.firstLine));
   if (output) parts.push('  It printed:', indented(plain(output), '    '));
-  if (reason) parts.push(styled('dim', `  AWS would say: ${plain(reason)}`));
+  if (reason) parts.push(styled('dim', `  ${speakerOf(reason)}: ${plain(reason)}`));
   if (instanceId) parts.push(styled('dim', `  All its logs: stackyard logs ${stack}/${resource}`));
   return parts.join('\n');
+}
+
+/** A refusal that is our own, and that AWS would not make, names Stackyard. */
+function speakerOf(reason: string): string {
+  return reason.includes('Stackyard') ? 'Reason' : 'AWS would say';
 }
 
 export function shortest(file: string): string {

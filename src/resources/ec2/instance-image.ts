@@ -34,7 +34,7 @@ function noteSubstitution(
   if (!message) return;
   const path = ['Properties', property];
   if (!resource.stack.strict) return resource.notice({ kind: 'stand-in', message, path });
-  throw new ResourceFailure(`A strict stack refuses a stand-in image. ${message}`, {
+  throw new ResourceFailure(`Stackyard refuses a stand-in image in a strict stack. ${message}`, {
     explanation: `Start the server with --image ${imageId}=REF to boot an image of your own, or leave out --strict.`,
     path,
   });
