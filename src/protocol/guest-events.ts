@@ -4,6 +4,10 @@ import type { JsonPath } from './json.ts';
 export const GUEST_EVENTS_PATH = '/stackyard/events';
 export const GUEST_MARKER_FILE = '/etc/stackyard/guest';
 
+export const CFN_HUP_PID_FILE = '/var/run/cfn-hup.pid';
+/** Whoever prompts cfn-hup may make this file first. cfn-hup removes it once it has polled and run its hooks. */
+export const CFN_HUP_PROMPT_FILE = '/var/run/cfn-hup.prompt';
+
 /** One step of cfn-init: a package manager's run, a group, user, source, file, command or service. */
 export interface StepEvent {
   kind: 'step';

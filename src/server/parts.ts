@@ -4,6 +4,7 @@ import type { ServerStatus } from '../protocol/control.ts';
 import type { Home } from '../protocol/home.ts';
 import type { Egress } from '../services/egress/egress.ts';
 import type { Services } from '../services/services.ts';
+import type { CfnHupPrompts } from './cfn-hup-prompts.ts';
 
 /** A running server's parts. */
 export interface Parts {
@@ -12,6 +13,7 @@ export interface Parts {
   services: Services;
   engine: Engine;
   egress: Egress;
+  prompts: CfnHupPrompts;
   /** Absent under `--no-boot`. */
   compute: Compute | undefined;
 }

@@ -11,12 +11,12 @@ import { requestListener } from '../protocol/node-http.ts';
 import { Egress } from '../services/egress/egress.ts';
 import { createServices } from '../services/services.ts';
 import { Store } from '../store/store.ts';
+import { CfnHupPrompts } from './cfn-hup-prompts.ts';
 import { engineEnvironment } from './engine-environment.ts';
 import { noteOfGuest } from './guest-calls.ts';
 import { IdentityStore } from './identity.ts';
 import { endpointAt, listen } from './listen.ts';
 import type { Parts } from './parts.ts';
-import { promptCfnHupAfterUpdates } from './prompt-cfn-hup.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { inServiceDomain, routeTraffic } from './traffic.ts';
 
@@ -123,7 +123,8 @@ async function assemble(
   const services = createServices(context, { compute, imageOverrides, maxGuests: options.maxGuests });
   const engine = new Engine(engineEnvironment(services, egress, clock, options));
   const status = { pid: process.pid, endpoint: endpointAt(port), options, engine: compute?.describeEngine() };
-  const parts: Parts = { home, status, services, engine, egress, compute };
+  const prompts = new CfnHupPrompts(engine, services, compute);
+  const parts: Parts = { home, status, services, engine, egress, compute, prompts };
   undo.push(() => {
     const stopped = engine.runner.close();
     services.ec2.close();
@@ -131,7 +132,6 @@ async function assemble(
     return Promise.race([stopped, setTimeout(GRACE_MS, undefined, { ref: false })]);
   });
 
-  if (compute) promptCfnHupAfterUpdates(parts);
   void services.ec2.start();
   services.loadBalancing.start();
   engine.runner.resume();

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { lineOf } from '../support/examples.ts';
 import { AWAITS_SIGNAL, BOX, DEBIAN, oneInstance, serving } from '../support/guest-templates.ts';
 import { scratchStackyard } from '../support/stackyard.ts';
 
@@ -8,14 +8,6 @@ beforeAll(() =>
   yard.serve('--mirror', `https://downloads.example.com/motd=${yard.write('motd', 'mirrored\n')}`).then(() => {}),
 );
 afterAll(() => yard.dispose());
-
-function lineOf(file, text) {
-  return (
-    readFileSync(file, 'utf8')
-      .split('\n')
-      .findIndex((line) => line.includes(text)) + 1
-  );
-}
 
 test('multipart user data runs its #cloud-config and its script, on Debian, and a wait handle passes data back', async () => {
   const part = (type, body) => `--edge\nContent-Type: ${type}\n\n${body}\n`;

@@ -65,10 +65,9 @@ export class Downloader {
       }
       const isS3 = locateInS3(url, this.#endpoints) !== undefined;
       if (status < 300) return receive(response, file, isS3);
-      throw httpFailure(
-        await readLoggedReply(response),
-        status === 401 || status === 403 ? explainRefusal(entry, isS3) : undefined,
-      );
+      const reply = await readLoggedReply(response);
+      if (reply.body.includes('<Code>SignatureDoesNotMatch<') && entry) throw httpFailure(reply, explainMismatch(url));
+      throw httpFailure(reply, status === 401 || status === 403 ? explainRefusal(entry, isS3) : undefined);
     }
     throw new Failure(`Exceeded ${MAX_REDIRECTS} redirects`);
   }
@@ -92,6 +91,12 @@ async function receive(response: IncomingMessage, file: string, isS3: boolean): 
   if (digest && digest !== etag.replaceAll('"', '')) {
     throw new RemoteFailure(`Expected checksum ${etag} does not match received checksum ${digest}`, 'normally');
   }
+}
+
+function explainMismatch({ pathname }: URL): string {
+  return pathname.includes('+')
+    ? 'S3 reads a + in a path as a space, and cfn-init signs it as a plus. Write %20 or %2B.'
+    : 'Check the secret key.';
 }
 
 function explainRefusal(entry: Authentication | undefined, isS3: boolean): string {

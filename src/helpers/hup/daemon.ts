@@ -1,6 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { CFN_HUP_PROMPT_FILE } from '../../protocol/guest-events.ts';
 import { flushEvents } from '../common/events.ts';
+import { removeIfPresent } from '../common/files.ts';
 import { log } from '../common/log.ts';
 import { ownCommand } from '../common/program.ts';
 import { holdPidFile } from './pid-file.ts';
@@ -44,7 +46,9 @@ export async function serve(
     }
     prompted = false;
     await poll();
+    await flushEvents();
     if (prompted) continue;
+    removeIfPresent(CFN_HUP_PROMPT_FILE);
     await new Promise<void>((resolve) => {
       const timer = setTimeout(
         resolve,

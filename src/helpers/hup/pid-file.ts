@@ -1,10 +1,10 @@
 import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CFN_HUP_PID_FILE as PID_FILE } from '../../protocol/guest-events.ts';
 import { codeOf, Failure } from '../common/failure.ts';
 import { draftPathFor } from '../common/files.ts';
 import { log } from '../common/log.ts';
 
-const PID_FILE = '/var/run/cfn-hup.pid';
 const WAIT_SECONDS = 300;
 
 /** Holds the pid file until exit. A stale one is taken over; a running daemon is waited for. */

@@ -2,7 +2,7 @@ import { isEmpty, isSameValue, type Value } from '../../init/value.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import type { CloudFormation } from '../aws/cloudformation.ts';
 import { describeResource, type ResourceDetail } from '../aws/resource.ts';
-import { warnerFor } from '../common/events.ts';
+import { report, warnerFor } from '../common/events.ts';
 import { log } from '../common/log.ts';
 import { appliedMetadata, StateFile } from '../common/state.ts';
 import { tailOf } from '../process/output.ts';
@@ -93,8 +93,12 @@ async function runAction({ name, action, runas }: Hook, watch: Watch, values: Re
   log.info(`Running action for ${name}`);
   const { status, output, unportable } = await run(runas ? ['su', runas, '-c', action] : action, { env });
   for (const problem of unportable) tolerate(`Hook ${name}: ${problem}`);
-  if (status === 0) log.debug(`Action for ${name} output: ${output}`);
-  else
-    log.warning(`Action for ${name} exited with ${status}; will retry on next iteration\n${tailOf(output)}`.trimEnd());
-  return status === 0;
+  if (status === 0) {
+    log.debug(`Action for ${name} output: ${output}`);
+    return true;
+  }
+  log.warning(`Action for ${name} exited with ${status}; will retry on next iteration\n${tailOf(output)}`.trimEnd());
+  const message = `The action of cfn-hup's hook ${name} exited with ${status}, and runs again at the next poll.`;
+  report({ kind: 'warning', message, lenient: false, resource: watch.resource });
+  return false;
 }

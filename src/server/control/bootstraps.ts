@@ -8,7 +8,7 @@ import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';
 import type { Feed } from './activity.ts';
 import { bootstrapOf } from './awaited.ts';
-import { instancesOf } from './targets.ts';
+import { instancesOf, type PlacedInstance } from './targets.ts';
 
 /** User data may rightly never end, as when it runs a server in the foreground. */
 const LONGEST_WAIT_MINUTES = 10;
@@ -45,38 +45,39 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
 }
 
 /**
- * A stack completes without waiting for user data that it expects no signal from. The user wants the page that it
- * sets up, and to hear if it fails, so this waits for it. Gives a warning for each guest that it gave up on.
+ * A stack completes without waiting for cfn-hup's hooks, or for user data that it expects no signal from. The user wants
+ * the page that they set up, and to hear if they fail, so this waits. Gives a warning for each guest that it gave up on.
  */
-export async function awaitUserData(
-  parts: Parts,
-  root: Stack,
-  startedAt: number,
-  abort: AbortSignal,
-): Promise<string[]> {
-  const { engine, services } = parts;
-  let pending = instancesOf(parts, root).filter(({ instance, stack }) => {
-    const signalled =
-      engine.resources.get(stack.id, instance.logicalId ?? '')?.resolved.creationPolicy !== undefined ||
-      handlesSignalledBy(bootstrapOf(parts, instance)).some((url) => services.waitHandles.find(url)?.signals.length);
-    return instance.image && instance.launchedAt >= startedAt && !signalled;
-  });
-  const isBooting = (id: string): boolean =>
-    services.ec2.instances.find(id)?.state === 'running' &&
-    !services.guestReports
-      .since(id, startedAt)
-      .some(({ event }) => event.kind === 'cloud-init' && event.state === 'finished');
+export async function awaitGuests(parts: Parts, root: Stack, startedAt: number, abort: AbortSignal): Promise<string[]> {
+  const { services, prompts } = parts;
+  const isBusy = ({ instance }: PlacedInstance): boolean =>
+    prompts.isPolling(instance.id) || (instance.launchedAt >= startedAt && isBooting(parts, instance));
+  let pending = instancesOf(parts, root).filter(({ instance }) => instance.image);
 
   const deadline = Date.now() + LONGEST_WAIT_MINUTES * 60_000;
   while (pending.length > 0 && Date.now() < deadline) {
     await waitUntil({
-      settled: () => (pending = pending.filter(({ instance }) => isBooting(instance.id))).length === 0,
-      changed: (signal) => once(services.guestReports, 'report', { signal }),
+      settled: () => (pending = pending.filter(isBusy)).length === 0,
+      changed: (signal) =>
+        Promise.race([once(services.guestReports, 'report', { signal }), once(prompts, 'polled', { signal })]),
       deadline: Date.now() + RECHECK_MS,
       abort,
     });
   }
-  return pending.map(
-    ({ resource }) => `${resource}: its user data is still running after ${LONGEST_WAIT_MINUTES} minutes.`,
+  return pending.map(({ resource, instance }) => {
+    const work = prompts.isPolling(instance.id) ? 'a hook of its cfn-hup' : 'its user data';
+    return `${resource}: ${work} is still running after ${LONGEST_WAIT_MINUTES} minutes.`;
+  });
+}
+
+/** Until its user data ends or it signals. A handle may hold the signal of the instance that this one replaced. */
+function isBooting({ engine, services }: Parts, { id, stackId = '', logicalId = '', launchedAt }: Instance): boolean {
+  const endsBoot = ({ event }: GuestReport): boolean =>
+    (event.kind === 'cloud-init' && event.state === 'finished') ||
+    (event.kind === 'signal' && !event.target && !event.refusal);
+  return (
+    engine.resources.get(stackId, logicalId)?.resolved.creationPolicy === undefined &&
+    services.ec2.instances.find(id)?.state === 'running' &&
+    !services.guestReports.since(id, launchedAt).some(endsBoot)
   );
 }

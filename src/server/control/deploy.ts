@@ -10,7 +10,7 @@ import type { DeployRequest } from '../../protocol/control.ts';
 import { isBusy, type StackStatus } from '../../protocol/statuses.ts';
 import type { Parts } from '../parts.ts';
 import type { Ending, Feed } from './activity.ts';
-import { abandonHopelessWaits, awaitUserData } from './bootstraps.ts';
+import { abandonHopelessWaits, awaitGuests } from './bootstraps.ts';
 import { causesSince } from './causes.ts';
 import { endingOf, refusedEnding } from './outcome.ts';
 import { supplyParameters } from './supplied-parameters.ts';
@@ -44,7 +44,7 @@ export async function deploy(parts: Parts, request: DeployRequest, feed: Feed): 
     await announceCause(parts, stack, startedAt, feed);
     stack = await feed.settled(stack.id);
     const deployed = unchanged || stack.status === 'CREATE_COMPLETE' || stack.status === 'UPDATE_COMPLETE';
-    if (deployed) warnings.push(...(await awaitUserData(parts, stack, startedAt, feed.closed)));
+    if (deployed) warnings.push(...(await awaitGuests(parts, stack, startedAt, feed.closed)));
     return await endingOf(parts, stack, { startedAt, succeeded: deployed, warnings });
   } catch (error) {
     if (error instanceof ApiError) return refusedEnding(parts, request, error);

@@ -68,11 +68,17 @@ test('a corrupt object is fetched again, and a URL that AWS would not sign gets 
   expect(cloud.warnings).toMatchObject([{ lenient: true, message: expect.stringContaining('does not sign') }]);
 });
 
-test('a refusal names the role, and its token stays out of the logs', async () => {
+test('a refusal names the role', async () => {
+  const { cloud, fetch } = await start();
+  cloud.routes.set('/f', () => ({ status: 403, body: '<Error><Code>AccessDenied</Code></Error>' }));
+  expect((await fetch(`https://${REGIONAL}/f`)).stderr).toMatch(/AccessDenied.*role web may s3:GetObject/);
+});
+
+test('a signature that a plus spoilt is explained, and its token stays out of the logs', async () => {
   const { machine, cloud, fetch } = await start();
   const body = `<Error><Code>SignatureDoesNotMatch</Code><StringToSign>\n${ROLE_KEYS.sessionToken}</StringToSign></Error>`;
-  cloud.routes.set('/f', () => ({ status: 403, body }));
-  const { stderr } = await fetch(`https://${REGIONAL}/f`);
-  expect(stderr).toMatch(/SignatureDoesNotMatch.*role web may s3:GetObject/);
+  cloud.routes.set('/a+b', () => ({ status: 403, body }));
+  const { stderr } = await fetch(`https://${REGIONAL}/a+b`);
+  expect(stderr).toMatch(/SignatureDoesNotMatch.*Write %20 or %2B/);
   expect(stderr + (await machine.sh('cat /var/log/cfn-*'))).not.toContain(ROLE_KEYS.sessionToken);
 });

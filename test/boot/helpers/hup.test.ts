@@ -71,6 +71,7 @@ test('an update before the first poll is seen, with a warning, and a failed acti
   expect(await poll(metadata('new'))).toBe('');
   expect(machine.cloud.warnings).toMatchObject([
     { lenient: true, resource: 'Web', message: expect.stringContaining('first poll') },
+    { lenient: false, message: expect.stringContaining('hook h exited with 1') },
   ]);
 });
 
