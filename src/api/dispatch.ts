@@ -31,17 +31,17 @@ export async function dispatch(
     throw refusal('scope', api.name, `Credential should be scoped to correct service: '${api.name}'.`);
   }
 
-  const isQuery = api.protocol === 'query' || api.protocol === 'ec2-query';
+  const { protocol } = format;
+  const isQuery = protocol === 'query' || protocol === 'ec2-query';
   const parameters = new URLSearchParams(isQuery ? `${splitUrl(request.url).query}&${body.toString()}` : '');
-  format.prefersJson ||= api.protocol === 'query' && parameters.get('ContentType') === 'JSON';
+  format.prefersJson ||= protocol === 'query' && parameters.get('ContentType') === 'JSON';
   const action = findAction(
     api,
     isQuery ? parameters.get('Action') : request.headers['x-amz-target']?.split('.').pop(),
+    isQuery,
   );
   const schema = NormalizedSchema.of(action.schema[4]);
-  const input = isQuery
-    ? readQuery(schema, parameters, api.protocol === 'ec2-query')
-    : readJson(schema, body.toString());
+  const input = isQuery ? readQuery(schema, parameters, protocol === 'ec2-query') : readJson(schema, body.toString());
   checkRequired(api, schema, input);
 
   const call: Call = { region, caller, request, services };
@@ -49,14 +49,14 @@ export async function dispatch(
   return successReply(format, action.schema, await action.handle(input, call));
 }
 
-function findAction(api: SchemaApi, name: string | null | undefined): Action {
+function findAction(api: SchemaApi, name: string | null | undefined, isQuery: boolean): Action {
   if (!name) {
-    const needed = api.protocol.startsWith('json') ? 'an X-Amz-Target header' : 'the parameter Action';
+    const needed = isQuery ? 'the parameter Action' : 'an X-Amz-Target header';
     throw new ApiError('MissingAction', `The request must contain ${needed}.`);
   }
   const action = api.actions.get(name);
   if (action) return action;
-  const code = api.protocol.startsWith('json') ? 'UnknownOperationException' : 'InvalidAction';
+  const code = isQuery ? 'InvalidAction' : 'UnknownOperationException';
   throw new ApiError(code, `The action ${api.name}:${name} is not implemented by Stackyard.`);
 }
 

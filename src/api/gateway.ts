@@ -36,7 +36,8 @@ export function createGateway(services: Services, apis: Record<string, () => Pro
     try {
       const api = await load(request);
       if ('handle' in api) return await api.handle(request, services);
-      const { protocol, xmlNamespace, queryErrorCodes } = api;
+      const { xmlNamespace, queryErrorCodes } = api;
+      const protocol = queryErrorCodes && format.protocol === 'query' ? 'query' : api.protocol;
       format = { ...format, protocol, xmlNamespace, queryErrorCodes };
       format.prefersJson &&= protocol === 'query';
       return await dispatch(api, request, services, format);

@@ -35,7 +35,7 @@ export interface SchemaApi {
   protocol: Protocol;
   version: string;
   xmlNamespace?: string;
-  /** For a JSON service that once spoke Query (SQS): the older code of each error, which clients still report. */
+  /** For a JSON service that speaks Query to older clients (SQS): each error's code there, which all clients report. */
   queryErrorCodes?: Record<string, string>;
   actions: ReadonlyMap<string, Action>;
   actionNames: string[];

@@ -85,6 +85,31 @@ test.concurrent.each([
   expect(Stacks[0].StackStatus).toBe(status);
 });
 
+test("this CLI, which guests have too, speaks SQS's older protocol", async () => {
+  const sqs = (...args) => awsJson(yard, 'sqs', ...args);
+  const { QueueUrl } = await sqs('create-queue', '--queue-name=jobs', '--attributes=VisibilityTimeout=77');
+  const queue = `--queue-url=${QueueUrl}`;
+  const MessageAttributes = { size: { DataType: 'Number', StringValue: '3' } };
+  const entries = [
+    { Id: 'good', MessageBody: '<café> &\r\n', MessageAttributes },
+    { Id: 'bad', MessageBody: 'late', DelaySeconds: 9999 },
+  ];
+  expect(await sqs('send-message-batch', queue, '--entries', JSON.stringify(entries))).toMatchObject({
+    Successful: [{ Id: 'good' }],
+    Failed: [{ Id: 'bad', SenderFault: true }],
+  });
+  const [received, described, missing] = await Promise.all([
+    sqs('receive-message', queue, '--attribute-names=All', '--message-attribute-names=All'),
+    sqs('get-queue-attributes', queue, '--attribute-names=VisibilityTimeout'),
+    yard.aws('sqs', 'get-queue-url', '--queue-name=missing'),
+  ]);
+  expect(received.Messages).toMatchObject([
+    { Body: entries[0].MessageBody, MessageAttributes, Attributes: { ApproximateReceiveCount: '1' } },
+  ]);
+  expect(described).toEqual({ Attributes: { VisibilityTimeout: '77' } });
+  expect(missing.stderr).toContain('(AWS.SimpleQueueService.NonExistentQueue)');
+});
+
 test("images are found by their publishers' names, and sort by date", async () => {
   const patterns = [
     'al2023-ami-2023.*-x86_64',

@@ -6,6 +6,7 @@ export const sqsApi = defineApi({
   name: 'sqs',
   protocol: 'json-1.0',
   version: '2012-11-05',
+  xmlNamespace: 'http://queue.amazonaws.com/doc/2012-11-05/',
   queryErrorCodes: {
     BatchEntryIdsNotDistinct: 'AWS.SimpleQueueService.BatchEntryIdsNotDistinct',
     BatchRequestTooLong: 'AWS.SimpleQueueService.BatchRequestTooLong',

@@ -100,20 +100,21 @@ export function successReply(format: ReplyFormat, operation: StaticOperationSche
 
 export function errorReply(format: ReplyFormat, error: ApiError): HttpResponse {
   const { status, code, message, explanation } = error;
+  const queryCode = format.queryErrorCodes?.[code] ?? code;
   const fault = status < 500 ? 'Sender' : 'Receiver';
   const headers = headersOf(format);
   if (explanation) {
     headers['x-stackyard-explanation'] = encodeURI(explanation.slice(0, MAX_EXPLANATION_LENGTH).toWellFormed());
   }
   if (isJsonProtocol(format)) {
-    if (format.queryErrorCodes) headers['x-amzn-query-error'] = `${format.queryErrorCodes[code] ?? code};${fault}`;
+    if (format.queryErrorCodes) headers['x-amzn-query-error'] = `${queryCode};${fault}`;
     return { status, headers, body: JSON.stringify({ __type: code, message }) };
   }
   if (format.protocol === 'ec2-query') {
     const value = { Errors: [{ Code: code, Message: message }], RequestID: format.requestId };
     return { status, headers, body: toXml(EC2_ERROR, value) };
   }
-  const value = { Error: { Type: fault, Code: code, Message: message }, RequestId: format.requestId };
+  const value = { Error: { Type: fault, Code: queryCode, Message: message }, RequestId: format.requestId };
   return {
     status,
     headers,
