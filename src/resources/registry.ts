@@ -1,5 +1,6 @@
 import { resourceSchema } from '../schemas/resource-schemas.ts';
 import { assumingSignals } from './assume-signals.ts';
+import { autoScalingTypes } from './autoscaling/types.ts';
 import { cloudFormationTypes } from './cloudformation/types.ts';
 import { custom } from './custom.ts';
 import { ec2Types } from './ec2/types.ts';
@@ -13,6 +14,7 @@ import { ssmTypes } from './ssm/types.ts';
 
 /** The types that behave. */
 export const REAL_TYPES: Handlers = {
+  ...autoScalingTypes,
   ...cloudFormationTypes,
   ...ec2Types,
   ...iamTypes,

@@ -4,6 +4,7 @@ import type { Engine } from '../engine/engine.ts';
 /** AWS's services by signing name. Each is loaded when it is first called. */
 export function apisOf(engine: Engine): Record<string, () => Promise<Api>> {
   return {
+    autoscaling: async () => (await import('../api/autoscaling/api.ts')).autoScalingApi,
     cloudformation: async () => (await import('../api/cloudformation/api.ts')).cloudFormationApi(engine),
     ec2: async () => (await import('../api/ec2/api.ts')).ec2Api,
     iam: async () => (await import('../api/iam/api.ts')).iamApi,

@@ -127,6 +127,7 @@ async function assemble(
   const parts: Parts = { home, status, services, engine, egress, compute, prompts };
   undo.push(() => {
     const stopped = engine.runner.close();
+    services.autoScaling.close();
     services.ec2.close();
     services.loadBalancing.close();
     return Promise.race([stopped, setTimeout(GRACE_MS, undefined, { ref: false })]);
@@ -134,6 +135,7 @@ async function assemble(
 
   void services.ec2.start();
   services.loadBalancing.start();
+  services.autoScaling.reconciler.start();
   engine.runner.resume();
   announceReady!({ ...routeTraffic(parts), parts });
   home.writeServerRecord({ pid: process.pid, endpoint: status.endpoint, options, ...rootKey });

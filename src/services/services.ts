@@ -1,4 +1,5 @@
 import { Redactor } from '../store/redactor.ts';
+import { AutoScaling } from './autoscaling/auto-scaling.ts';
 import type { ServiceContext } from './context.ts';
 import { Ec2, type Ec2Dependencies } from './ec2/ec2.ts';
 import { CustomAnswers } from './given/custom-answers.ts';
@@ -13,6 +14,7 @@ import { Ssm } from './ssm/ssm.ts';
 import { WaitHandles } from './wait-handles.ts';
 
 export interface Services {
+  autoScaling: AutoScaling;
   context: ServiceContext;
   customAnswers: CustomAnswers;
   ec2: Ec2;
@@ -37,16 +39,20 @@ export function createServices(
   const redactor = new Redactor(context.store);
   const sqs = new Sqs(context);
   const ec2 = new Ec2(context, { ...machines, findInstanceProfile: (nameOrArn) => iam.findInstanceProfile(nameOrArn) });
+  const guestReports = new GuestReports(context);
+  const loadBalancing = new LoadBalancing(context, ec2);
+  const sns = new Sns(context, sqs);
   return {
+    autoScaling: new AutoScaling(context, { ec2, guestReports, loadBalancing, sns }),
     context,
     customAnswers: new CustomAnswers(context.store),
     ec2,
-    guestReports: new GuestReports(context),
+    guestReports,
     iam,
-    loadBalancing: new LoadBalancing(context, ec2),
+    loadBalancing,
     s3: new S3(context),
     secrets: new Secrets(context),
-    sns: new Sns(context, sqs),
+    sns,
     sqs,
     ssm: new Ssm(context),
     waitHandles: new WaitHandles(context),

@@ -20,7 +20,7 @@ export function checkTags(tags: readonly Partial<Tag>[] = []): Tag[] {
 }
 
 /** Of two tags with one key, the later wins. */
-export function mergeTags(...lists: Tag[][]): Tag[] {
+export function mergeTags<T extends Tag>(...lists: T[][]): T[] {
   const merged = [...new Map(lists.flat().map((tag) => [tag.Key, tag])).values()];
   checkCount(merged.filter((tag) => !isSystemTag(tag)));
   return merged;

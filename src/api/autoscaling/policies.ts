@@ -1,0 +1,50 @@
+import type * as Sdk from '@aws-sdk/client-auto-scaling';
+import { DescribePolicies$, ExecutePolicy$ } from '@aws-sdk/client-auto-scaling';
+import { invalid } from '../../services/autoscaling/errors.ts';
+import type { Group } from '../../services/autoscaling/group.ts';
+import { adjustedCapacity, namesInPolicyArn } from '../../services/autoscaling/policies.ts';
+import { withinBounds } from '../../services/autoscaling/settings.ts';
+import type { Call } from '../call.ts';
+import { action } from '../service-api.ts';
+import { groupAction, groupNamed, isAmong, page } from './common.ts';
+
+function groupOfPolicy({ AutoScalingGroupName, PolicyName = '' }: Sdk.ExecutePolicyType, call: Call): Group {
+  const name = AutoScalingGroupName ?? namesInPolicyArn(PolicyName).groupName;
+  if (name === undefined) throw invalid('AutoScalingGroupName is required unless the policy is given by its ARN.');
+  return groupNamed({ AutoScalingGroupName: name }, call);
+}
+
+export const policyActions = [
+  groupAction<Sdk.ExecutePolicyType>(ExecutePolicy$, groupOfPolicy, (input, group, { services: { autoScaling } }) => {
+    const { PolicyName, HonorCooldown: honorCooldown } = input;
+    const policy = autoScaling.policies.list(group).find(({ name, arn }) => name === PolicyName || arn === PolicyName);
+    if (!policy) throw invalid(`Policy '${PolicyName}' not found for AutoScalingGroup ${group.record.name}`);
+    const { settings } = group.record;
+    const capacity = withinBounds(adjustedCapacity(policy, settings.DesiredCapacity, input), settings);
+    const asker = `a user request that executed policy ${policy.name}`;
+    autoScaling.scale(group, capacity, { asker, honorCooldown, cooldown: policy.settings.Cooldown });
+  }),
+
+  action<Sdk.DescribePoliciesType, Sdk.PoliciesType>(DescribePolicies$, (input, call) => {
+    const { groups, policies } = call.services.autoScaling;
+    const found = (input.AutoScalingGroupName ? [groupNamed(input, call)] : groups.list(call.region)).flatMap((group) =>
+      policies
+        .list(group)
+        .filter(
+          ({ name, arn, settings }) =>
+            isAmong(input.PolicyNames, name, arn) && isAmong(input.PolicyTypes, settings.PolicyType),
+        )
+        .map(({ name, arn, settings }) => ({
+          StepAdjustments: [],
+          ...(settings as Sdk.ScalingPolicy),
+          AutoScalingGroupName: group.record.name,
+          PolicyName: name,
+          PolicyARN: arn,
+          Alarms: [],
+          Enabled: true,
+        })),
+    );
+    const { items, NextToken } = page(found, (each) => `${each.AutoScalingGroupName} ${each.PolicyName}`, input);
+    return { ScalingPolicies: items, NextToken };
+  }),
+];

@@ -1,0 +1,130 @@
+import type { Attributes, Resource } from '../../engine/contract.ts';
+import { PolicyPart, readResourceSignal } from '../../engine/policies.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { Group } from '../../services/autoscaling/group.ts';
+import type { NewGroup } from '../../services/autoscaling/groups.ts';
+import { setNotifications } from '../../services/autoscaling/notifications.ts';
+import { checkGroupTags, mergeGroupTags } from '../../services/autoscaling/tags.ts';
+import type { Services } from '../../services/services.ts';
+import { NETWORK_TYPES } from '../ec2/instance.ts';
+import { prepareImage } from '../ec2/instance-image.ts';
+import type { Handler } from '../handler.ts';
+import { type Properties, readSettings, sourceProperty } from './group-properties.ts';
+import { readRollingPolicy } from './rolling-policy.ts';
+import { RollingUpdate } from './rolling-update.ts';
+import { awaitSignals } from './signals.ts';
+import { awaitGone, awaitStable, type GroupWork } from './waits.ts';
+
+export const autoScalingGroup: Handler<Properties> = {
+  async create(resource, services) {
+    const { groups } = services.autoScaling;
+    const policy = readResourceSignal(resource.creationPolicy);
+    const tolerance = new PolicyPart('CreationPolicy', resource.creationPolicy, 'AutoScalingCreationPolicy');
+    const percent = tolerance.number('MinSuccessfulInstancesPercent', 100, { max: 100 });
+    if (resource.physicalId === undefined) {
+      const name = resource.properties.AutoScalingGroupName || resource.generateName(255);
+      const created = groups.create(await prepare(resource, services, name, 0));
+      resource.identify(name);
+      declare(resource, services, created);
+    }
+
+    const group = groups.get(resource.stack.region, resource.physicalId);
+    const work = { resource, services, group };
+    if (resource.checkpoint.stableAt === undefined) {
+      await awaitStable(work);
+      resource.saveCheckpoint({ stableAt: Date.now() });
+    }
+    if (policy) {
+      const since = Number(resource.checkpoint.stableAt);
+      await awaitSignals(work, { ...policy, since, percent, total: policy.count, earlier: [], lost: 0 });
+    }
+    return attributesOf(group);
+  },
+
+  async update(resource, services) {
+    const { autoScaling } = services;
+    const group = autoScaling.groups.get(resource.stack.region, resource.physicalId);
+    const work: GroupWork = { resource, services, group };
+    const policy = readRollingPolicy(resource.updatePolicy);
+    const rolling = policy && new RollingUpdate(work, policy);
+    if (!resource.checkpoint.configured) {
+      const before = group.record.settings.DesiredCapacity;
+      const { settings, owner } = await prepare(resource, services, resource.physicalId, before);
+      rolling?.check(settings);
+      declare(resource, services, group);
+      group.update({ owner });
+      autoScaling.configure(group, settings);
+      // In the same turn, or the group would shrink by its termination policy and not by what is obsolete.
+      rolling?.begin(before);
+      resource.saveCheckpoint({ configured: true });
+    }
+    await rolling?.run();
+    await awaitStable(work);
+    return attributesOf(group);
+  },
+
+  async delete(resource, services) {
+    const group = services.autoScaling.groups.find(resource.stack.region, resource.physicalId);
+    if (!group) return;
+    group.setback = undefined;
+    group.update({
+      deleting: true,
+      settings: { ...group.record.settings, MinSize: 0, MaxSize: 0, DesiredCapacity: 0 },
+    });
+    await awaitGone(
+      { resource, services, group },
+      group.members.map(({ id }) => id),
+    );
+    services.autoScaling.forget(group);
+  },
+
+  replaces: (_property, _previous, _next, updatePolicy) =>
+    new PolicyPart('UpdatePolicy', updatePolicy, 'AutoScalingReplacingUpdate').flag('WillReplace'),
+
+  signalSenders: (name, region, { autoScaling }) =>
+    autoScaling.groups.find(region, name)?.members.map(({ id }) => id) ?? [],
+
+  nameProperty: 'AutoScalingGroupName',
+  acceptsSignals: true,
+};
+
+/** Checks the properties, and gets ready what the group's instances will need. */
+async function prepare(
+  resource: Resource<Properties>,
+  services: Services,
+  name: string,
+  capacity: number,
+): Promise<NewGroup> {
+  const { autoScaling, ec2 } = services;
+  const { stack, logicalId, metadata, properties } = resource;
+  const owner = { stackId: stack.id, logicalId, bootstrapHint: JSON.stringify(metadata) };
+  const asked = { name, region: stack.region, owner, settings: readSettings(resource, capacity) };
+  const group = { ...asked, settings: autoScaling.check(asked) };
+  try {
+    await prepareImage(resource, ec2, autoScaling.dryRun(group), sourceProperty(properties));
+  } catch (error) {
+    // AWS accepts a group whose launch configuration cannot launch, and fails it only if it has to.
+    if (!(error instanceof ApiError)) throw error;
+  }
+  await resource.siblingsSettled(NETWORK_TYPES);
+  resource.abort.throwIfAborted();
+  return group;
+}
+
+/** Sets the template's tags in place of those it set before, and its notifications. */
+function declare(resource: Resource<Properties>, { sns, context }: Services, group: Group): void {
+  const {
+    Tags,
+    NotificationConfiguration: single,
+    NotificationConfigurations = single ? [single] : [],
+  } = resource.properties;
+  const ofStack = resource.stackTags.map((tag) => ({ ...tag, PropagateAtLaunch: true }));
+  const declared = mergeGroupTags(ofStack, checkGroupTags(Tags));
+  const others = group.record.tags.filter(({ Key }) => !group.record.declaredTagKeys.includes(Key));
+  group.update({ tags: mergeGroupTags(others, declared), declaredTagKeys: declared.map(({ Key }) => Key) });
+  setNotifications(sns, context.accountId, group, NotificationConfigurations);
+}
+
+function attributesOf({ record }: Group): Attributes {
+  return { AutoScalingGroupARN: record.arn };
+}

@@ -1,0 +1,94 @@
+import { ResourceFailure, type Signal } from '../../engine/contract.ts';
+import type { Duration } from '../../engine/policies.ts';
+import { waitUntil } from '../../engine/wait-until.ts';
+import type { JsonPath } from '../../protocol/json.ts';
+import { bootstrapText, resourcesSignalledBy } from '../bootstrap-text.ts';
+import type { GroupWork } from './waits.ts';
+
+/** A wait for the signals of a group's first instances, or of one batch of a rolling update. */
+export interface SignalWait {
+  count: number;
+  timeout: Duration;
+  since: number;
+  /** Instances from before the batch, whose signals do not count. */
+  earlier: string[];
+  /** Of the whole operation: how many signals it expects, what share must be successes, and how many have not been. */
+  total: number;
+  percent: number;
+  lost: number;
+  path: JsonPath;
+}
+
+interface Tally {
+  successes: number;
+  failures: number;
+  /** The instances that may yet signal. Known only once one of them is known to have finished. */
+  hopefuls: number;
+}
+
+/** Gives the number of signals that were failures or did not come, and throws if the operation cannot bear them. */
+export async function awaitSignals(work: GroupWork, wait: SignalWait): Promise<number> {
+  const { resource, group } = work;
+  const { count, total, percent, timeout, path } = wait;
+  const needed = count - (total - Math.ceil((total * percent) / 100) - wait.lost);
+  await waitUntil({
+    settled: () => {
+      const { successes, failures, hopefuls } = tally(work, wait);
+      const isHopeless = count - failures < needed || successes + hopefuls < needed;
+      return successes + failures >= count || hopefuls === 0 || isHopeless;
+    },
+    changed: (signal) => resource.signals.changed(signal),
+    deadline: wait.since + timeout.seconds * 1000,
+    abort: resource.abort,
+  });
+
+  const { successes, failures } = tally(work, wait);
+  const unsatisfied = `Unable to satisfy ${percent}% MinSuccessfulInstancesPercent requirement`;
+  if (successes < needed && count - failures < needed) {
+    throw new ResourceFailure(`Received ${failures + wait.lost} FAILURE signal(s) out of ${total}. ${unsatisfied}`, {
+      rule: 'failure-signal',
+      explanation: 'The bootstrap reported its own failure.',
+      path,
+    });
+  }
+  const missing = count - successes - failures;
+  if (missing > 0) {
+    resource.report(
+      `Failed to receive ${missing} resource signal(s) for the current batch.  Each resource signal timeout is counted as a FAILURE.`,
+    );
+  }
+  if (successes >= needed) return Math.max(0, count - successes);
+
+  const reason = `Received ${successes} SUCCESS signal(s) out of ${count}.  ${unsatisfied}`;
+  const size = group.record.settings.DesiredCapacity;
+  if (size < needed) {
+    const explanation = `It needs ${needed} signals, and the group has ${size} instance${size === 1 ? '' : 's'} to send them. Lower Count, or raise DesiredCapacity.`;
+    throw new ResourceFailure(reason, { rule: 'too-few-instances', explanation, path: [...path, 'Count'] });
+  }
+  const explanation = `${successes} of ${count} signals came within ${timeout.text}.`;
+  throw new ResourceFailure(reason, { rule: 'signal-timeout', explanation, path });
+}
+
+function tally(work: GroupWork, { earlier }: SignalWait): Tally {
+  const { resource, group } = work;
+  const counts = (id: string): boolean => !earlier.includes(id);
+  const senders = group.active.map(({ id }) => id).filter(counts);
+  const signals = resource.signals.received().filter(({ uniqueId }) => counts(uniqueId));
+  const unheard = senders.filter((id) => !signals.some(({ uniqueId }) => uniqueId === id));
+  const silent = resource.signals.silentSenders().filter(counts);
+  const received = (wanted: Signal['status']): number => signals.filter(({ status }) => status === wanted).length;
+  return {
+    successes: received('SUCCESS') + unheard.filter((id) => isAssumedToSignal(work, id)).length,
+    failures: received('FAILURE'),
+    hopefuls: silent.length === 0 ? Infinity : unheard.filter((id) => !silent.includes(id)).length,
+  };
+}
+
+/** When nothing boots, each instance is taken to have sent the signal that its bootstrap would. */
+function isAssumedToSignal({ resource, services: { ec2, autoScaling }, group }: GroupWork, id: string): boolean {
+  if (ec2.dependencies.compute) return false;
+  const declaration = autoScaling.sources.declarationOf(group.record.region, autoScaling.sources.current(group.record));
+  const UserData = ec2.instances.find(id)?.userData ?? '';
+  const text = bootstrapText({ UserData }, [resource.metadata ?? {}, declaration?.metadata ?? {}]);
+  return resourcesSignalledBy(text).has(resource.logicalId);
+}

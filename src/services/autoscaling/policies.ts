@@ -1,0 +1,117 @@
+import type { Collection } from '../../store/collection.ts';
+import { checkLimits } from '../constraints.ts';
+import type { ServiceContext } from '../context.ts';
+import { invalid } from './errors.ts';
+import type { Group } from './group.ts';
+import { autoScalingArn } from './groups.ts';
+
+const POLICY_TYPES = ['SimpleScaling', 'StepScaling', 'TargetTrackingScaling', 'PredictiveScaling'];
+const ADJUSTMENT_TYPES = ['ChangeInCapacity', 'ExactCapacity', 'PercentChangeInCapacity'];
+
+export interface PolicySettings {
+  PolicyType: string;
+  AdjustmentType?: string;
+  ScalingAdjustment?: number;
+  MinAdjustmentMagnitude?: number;
+  Cooldown?: number;
+  StepAdjustments?: {
+    MetricIntervalLowerBound?: number;
+    MetricIntervalUpperBound?: number;
+    ScalingAdjustment: number;
+  }[];
+  TargetTrackingConfiguration?: object;
+}
+
+export interface Policy {
+  name: string;
+  arn: string;
+  settings: PolicySettings;
+}
+
+/** How far a metric is past its alarm's threshold decides the step of a step policy. */
+export interface Breach {
+  MetricValue?: number;
+  BreachThreshold?: number;
+}
+
+/** Each group's scaling policies. */
+export class Policies {
+  private readonly stored: Collection<Policy>;
+
+  constructor(private readonly context: ServiceContext) {
+    this.stored = context.store.collection('autoscaling.policy');
+  }
+
+  list({ record }: Group): Policy[] {
+    return this.stored.list(record.arn);
+  }
+
+  put({ record }: Group, name: string, settings: PolicySettings): Policy {
+    checkPolicy(settings);
+    const path = `autoScalingGroupName/${record.name}:policyName/${name}`;
+    const arn =
+      this.stored.get(record.arn, name)?.arn ?? autoScalingArn(this.context, record.region, 'scalingPolicy', path);
+    const policy = { name, arn, settings };
+    this.stored.put(record.arn, name, policy);
+    return policy;
+  }
+
+  delete({ record }: Group, name: string): void {
+    this.stored.delete(record.arn, name);
+  }
+
+  clear({ record }: Group): void {
+    this.stored.clear(record.arn);
+  }
+}
+
+/** The names in a policy's ARN. */
+export function namesInPolicyArn(arn: string): { groupName?: string; policyName?: string } {
+  const [, groupName, policyName] = /^arn:.*?:autoScalingGroupName\/(.*):policyName\/(.*)$/.exec(arn) ?? [];
+  return { groupName, policyName };
+}
+
+/** The capacity that running a policy asks for, before the group's bounds. */
+export function adjustedCapacity({ settings }: Policy, capacity: number, breach: Breach): number {
+  const { AdjustmentType, MinAdjustmentMagnitude = 1 } = settings;
+  const adjustment = adjustmentOf(settings, breach);
+  if (AdjustmentType === 'ExactCapacity') return adjustment;
+  if (AdjustmentType === 'ChangeInCapacity') return capacity + adjustment;
+  const change = Math.floor(Math.abs(capacity * adjustment) / 100);
+  return capacity + Math.sign(adjustment) * Math.max(change, MinAdjustmentMagnitude);
+}
+
+function adjustmentOf(settings: PolicySettings, { MetricValue, BreachThreshold }: Breach): number {
+  const { PolicyType, ScalingAdjustment = 0, StepAdjustments = [] } = settings;
+  if (PolicyType === 'SimpleScaling') return ScalingAdjustment;
+  if (PolicyType !== 'StepScaling') throw invalid(`A policy of type ${PolicyType} cannot be executed.`);
+  if (MetricValue === undefined || BreachThreshold === undefined) {
+    throw invalid('You must specify both a metric value and a breach threshold for a StepScaling policy.');
+  }
+  // Of a step's two bounds, the one nearer the threshold belongs to it.
+  const excess = MetricValue - BreachThreshold;
+  const steps = StepAdjustments.filter(
+    ({ MetricIntervalLowerBound: lower = -Infinity, MetricIntervalUpperBound: upper = Infinity }) =>
+      excess >= lower && excess <= upper,
+  ).sort((a, b) => (a.MetricIntervalLowerBound ?? -Infinity) - (b.MetricIntervalLowerBound ?? -Infinity));
+  const step = steps.at(excess < 0 ? 0 : -1);
+  if (step) return step.ScalingAdjustment;
+  throw invalid(`No step adjustment found for metric value ${MetricValue} and breach threshold ${BreachThreshold}`);
+}
+
+function checkPolicy(settings: PolicySettings): void {
+  const { PolicyType, AdjustmentType, Cooldown } = settings;
+  checkLimits('ValidationError', 'policyType', PolicyType, { oneOf: POLICY_TYPES });
+  checkLimits('ValidationError', 'adjustmentType', AdjustmentType, { oneOf: ADJUSTMENT_TYPES });
+  if (Cooldown !== undefined && !(Cooldown >= 0)) throw invalid('The cooldown must be a number of seconds.');
+  const needed: Record<string, (keyof PolicySettings)[]> = {
+    SimpleScaling: ['AdjustmentType', 'ScalingAdjustment'],
+    StepScaling: ['AdjustmentType', 'StepAdjustments'],
+    TargetTrackingScaling: ['TargetTrackingConfiguration'],
+  };
+  const missing = needed[PolicyType]?.find((name) => settings[name] === undefined);
+  if (missing) throw invalid(`${missing} is required for a policy of type ${PolicyType}.`);
+  if (settings.MinAdjustmentMagnitude !== undefined && AdjustmentType !== 'PercentChangeInCapacity') {
+    throw invalid('MinAdjustmentMagnitude is not supported by the specified adjustment type');
+  }
+}
