@@ -6,15 +6,12 @@ import { bootstrapFaults } from './bootstrap-faults.ts';
 import { type Branch, branchesOf, describeBranches } from './branches.ts';
 import { type Fault, faultsIn, type FileFinding, findingOf, inOrder, sentences } from './finding.ts';
 import { loadTemplate } from './load.ts';
-import { type Child, childrenOf, interfaceFaults, type Texts } from './nested.ts';
+import { type Child, childrenOf, interfaceFaults, MOST_CHILDREN, type Texts } from './nested.ts';
 import { parameterFaults, validationFaults } from './rules/validation.ts';
 import { silencerOf } from './silencing.ts';
 import { SourceMap } from './source-map.ts';
 import { Stack } from './stack.ts';
 import { type Inputs, scopeOf, withDefaults, withoutSecrets } from './unknowns.ts';
-
-/** Templates that each nest the next twice would otherwise be checked without end. */
-const MOST_CHILDREN = 500;
 
 /** Checks a template and the local ones that it nests. A finding may be repeated: see `merged`. */
 export function checkTemplate(file: string, texts: Texts, inputs: Inputs): FileFinding[] {

@@ -10,6 +10,9 @@ import { isKnown } from './text.ts';
 import type { Traced } from './trace.ts';
 import type { Inputs } from './unknowns.ts';
 
+/** Templates that each nest the next twice would otherwise be followed without end. */
+export const MOST_CHILDREN = 500;
+
 /** Templates by absolute path. */
 export type Texts = Record<string, string>;
 

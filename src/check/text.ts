@@ -48,6 +48,16 @@ export function hole(name = ''): string {
   return `\uE000${name}\uE001`;
 }
 
+/** A shell variable's value. Its mark is not `$`, since the text may be read as a script again. */
+export function variableHole(name: string): string {
+  return hole(`%${name}`);
+}
+
+/** Whether a hole is for something other than a parameter or a resource. */
+export function isAnonymous(name: string): boolean {
+  return !/^\w/.test(name);
+}
+
 export function holesIn(value: string): string[] {
   return [...value.matchAll(HOLE)].map(([, name]) => name ?? '');
 }
@@ -68,5 +78,7 @@ export function withoutHoles(value: string): string {
 
 /** For messages. */
 export function shown(value: string): string {
-  return value.replace(HOLE, (_, name: string) => (/^\w/.test(name) ? `\${${name}}` : '...'));
+  return value.replace(HOLE, (_, name: string) =>
+    isAnonymous(name) ? name.replace('%', '$') || '...' : `\${${name}}`,
+  );
 }

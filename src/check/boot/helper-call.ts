@@ -4,7 +4,7 @@ import { SIGNAL_OPTIONS } from '../../helpers/signal/options.ts';
 import { didYouMean } from '../../template/suggest.ts';
 import { sentences } from '../finding.ts';
 import type { Call } from '../shell/model.ts';
-import { holesIn, isKnown, isOpen } from '../text.ts';
+import { holesIn, isAnonymous, isKnown, isOpen } from '../text.ts';
 
 const flag = (short?: string, value?: string): Option => ({ short, value, help: '' });
 const COMMON = { help: flag('h'), verbose: flag('v') };
@@ -43,7 +43,7 @@ export function readHelperCall({ program, words }: Call): HelperCall | undefined
     if (options.help !== undefined) return undefined;
     const incomplete = positionals.some(isOpen);
     const problem = incomplete ? undefined : conflictIn(program, options, positionals);
-    const ownStack = holesIn(options.stack ?? '').some((name) => name === '' || name.startsWith('AWS::Stack'));
+    const ownStack = holesIn(options.stack ?? '').some((name) => isAnonymous(name) || name.startsWith('AWS::Stack'));
     return { options, positionals, misuse: dashHint ?? problem, incomplete, ownStack };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;

@@ -1,5 +1,5 @@
 import type { Call } from '../shell/model.ts';
-import { hole } from '../text.ts';
+import { hole, holesIn, isAnonymous } from '../text.ts';
 import { type Boot, type CallEvent, callsOf } from './model.ts';
 
 /** A signal to a resource, as opposed to a wait handle. */
@@ -26,7 +26,7 @@ export function signalsOf(boot: Boot): Signal[] {
 
 /** A word that only the shell knows may be options. A value of the template's is a handle. */
 function isToHandle(positionals: string[]): boolean {
-  return positionals.length > 0 && !positionals.includes(hole());
+  return positionals.length > 0 && !positionals.flatMap(holesIn).some(isAnonymous);
 }
 
 function optionOf({ words }: Call, name: string): string | undefined {

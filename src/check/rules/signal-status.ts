@@ -18,8 +18,10 @@ function skipped({ calls }: Script): Fault[] {
   const before = signal && calls.slice(0, calls.indexOf(signal));
   const fatal = signal?.statusOf?.fatal ? signal.statusOf : before?.findLast((call) => call.fatal && isInit(call));
   if (!signal || !fatal) return [];
-  const name = shown(fatal.program) || 'the line before';
-  const cure = signal.statusOf ? 'Drop -e, or signal from a trap on EXIT.' : 'Signal the failure from a trap on ERR.';
+  const name = isInit(fatal) ? 'cfn-init' : 'a command';
+  const cure = signal.statusOf
+    ? 'Signal from a trap on EXIT, or drop -e if only the last status matters.'
+    : 'Signal the failure from a trap on ERR.';
   const message = `If ${name} fails, -e ends the script before this signal, and the stack waits out its time-out. ${cure}`;
   return [warning('skipped-signal', signal.place, message)];
 }

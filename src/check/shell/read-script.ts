@@ -1,5 +1,5 @@
 import { type AndOr, type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word } from 'unbash';
-import { sliceText, hole, type Text } from '../text.ts';
+import { hole, sliceText, type Text, variableHole } from '../text.ts';
 import type { Call, Script } from './model.ts';
 import { baseName, errexitAfter, expand, isShell, unquotedHolesIn, wrapperLength } from './words.ts';
 
@@ -196,14 +196,14 @@ class Reader {
 
   private assign({ name, value, append, index }: Assignment, { conditional }: Call): void {
     const assigned = value.type === 'Word' && !append && !index ? this.valueOf(value) : undefined;
-    const isSure = assigned && !conditional && assigned.text.length <= LONGEST_VALUE;
-    this.variables.set(name, isSure ? assigned : { text: hole(), statusOf: assigned?.statusOf });
+    const isSure = assigned && !conditional && assigned.text.length <= LONGEST_VALUE && assigned.text !== hole();
+    this.variables.set(name, isSure ? assigned : { text: variableHole(name), statusOf: assigned?.statusOf });
   }
 
   private valueOf(word: Word): Value {
     let statusOf: Call | undefined;
     const text = expand(word, (name) => {
-      const value = name === '?' ? { text: hole(), statusOf: this.last } : this.variables.get(name);
+      const value = name === '?' ? { text: variableHole(name), statusOf: this.last } : this.variables.get(name);
       statusOf ??= value?.statusOf;
       return value?.text;
     });

@@ -1,5 +1,5 @@
 import type { Word, WordPart } from 'unbash';
-import { hole, holesIn } from '../text.ts';
+import { hole, holesIn, variableHole } from '../text.ts';
 
 /** The value of a variable, or undefined if it cannot be known. */
 export type Lookup = (name: string) => string | undefined;
@@ -13,7 +13,7 @@ function expandPart(part: WordPart, lookup: Lookup, quoted: boolean): string {
   const variable = (name: string): string => {
     const value = lookup(name);
     // Unquoted, it would be several words or none.
-    return value === undefined || (!quoted && /\s|^$/.test(value)) ? hole() : value;
+    return value === undefined || (!quoted && /\s|^$/.test(value)) ? variableHole(name) : value;
   };
   switch (part.type) {
     case 'Literal':

@@ -1,3 +1,26 @@
-export function plan(_template: string, _flags: object): Promise<void> {
-  throw new Error('This is not implemented.');
+import { existsSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
+import type { DeployRequest } from '../../protocol/control.ts';
+import { Home } from '../../protocol/home.ts';
+import type { StackPlan } from '../../protocol/plan.ts';
+import { findServer } from '../connect.ts';
+import { type DeployFlags, readDeployRequest } from '../deploy-request.ts';
+import { describeFinding } from '../render/findings.ts';
+import { shortest } from '../render/outcome.ts';
+import { describePlan } from '../render/plan.ts';
+
+export async function plan(template: string, flags: DeployFlags & { json?: boolean }): Promise<void> {
+  const request = await readDeployRequest(template, flags);
+  const planned = await planOf(new Home(), request);
+  console.log(flags.json ? JSON.stringify(planned, null, 2) : describePlan(planned));
+  for (const error of planned.errors) console.error(`\n${describeFinding(error, request.texts, shortest)}`);
+  process.exitCode = planned.errors.length > 0 ? 1 : 0;
+}
+
+async function planOf(home: Home, request: DeployRequest): Promise<StackPlan> {
+  const client = await findServer(home);
+  if (client) return (await json(await client.send('POST', 'plan', {}, request))) as StackPlan;
+  if (existsSync(home.path('store.db')))
+    return (await import('../../server/control/planning/at-rest.ts')).planAtRest(home, request);
+  return (await import('../../check/plan/order.ts')).planCreation(request);
 }

@@ -105,6 +105,10 @@ export async function definitionOf(
   };
 }
 
+export function isNeverDeployed({ status, stableDefinition }: Stack): boolean {
+  return NEVER_DEPLOYED.includes(status) || (status === 'UPDATE_FAILED' && !stableDefinition);
+}
+
 /** Gives the stack if it is now one to update, and nothing if it was deleted to be created afresh. */
 async function clearFailure(
   { engine }: Parts,
@@ -113,8 +117,7 @@ async function clearFailure(
   { keep, strict }: DeployRequest,
   feed: Feed,
 ): Promise<Stack | undefined> {
-  const neverDeployed =
-    NEVER_DEPLOYED.includes(stack.status) || (stack.status === 'UPDATE_FAILED' && !stack.stableDefinition);
+  const neverDeployed = isNeverDeployed(stack);
   if (!neverDeployed && (stack.status !== 'UPDATE_FAILED' || keep)) return stack;
   // A request that would be refused must not cost the user the stack that they kept to look at.
   await prepareDefinition(engine, { ...stack, strict }, definition);

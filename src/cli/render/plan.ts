@@ -1,0 +1,48 @@
+import type { PlannedResource, PlannedStep, StackPlan } from '../../protocol/plan.ts';
+import { shortest } from './outcome.ts';
+import { oneLine, plain, table } from './text.ts';
+
+export function describePlan({ stack, region, operation, waves, changes, notes, errors }: StackPlan): string {
+  const rows = changes.map(({ effect, resource, changed, message }) => [
+    effect,
+    resource,
+    changed.length > 0 ? `${changed.join(', ')}: ${message}` : message,
+  ]);
+  const updates =
+    rows.length > 0 ? ['Changes', ...indent(table(rows))] : errors.length > 0 ? [] : ['No resource would change.'];
+  const sections = [
+    [`${stack} would be ${operation}d in ${region}.`],
+    describeWaves(waves),
+    operation === 'update' ? updates : [],
+    notes.map((note) => `Note: ${note}`),
+  ];
+  return plain(sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n'));
+}
+
+function describeWaves(waves: PlannedResource[][]): string[] {
+  return waves.flatMap((wave, index) => {
+    const headings = table(
+      wave.map(({ resource, type, nested }) => [resource, type, nested ? shortest(nested.file) : '']),
+    );
+    const lines = wave.flatMap(({ boot = [], waitsFor, nested }, at) => [
+      headings[at] ?? '',
+      ...indent([
+        ...describeSteps(boot),
+        ...(waitsFor ? [`waits for ${waitsFor}`] : []),
+        ...describeWaves(nested?.waves ?? []),
+      ]),
+    ]);
+    return [`Wave ${index + 1}`, ...indent(lines)];
+  });
+}
+
+function describeSteps(steps: PlannedStep[]): string[] {
+  return steps.flatMap(({ kind, title, note, steps: inner }) => [
+    oneLine(`${kind === 'command' ? '$ ' : ''}${title}${note ? ` (${note})` : ''}`),
+    ...indent(describeSteps(inner)),
+  ]);
+}
+
+function indent(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
