@@ -9,7 +9,7 @@ import type { ResourceStore } from './resource-store.ts';
 import type { StackStore } from './stack-store.ts';
 import { maskedJson, type Redactor } from '../store/redactor.ts';
 
-export type NewEvent = Omit<StackEvent, 'id' | 'key' | 'stackId' | 'timestamp' | 'clientToken'>;
+export type NewEvent = Omit<StackEvent, 'id' | 'key' | 'stackId' | 'timestamp' | 'operationId' | 'clientToken'>;
 
 export interface StackNotice extends Notice {
   logicalId: string;
@@ -62,6 +62,7 @@ export class Journal extends EventEmitter<JournalEvents> {
       key,
       stackId: stack.id,
       timestamp,
+      operationId: stack.operationId,
       clientToken: stack.operation?.clientToken,
     };
     if (event.reason && (event.cause || isFailed(event.status))) {

@@ -71,6 +71,8 @@ export interface Stack extends StackIdentity {
   statusReason?: string;
   /** New with every status, so that a resumed phase knows what it has done already. */
   phaseId: string;
+  /** Marks its events, so that the CDK can tell this deployment's failures from earlier ones. */
+  operationId?: string;
   createdAt: number;
   updatedAt?: number;
   /** When its resources began to be deleted, by request or by the rollback of its creation. */
@@ -155,6 +157,7 @@ export interface StackEvent {
   status: StackStatus | ResourceStatus;
   reason?: string;
   timestamp: number;
+  operationId?: string;
   clientToken?: string;
   properties?: JsonObject;
   cause?: Cause;

@@ -5,6 +5,9 @@ import type { Cause, Stack, StackIdentity } from './records.ts';
 
 export const USER_INITIATED = 'User Initiated';
 
+/** As on AWS, a rollback is an operation of its own and a cleanup is not. */
+const OPENS_OPERATION = /^(CREATE|UPDATE|DELETE|ROLLBACK|UPDATE_ROLLBACK)_IN_PROGRESS$/;
+
 export interface Transition extends Partial<Stack> {
   status: StackStatus;
   cause?: Cause;
@@ -13,7 +16,9 @@ export interface Transition extends Partial<Stack> {
 /** The one way a stack's status changes. */
 export function transition(engine: Engine, stackId: string, { cause, ...changes }: Transition): Stack {
   const statusReason = changes.statusReason && engine.redactor.redact(stackId, changes.statusReason);
-  const stack = engine.stacks.update(stackId, { ...changes, statusReason, phaseId: randomUUID() });
+  const phaseId = randomUUID();
+  const opened = OPENS_OPERATION.test(changes.status) && { operationId: phaseId };
+  const stack = engine.stacks.update(stackId, { ...changes, ...opened, statusReason, phaseId });
   if (!isBusy(stack.status)) engine.changeSets.finishExecution(stack);
   else if (stack.status !== 'DELETE_IN_PROGRESS') engine.changeSets.markObsolete(stackId);
   engine.journal.record(stack, {

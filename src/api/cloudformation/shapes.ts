@@ -86,6 +86,7 @@ export function eventShape(stack: Stack, event: StackEvent, mask: Masker): Aws.S
     StackId: stack.id,
     EventId: event.id,
     StackName: stack.name,
+    OperationId: event.operationId,
     LogicalResourceId: event.logicalId,
     PhysicalResourceId: event.physicalId,
     ResourceType: event.type,
