@@ -42,8 +42,8 @@ export function failedStep(facts: BootstrapFacts): Finding | undefined {
     cause: obstacle?.cause ?? CAUSE_BY_SECTION.get(step.path[2]) ?? 'step-failed',
     message: [...parts, skippedSignal(facts)].filter(Boolean).join(' '),
     path: [...pathOfStep(facts, step), ...packageAtFault(step)],
-    // The Metadata as a whole is at fault only for how cfn-init was called.
-    scriptLine: step.path.length <= 1 ? lineWith(facts, 'cfn-init') : undefined,
+    // When no one part of the Init is at fault, the call of cfn-init is.
+    scriptLine: step.path.length <= 1 || step.path.at(-1) === 'configSets' ? lineWith(facts, 'cfn-init') : undefined,
     output: withServiceLog(facts, lastLines(step.output ?? '')),
   };
 }
