@@ -6,7 +6,7 @@ const S3_HOST = /(?:^|\.)s3(?:\.dualstack)?(?:[.-]([a-z0-9-]+))?$/;
 /** What one of AWS's host names stands for. S3's global name has no region, since it serves buckets of any. */
 export function endpointOf(host: string | undefined): { service: string; region?: string } | undefined {
   if (host === undefined || !isAwsHost(host)) return undefined;
-  const name = bareHost(host).replace(/\.(amazonaws\.com(\.cn)?|api\.aws)$/, '');
+  const name = bareHost(host).replace(/(\.vpce)?\.(amazonaws\.com(\.cn)?|api\.aws)$/, '');
   const s3 = S3_HOST.exec(name);
   if (s3) return { service: 's3', region: s3[1] === 'external-1' ? DEFAULT_REGION : s3[1] };
   const labels = name.split('.');

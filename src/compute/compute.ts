@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import type { NetworkPlan } from '../protocol/network-plan.ts';
-import type { Drop } from '../protocol/reported-events.ts';
+import type { Drop } from '../protocol/drops.ts';
 
 export type EgressMode = 'open' | 'packages' | 'none';
 
@@ -56,7 +56,7 @@ export interface Compute {
   /** Starts the VPC's router if need be, and resolves once links, rules and public ports match the plan. */
   applyNetwork(plan: NetworkPlan, progress?: (line: string) => void): Promise<void>;
   removeNetwork(vpcId: string): Promise<void>;
-  /** The connections that the VPC's router has dropped for a security group or for want of a route. */
+  /** The connections that the VPC's router has dropped, and why. */
   drops(vpcId: string): Promise<Drop[]>;
   /** Where a program on this host reaches a public port: the address itself, or a forwarded port if that is not ours to bind. */
   hostEndpoint(publicAddress: string, port: number): Promise<{ host: string; port: number } | undefined>;

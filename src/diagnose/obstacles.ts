@@ -1,4 +1,5 @@
-import type { RefusedEvent, ReportedEvent, SnapshotEvent } from '../protocol/reported-events.ts';
+import type { RefusedEvent, ReportedEvent } from '../protocol/reported-events.ts';
+import { droppedTraffic } from './drops.ts';
 import { eventsOf } from './facts.ts';
 import { sentence } from './text.ts';
 
@@ -6,13 +7,15 @@ import { sentence } from './text.ts';
 export interface Obstacle {
   cause: string;
   message: string;
+  /** The physical id of the resource to change. */
+  culpritId?: string;
 }
 
 const DENIAL = /AccessDenied|Unauthorized|AuthorizationError/;
 
 /** `events` are those from while the step ran, and `said` is what it printed. */
 export function obstacleIn(events: ReportedEvent[], said: string): Obstacle | undefined {
-  return blockedHost(events, said) ?? refusedCall(events) ?? droppedTraffic(events);
+  return blockedHost(events, said) ?? refusedCall(events) ?? droppedTraffic(eventsOf(events, 'snapshot').at(-1));
 }
 
 /** Guests look up many names by the way. One matters if the failure speaks of it, or if there is no other. */
@@ -42,23 +45,4 @@ export function describeRefusal({ code, message, explanation, foreignRegion }: O
   const elsewhere =
     foreignRegion && `It went to ${foreignRegion}, which is not the instance's region: pass --region \${AWS::Region}.`;
   return [`${code}: ${message}`, explanation, elsewhere].flatMap((part) => (part ? sentence(part) : [])).join(' ');
-}
-
-function droppedTraffic(events: ReportedEvent[]): Obstacle | undefined {
-  const drops = eventsOf(events, 'snapshot').at(-1)?.drops ?? [];
-  const drop = drops.findLast(({ protocol }) => protocol === 'tcp') ?? drops.at(-1);
-  return drop && { cause: drop.by === 'route' ? 'no-route' : 'security-group', message: describeDrop(drop) };
-}
-
-function describeDrop({ by, from, peer, protocol, port, groupIds }: SnapshotEvent['drops'][number]): string {
-  const traffic = `${protocol} port ${port}`;
-  const groups = groupIds.join(', ');
-  switch (by) {
-    case 'ingress':
-      return `A security group is in the way: ${peer} admits nothing from ${from} to ${traffic}. Add an ingress rule to ${groups}.`;
-    case 'egress':
-      return `A security group is in the way: the instance may not connect to ${peer} on ${traffic}. Add an egress rule to ${groups}.`;
-    case 'route':
-      return `The instance has no way to ${peer} (${traffic}). It needs a public address and a route to an internet gateway, a route to a NAT, or a VPC endpoint.`;
-  }
 }

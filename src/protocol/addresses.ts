@@ -9,6 +9,15 @@ export const PUBLIC_RANGE = '127.64.0.0/10';
  */
 export const VISITOR_ADDRESS = '198.19.255.1';
 
+/** What the names of AWS's endpoints, mirrors and package sources resolve to. It counts as part of the internet. */
+export const WEB_ADDRESS = '198.19.255.2';
+export const S3_ADDRESS = '198.19.255.3';
+/** The services that a gateway endpoint can route to have an address each, which stands for their prefix list. */
+export const GATEWAY_ADDRESSES: ReadonlyMap<string, string> = new Map([
+  ['s3', S3_ADDRESS],
+  ['dynamodb', '198.19.255.5'],
+]);
+
 /** What is not the internet: private, shared, loopback, link-local, multicast and reserved addresses. */
 export const PRIVATE_RANGES = [
   '0.0.0.0/8',

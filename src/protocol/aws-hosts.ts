@@ -3,6 +3,8 @@ export const METADATA_ADDRESS = '169.254.169.254';
 
 const AWS_DOMAIN = /\.(amazonaws\.com(\.cn)?|api\.aws)$/;
 const S3_LABEL = /(^|\.)s3[.-]/;
+/** How the name of an interface endpoint's own begins. */
+const ENDPOINT_ID = /^vpce-[^.]*\./;
 /** Download sites, and the names of machines that belong to AWS's customers. They speak no API. */
 const SITE =
   /^(amazonlinux|awscli|checkip|inspector-agent|ip-ranges|packages|repo)\.|\.(cache|compute|compute-1|efs|elb|rds)\./;
@@ -22,5 +24,12 @@ export function isAwsHost(host: string): boolean {
 export function serviceOfHost(host: string): string | undefined {
   if (!isAwsHost(host)) return undefined;
   const name = bareHost(host);
-  return S3_LABEL.test(name) ? 's3' : name.split('.')[0];
+  return S3_LABEL.test(name) ? 's3' : name.replace(ENDPOINT_ID, '').split('.')[0];
+}
+
+/** Whether an endpoint's name is that of this region. A bucket's global name leads to wherever the bucket is. */
+export function isInRegion(host: string, region: string): boolean {
+  const name = bareHost(host).replace(AWS_DOMAIN, '');
+  const isGlobalS3 = name.endsWith('.s3') || (/(^s3|s3-external-1)$/.test(name) && region === 'us-east-1');
+  return isGlobalS3 || name.endsWith(`.${region}`) || name.endsWith(`s3-${region}`);
 }

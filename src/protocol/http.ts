@@ -12,6 +12,8 @@ export interface HttpRequest {
   scheme: 'http' | 'https';
   /** The instance whose link the request came by. The router vouches for it; a guest cannot forge it. */
   instanceId?: string;
+  /** The VPC endpoint that it came through, if any. */
+  vpcEndpointId?: string;
   /** Aborted when the client goes away. */
   closed: AbortSignal;
 }

@@ -1,3 +1,5 @@
+import type { InterfaceEndpointPlan, SubnetPlan } from './route-plan.ts';
+
 /** All that a VPC's router must know. The server sends the whole plan again whenever any of it changes. */
 export interface NetworkPlan {
   vpcId: string;
@@ -5,7 +7,9 @@ export interface NetworkPlan {
   cidr: string;
   /** The DNS search domain: `ec2.internal`, or `<region>.compute.internal`. */
   domain: string;
+  subnets: SubnetPlan[];
   securityGroups: SecurityGroupPlan[];
+  endpoints: InterfaceEndpointPlan[];
   /** The instances that are running or about to. */
   guests: GuestPlan[];
 }
@@ -35,10 +39,8 @@ export interface GuestPlan {
   /** Only if its subnet routes to an internet gateway: the address then works in both directions. */
   publicAddress?: string;
   securityGroupIds: string[];
-  /** Whether its routes lead to the internet, and so to AWS's endpoints, mirrors and package sources. */
-  reachesInternet: boolean;
-  /** Services (`s3`, `cloudformation`) that it reaches through a VPC endpoint even without that. */
-  endpointServices: string[];
+  /** Amazon Linux keeps its repositories in S3, so an endpoint for S3 leads to its package sources. */
+  packagesInS3?: boolean;
   imds: ImdsPlan;
 }
 

@@ -1,3 +1,4 @@
+import type { Drop } from './drops.ts';
 import type { GuestEvent } from './guest-events.ts';
 
 /** A command of a user data script that bash runs has failed. */
@@ -33,15 +34,6 @@ export interface SignalEvent {
   refusal?: Omit<RefusedEvent, 'kind'>;
 }
 
-/** The router dropped the first packet of a connection. */
-export interface Drop {
-  by: 'ingress' | 'egress' | 'route';
-  from: string;
-  to: string;
-  protocol: string;
-  port: number;
-}
-
 /** How things stood with a bootstrap that had not ended well, when it was asked about or its guest was removed. */
 export interface SnapshotEvent {
   kind: 'snapshot';
@@ -49,9 +41,21 @@ export interface SnapshotEvent {
   running: string[];
   /** The end of what the services that have failed logged. */
   serviceLog: string;
-  /** Of the guest's own connections. `peer` is the destination, for people. */
-  drops: (Drop & { peer: string; groupIds: string[] })[];
+  /** Of the guest's own connections, and of those of a NAT instance that it waits for. */
+  drops: NamedDrop[];
+  /** The logical ids of what the drops speak of, by physical id. */
+  names: Record<string, string>;
 }
+
+export type NamedDrop = Drop & {
+  senderId: string;
+  /** The destination, for people. */
+  peer: string;
+  /** The security groups that had the say. */
+  groupIds: string[];
+  /** Set when the connection is the one that this NAT instance made on the guest's behalf. */
+  onBehalfBy?: string;
+};
 
 /** What is known of a bootstrap, from the guest itself, its router and the APIs that it called. */
 export type ReportedEvent = GuestEvent | ScriptErrorEvent | BlockedEvent | RefusedEvent | SignalEvent | SnapshotEvent;

@@ -1,6 +1,6 @@
 import type { HttpRequest } from './http.ts';
 import type { NetworkPlan } from './network-plan.ts';
-import type { Drop } from './reported-events.ts';
+import type { Drop } from './drops.ts';
 
 /**
  * The tunnel is one HTTP/2 session with the router as client. Each stream opens with one of these, and is flow
@@ -60,6 +60,8 @@ export interface RouterConfig {
   internet?: { hostAddresses: string[] };
   /** The source address of connections from the host. */
   visitorAddress: string;
+  /** The hosts of the images' package sources. */
+  packageHosts: string[];
   /** Signs IMDSv2 tokens, so that they outlive the router. */
   tokenKey: string;
   /** The open public ports of other VPCs. */

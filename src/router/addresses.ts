@@ -1,15 +1,13 @@
 import { Address4 } from 'ip-address';
+import { GATEWAY_ADDRESSES, WEB_ADDRESS } from '../protocol/addresses.ts';
 
 export const DNS_ADDRESS = '169.254.169.253';
 
-/** What the names of AWS's endpoints, mirrors and package sources resolve to. It counts as part of the internet. */
-export const WEB_ADDRESS = '198.19.255.2';
-/** What a service's names resolve to for a guest that has a VPC endpoint for it. */
-export const VPC_ENDPOINT_ADDRESS = '198.19.255.3';
 /** The source of connections to public addresses from a guest that has none of its own. */
 export const NAT_ADDRESS = '198.19.255.4';
 
-/** Every port of the web and endpoint addresses is redirected to this one. */
+/** The router answers for AWS and the mirrors at these. Every port of them is redirected to `WEB_PORT`. */
+export const WEB_ADDRESSES = [WEB_ADDRESS, ...GATEWAY_ADDRESSES.values()];
 export const WEB_PORT = 8000;
 
 /** AWS keeps a range's first addresses for itself: 1 is the gateway, and 2 in the VPC's range the resolver. */
@@ -20,7 +18,12 @@ export function reservedAddress(cidr: string, offset: 1 | 2): string {
 /** The router's end of the link to the guest with this address. */
 export const LINK_PREFIX = 'vm';
 export function linkName(address: string): string {
-  return LINK_PREFIX + new Address4(address).bigInt().toString(16).padStart(8, '0');
+  return LINK_PREFIX + markOf(address).toString(16).padStart(8, '0');
+}
+
+/** A number for what has this address or range. No VPC has the small numbers that mark drops. */
+export function markOf(address: string): number {
+  return Number(new Address4(address).bigInt());
 }
 
 /** An address or range printed afresh, so that nothing else can reach a rule or command. Throws on anything else. */

@@ -1,94 +1,117 @@
 import { PRIVATE_RANGES, PUBLIC_RANGE } from '../protocol/addresses.ts';
 import { METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
-import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
+import type { NetworkPlan } from '../protocol/network-plan.ts';
 import type { RouterConfig } from '../protocol/tunnel.ts';
+import { aclChains } from './acls.ts';
 import {
   DNS_ADDRESS,
   ipv4,
   LINK_PREFIX,
   linkName,
+  markOf,
   NAT_ADDRESS,
   reservedAddress,
-  VPC_ENDPOINT_ADDRESS,
-  WEB_ADDRESS,
+  WEB_ADDRESSES,
   WEB_PORT,
 } from './addresses.ts';
-import { dropSets, noteDrop } from './drops.ts';
+import { Barriers, dropNotes, NOTE_ANSWER } from './drops.ts';
+import { forwardersOf, hopsOf } from './hops.ts';
 import { addressSet, anyOf, baseChain, block, namedSet } from './nft.ts';
+import { routeChains } from './routes.ts';
 import { securityGroupChains } from './security-groups.ts';
 
 const TABLE = 'table inet stackyard';
 const GUEST_LINK = `"${LINK_PREFIX}*"`;
-const WEB_ADDRESSES = anyOf([WEB_ADDRESS, VPC_ENDPOINT_ADDRESS]);
+const WEB = anyOf(WEB_ADDRESSES);
+/** Only a packet on its way to a NAT instance has a mark. */
+const FOR_FORWARDER = 'meta mark != 0';
 const KEEP_CONNECTIONS = 'ct state established,related accept';
 
 /**
  * The whole ruleset, as one transaction that replaces the last. What AWS would drop is dropped, so a client waits as
  * it would there. What only Stackyard forbids is refused at once.
  */
-export function firewallRules({ plan, internet }: Pick<RouterConfig, 'plan' | 'internet'>): string[] {
+export function firewallRules(
+  { plan, internet }: Pick<RouterConfig, 'plan' | 'internet'>,
+  barriers = new Barriers(),
+): string[] {
   const contents = [
-    ...dropSets(),
+    ...dropNotes(),
     ...securityGroupChains(plan),
-    ...fromGuests(plan),
+    ...aclChains(plan, barriers),
+    ...routeChains(plan, barriers),
+    ...fromGuests(plan, barriers),
     ...translation(plan),
-    ...toRouter(),
+    ...toRouter(plan, barriers),
     ...throughRouter(plan, internet),
-    ...toGuests(),
+    ...toGuests(plan, barriers),
   ];
   return [TABLE, `delete ${TABLE}`, ...block(TABLE, contents)];
 }
 
 /** Runs before addresses are translated, so it judges the destination that the guest asked for. */
-function fromGuests({ guests, cidr }: NetworkPlan): string[] {
-  const addressesOf = (test: (guest: GuestPlan) => boolean): string[] =>
-    guests.filter(test).map((guest) => guest.address);
+function fromGuests(plan: NetworkPlan, barriers: Barriers): string[] {
+  const { guests, subnets, cidr } = plan;
   const links = guests.map(({ address }) => `"${linkName(address)}" . ${ipv4(address)}`);
-  const online = addressesOf((guest) => guest.reachesInternet);
-  const withEndpoints = addressesOf((guest) => guest.endpointServices.length > 0);
+  const unchecked = forwardersOf(plan).filter(({ checksDestination }) => !checksDestination);
+  const fromOutside = subnets.map((subnet) => `ip saddr != ${ipv4(subnet.cidr)}`).join(' ');
   return [
     ...namedSet('links', 'ifname . ipv4_addr', links),
-    ...addressSet('online', online),
-    ...addressSet('with_endpoints', withEndpoints),
     // Ahead of connection tracking, so a forged packet cannot disturb another guest's connection.
     ...baseChain('source_check', 'filter hook prerouting priority raw', 'drop', [
       `iifname != ${GUEST_LINK} accept`,
       'iifname . ip saddr @links accept',
+      ...unchecked.map(({ address }) => `iifname "${linkName(address)}" ${fromOutside} accept`),
     ]),
-    ...block('chain routes', [
-      `ip daddr ${ipv4(cidr)} return`,
-      `ip daddr ${VPC_ENDPOINT_ADDRESS} ip saddr @with_endpoints return`,
-      'ip saddr @online return',
-      noteDrop('route'),
+    // All that a guest may send from another address is the replies to what it was given to forward.
+    ...block('chain passed_back', [
+      ...unchecked.map(
+        ({ address }) => `iifname "${linkName(address)}" ct mark ${markOf(address)} ct direction reply accept`,
+      ),
       'drop',
     ]),
     ...baseChain('from_guests', 'filter hook prerouting priority mangle', 'drop', [
       `iifname != ${GUEST_LINK} accept`,
-      KEEP_CONNECTIONS,
       'ct state invalid drop',
-      `ip daddr ${anyOf([DNS_ADDRESS, reservedAddress(cidr, 2)])} meta l4proto { tcp, udp } th dport 53 accept`,
+      'iifname . ip saddr != @links goto passed_back',
+      `ip daddr ${resolvers(cidr)} meta l4proto { tcp, udp } th dport 53 accept`,
       `ip daddr ${METADATA_ADDRESS} accept`,
-      'jump routes',
+      'jump acls',
+      'ct direction original jump routes',
+      'ct direction reply ip saddr @with_public_address jump routes',
+      KEEP_CONNECTIONS,
       'jump egress_groups',
-      noteDrop('egress'),
+      barriers.drop({ by: 'egress' }),
     ]),
   ];
 }
 
-function translation({ guests, cidr }: NetworkPlan): string[] {
+function resolvers(cidr: string): string {
+  return anyOf([DNS_ADDRESS, reservedAddress(cidr, 2)]);
+}
+
+function translation(plan: NetworkPlan): string[] {
+  const { guests, cidr } = plan;
   const pairs = guests.flatMap(({ address, publicAddress }) =>
     publicAddress ? { inside: ipv4(address), outside: ipv4(publicAddress) } : [],
   );
   // As on AWS, a connection to a public address comes from a public address, even from next door.
   const toPublicAddress = `ct status dnat ct original ip daddr ${PUBLIC_RANGE}`;
+  const throughGateways = hopsOf(plan).flatMap((hop) =>
+    hop.kind === 'nat-gateway' && hop.publicAddress
+      ? `${toPublicAddress} ct mark ${markOf(hop.address)} snat ip to ${ipv4(hop.publicAddress)}`
+      : [],
+  );
   return [
     ...baseChain('destinations', 'nat hook prerouting priority dstnat', 'accept', [
       `iifname != ${GUEST_LINK} accept`,
+      `${FOR_FORWARDER} accept`,
       `ip daddr ${reservedAddress(cidr, 2)} dnat ip to ${DNS_ADDRESS}`,
-      `ip daddr ${WEB_ADDRESSES} meta l4proto tcp dnat ip to ip daddr : ${WEB_PORT}`,
+      `ip daddr ${WEB} meta l4proto tcp dnat ip to ip daddr : ${WEB_PORT}`,
       ...pairs.map(({ inside, outside }) => `ip daddr ${outside} dnat ip to ${inside}`),
     ]),
     ...baseChain('sources', 'nat hook postrouting priority srcnat', 'accept', [
+      ...throughGateways,
       ...pairs.map(({ inside, outside }) => `${toPublicAddress} ip saddr ${inside} snat ip to ${outside}`),
       `${toPublicAddress} snat ip to ${NAT_ADDRESS}`,
       `iifname ${GUEST_LINK} oifname != ${GUEST_LINK} masquerade`,
@@ -96,15 +119,22 @@ function translation({ guests, cidr }: NetworkPlan): string[] {
   ];
 }
 
-function toRouter(): string[] {
+function toRouter({ endpoints }: NetworkPlan, barriers: Barriers): string[] {
   return [
+    ...addressSet(
+      'endpoints',
+      endpoints.flatMap(({ addresses }) => addresses),
+    ),
+    ...block('chain to_endpoints', ['jump ingress_groups', barriers.drop({ by: 'ingress' })]),
     ...block('chain refuse', ['meta l4proto tcp reject with tcp reset', 'reject']),
     ...baseChain('to_router', 'filter hook input priority filter', 'drop', [
+      `iifname ${GUEST_LINK} ${FOR_FORWARDER} drop`,
       KEEP_CONNECTIONS,
       `iifname != ${GUEST_LINK} drop`,
+      'ip daddr @endpoints goto to_endpoints',
       `ip daddr ${DNS_ADDRESS} meta l4proto { tcp, udp } th dport 53 accept`,
       `ip daddr ${METADATA_ADDRESS} tcp dport 80 accept`,
-      `ip daddr ${WEB_ADDRESSES} meta l4proto { tcp, icmp } accept`,
+      `ip daddr ${WEB} meta l4proto { tcp, icmp } accept`,
       `ip daddr ${PUBLIC_RANGE} meta l4proto tcp accept`,
       'goto refuse',
     ]),
@@ -114,6 +144,7 @@ function toRouter(): string[] {
 function throughRouter({ cidr }: NetworkPlan, internet: RouterConfig['internet']): string[] {
   const forbidden = [...PRIVATE_RANGES, ...(internet?.hostAddresses ?? [])];
   return baseChain('through_router', 'filter hook forward priority filter', 'drop', [
+    `oifname != ${GUEST_LINK} ${FOR_FORWARDER} drop`,
     KEEP_CONNECTIONS,
     `iifname != ${GUEST_LINK} drop`,
     `oifname ${GUEST_LINK} accept`,
@@ -124,11 +155,23 @@ function throughRouter({ cidr }: NetworkPlan, internet: RouterConfig['internet']
 }
 
 /** Runs last, so it sees the translated source, and the router's own connections too. */
-function toGuests(): string[] {
+function toGuests(plan: NetworkPlan, barriers: Barriers): string[] {
+  const unadmitted = forwardersOf(plan).map(
+    ({ id, address }) => `meta mark ${markOf(address)} ${barriers.drop({ by: 'ingress', forwarderId: id })}`,
+  );
   return baseChain('to_guests', 'filter hook postrouting priority srcnat + 10', 'drop', [
+    // The engine's network may have the same range as a subnet.
+    `oifname != ${GUEST_LINK} oifname != "lo" accept`,
+    `ip saddr ${resolvers(plan.cidr)} ct direction reply accept`,
+    `ip saddr ${METADATA_ADDRESS} accept`,
+    'jump acls_of_hops',
+    'jump acls',
     `oifname != ${GUEST_LINK} accept`,
+    NOTE_ANSWER,
     KEEP_CONNECTIONS,
+    'jump forwarded_groups',
+    ...unadmitted,
     'jump ingress_groups',
-    noteDrop('ingress'),
+    barriers.drop({ by: 'ingress' }),
   ]);
 }

@@ -4,7 +4,7 @@ import { METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
 import { messageOf } from '../protocol/host-error.ts';
 import type { GuestPlan } from '../protocol/network-plan.ts';
 import type { GuestBoot, LinkErrors } from '../protocol/tunnel.ts';
-import { DNS_ADDRESS, ipv4, linkName, reservedAddress, VPC_ENDPOINT_ADDRESS, WEB_ADDRESS } from './addresses.ts';
+import { DNS_ADDRESS, ipv4, linkName, reservedAddress, WEB_ADDRESSES } from './addresses.ts';
 import { IP_BATCH, run } from './run.ts';
 
 /** The same on every link, so a guest's ARP cache stays right when its router is replaced. */
@@ -18,7 +18,7 @@ export async function prepareNamespace(): Promise<void> {
   await run(['mount', '-o', 'remount,bind,rw', '/proc/sys']);
   setSysctls('', { ip_forward: 1 });
   setSysctls('conf/all', { rp_filter: 0, send_redirects: 0 });
-  const addresses = [DNS_ADDRESS, METADATA_ADDRESS, WEB_ADDRESS, VPC_ENDPOINT_ADDRESS];
+  const addresses = [DNS_ADDRESS, METADATA_ADDRESS, ...WEB_ADDRESSES];
   await run(IP_BATCH, [
     'link set lo up',
     ...addresses.map((address) => `address replace ${address}/32 dev lo`),
@@ -82,11 +82,15 @@ async function link({ address, mac, subnetCidr }: GuestPlan, pid: number): Promi
     `link add ${name} address ${ROUTER_MAC} up type veth peer name eth0 address ${mac} netns ${pid}`,
     `route replace ${ipv4(address)} dev ${name}`,
   ]);
-  setSysctls(`conf/${name}`, { proxy_arp: 1, route_localnet: 1, rp_filter: 0, send_redirects: 0 });
+  // What a NAT instance passes back from AWS's endpoints has one of the router's own addresses as its source.
+  setSysctls(`conf/${name}`, { proxy_arp: 1, route_localnet: 1, accept_local: 1, rp_filter: 0, send_redirects: 0 });
   setSysctls(`neigh/${name}`, { proxy_delay: 0 });
 
   const gateway = reservedAddress(subnetCidr, 1);
-  const script = `echo 1 >/proc/sys/net/ipv4/conf/eth0/route_localnet && exec ${IP_BATCH.join(' ')}`;
+  // A new namespace forwards if the host does, and a new machine does not. Once systemd runs, the setting is the guest's.
+  const booted = readFileSync(`/proc/${pid}/comm`, 'utf8').trim() === 'systemd';
+  const reset = booted ? '' : 'echo 0 >/proc/sys/net/ipv4/ip_forward && ';
+  const script = `${reset}echo 1 >/proc/sys/net/ipv4/conf/eth0/route_localnet && exec ${IP_BATCH.join(' ')}`;
   await run(
     [...inNamespaceOf(pid), 'sh', '-c', script],
     [
@@ -105,7 +109,7 @@ async function deleteDevice(owner: number | 'self', name: string): Promise<void>
   await run([...(owner === 'self' ? [] : inNamespaceOf(owner)), 'ip', 'link', 'delete', name]).catch(() => {});
 }
 
-function inNamespaceOf(pid: number): string[] {
+export function inNamespaceOf(pid: number): string[] {
   return ['nsenter', '--target', String(pid), '--net'];
 }
 

@@ -1,7 +1,7 @@
-import { addressTest, PRIVATE_RANGES } from '../protocol/addresses.ts';
-import { isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-hosts.ts';
+import { addressTest, PRIVATE_RANGES, S3_ADDRESS, WEB_ADDRESS } from '../protocol/addresses.ts';
+import { isAwsHost, METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
 import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
-import { VPC_ENDPOINT_ADDRESS, WEB_ADDRESS } from './addresses.ts';
+import { endpointNamed, gatewayAddressOf } from './endpoints.ts';
 
 export type Resolution =
   | { address: string }
@@ -17,6 +17,7 @@ export interface NameContext {
   plan: NetworkPlan;
   guest: GuestPlan;
   openEgress: boolean;
+  packageHosts: string[];
   /** Undefined while the server is away. */
   serverAnswers(host: string): Promise<boolean | undefined>;
 }
@@ -35,7 +36,8 @@ export async function resolveName(name: string, context: NameContext): Promise<R
   if (named) return { address: named.address };
   if (name === 'instance-data' || name === `instance-data.${plan.domain}`) return { address: METADATA_ADDRESS };
   if (LOCAL_NAME.test(name) || name.endsWith(`.${plan.domain}`)) return 'absent';
-  if (isAwsHost(name)) return { address: hasEndpointFor(guest, name) ? VPC_ENDPOINT_ADDRESS : WEB_ADDRESS };
+  if (isAwsHost(name)) return { address: addressOfService(name, context) };
+  if (guest.packagesInS3 && context.packageHosts.includes(name)) return { address: S3_ADDRESS };
 
   const served = await context.serverAnswers(name);
   if (served) return { address: WEB_ADDRESS };
@@ -43,8 +45,10 @@ export async function resolveName(name: string, context: NameContext): Promise<R
   return served === undefined ? 'unknown' : 'absent';
 }
 
-export function hasEndpointFor(guest: GuestPlan, host: string): boolean {
-  return guest.endpointServices.includes(serviceOfHost(host) ?? '');
+function addressOfService(name: string, { plan, guest }: NameContext): string {
+  const addresses = endpointNamed(plan, name)?.addresses ?? [];
+  const nearest = addresses.find(addressTest([guest.subnetCidr])) ?? addresses[0];
+  return nearest ?? gatewayAddressOf(plan, name) ?? WEB_ADDRESS;
 }
 
 function resolveAddress(name: string, { plan, openEgress }: NameContext): Resolution {

@@ -7,19 +7,21 @@ import type { GuestPlan } from '../protocol/network-plan.ts';
 import { textResponse } from '../protocol/node-http.ts';
 import { Serial } from '../protocol/serial.ts';
 import type { Certificate, Command, Endpoint, LinkErrors, Report, RouterConfig } from '../protocol/tunnel.ts';
-import { ipv4, VPC_ENDPOINT_ADDRESS, WEB_ADDRESS, WEB_PORT } from './addresses.ts';
+import { ipv4, WEB_ADDRESSES, WEB_PORT } from './addresses.ts';
 import { serveDns } from './dns.ts';
-import { Drops } from './drops.ts';
+import { Barriers, Drops } from './drops.ts';
+import { EndpointListeners, endpointOnWay } from './endpoints.ts';
 import { firewallRules } from './firewall.ts';
+import { Forwarders } from './forwarders.ts';
 import { answerMetadata } from './imds.ts';
 import { Links, prepareNamespace } from './links.ts';
 import { ListeningPorts } from './listening-ports.ts';
-import { hasEndpointFor, type Resolution, resolveName } from './names.ts';
+import { type Resolution, resolveName } from './names.ts';
 import { TUNNEL_SOCKET } from './relay.ts';
 import { RemotePorts } from './remote-ports.ts';
 import { IP_BATCH, run } from './run.ts';
 import { ServerLink } from './server-link.ts';
-import { guestHttpServer, serveWeb } from './web.ts';
+import { guestHttpServer, webServers } from './web.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const LOOKUP_TIMEOUT_MS = 2000;
@@ -34,6 +36,12 @@ class Router {
   readonly #server = new ServerLink();
   readonly #links = new Links();
   readonly #drops = new Drops();
+  readonly #forwarders = new Forwarders(this.#links);
+  readonly #webServer = webServers(
+    (request, socket) => this.#answerWeb(request, socket),
+    (host) => this.#server.ask<Certificate>({ kind: 'certificate', host }),
+  );
+  readonly #endpoints = new EndpointListeners(this.#webServer);
   readonly #changes = new Serial();
   readonly #remotePorts = new RemotePorts((socket, target) => this.#server.carry(socket, { kind: 'visit', target }));
   readonly #listeningPorts = new ListeningPorts(
@@ -50,12 +58,7 @@ class Router {
     await Promise.all([
       once(metadata.listen(80, METADATA_ADDRESS), 'listening'),
       serveDns((name, client) => this.#resolve(name, client)),
-      serveWeb(
-        [WEB_ADDRESS, VPC_ENDPOINT_ADDRESS],
-        WEB_PORT,
-        (request, socket) => this.#answerWeb(request, socket),
-        (host) => this.#server.ask<Certificate>({ kind: 'certificate', host }),
-      ),
+      ...WEB_ADDRESSES.map((address) => once(this.#webServer().listen(WEB_PORT, address), 'listening')),
     ]);
     const obey = (command: Command, report: (report: Report) => void): void => {
       this.#obey(command, report).catch((error) =>
@@ -67,7 +70,8 @@ class Router {
 
   async #obey(command: Command, report: (report: Report) => void): Promise<void> {
     const { id } = command;
-    if (command.kind === 'drops') return report({ kind: 'drops', id, drops: await this.#drops.collect() });
+    if (command.kind === 'drops')
+      return report({ kind: 'drops', id, drops: await this.#changes.run(() => this.#drops.collect()) });
     if (command.kind === 'connect')
       return this.#server.carry(await this.#dial(command.target), { kind: 'connected', id });
     report({ kind: 'configured', id, linkErrors: await this.#changes.run(() => this.#configure(command.config)) });
@@ -76,10 +80,12 @@ class Router {
   /** Old links go first and new ones last, so no guest is ever judged by another's rules or taken for another. */
   async #configure(config: RouterConfig): Promise<LinkErrors> {
     await this.#links.keepOnly(config.plan.guests);
-    const rules = firewallRules(config).join('\n');
+    const barriers = new Barriers();
+    const rules = firewallRules(config, barriers).join('\n');
     if (rules !== this.#rules) {
       if (this.#rules) await this.#drops.collect();
       await run(['nft', '-f', '-'], [rules]);
+      this.#drops.follow(barriers);
     }
     this.#rules = rules;
     if (config.visitorAddress !== this.#config?.visitorAddress) {
@@ -87,7 +93,9 @@ class Router {
     }
     this.#config = config;
     await this.#remotePorts.listenOn(config.remotePorts);
+    await this.#endpoints.follow(config.plan);
     const linkErrors = await this.#links.add(config.plan.guests, config.boots);
+    await this.#forwarders.follow(config.plan);
     this.#listeningPorts.watch(config.watched);
     return linkErrors;
   }
@@ -124,22 +132,24 @@ class Router {
   }
 
   async #answerWeb(request: HttpRequest, socket: Socket): Promise<HttpResponse> {
-    const { guest } = this.#caller(socket.remoteAddress);
+    const { config } = this.#caller(socket.remoteAddress);
+    const { guest } = this.#caller(await this.#forwarders.originOf(socket, config.plan));
     const host = request.headers.host ?? '';
-    const byEndpoint = socket.localAddress === VPC_ENDPOINT_ADDRESS;
+    const endpoint = endpointOnWay(config, socket, guest, host);
     // The server trusts that what bears the metadata address has passed the checks of IMDS.
-    if (bareHost(host) === METADATA_ADDRESS || (byEndpoint && !hasEndpointFor(guest, host))) {
+    if (bareHost(host) === METADATA_ADDRESS || endpoint?.servesHost === false) {
       return textResponse(421, `This address does not serve ${host}.`);
     }
     // A guest that signals success has its ports open on the host by the time the signal arrives.
     if (isAwsHost(host)) this.#listeningPorts.scan(guest.instanceId);
-    return this.#server.forward({ ...request, instanceId: guest.instanceId });
+    return this.#server.forward({ ...request, instanceId: guest.instanceId, vpcEndpointId: endpoint?.id });
   }
 
   async #resolve(name: string, client: string): Promise<Resolution> {
     const { guest, config } = this.#caller(client);
     const serverAnswers = (host: string): Promise<boolean | undefined> => this.#serverAnswers(host, guest.instanceId);
-    return resolveName(name, { plan: config.plan, guest, openEgress: config.internet !== undefined, serverAnswers });
+    const { plan, internet, packageHosts } = config;
+    return resolveName(name, { plan, guest, openEgress: internet !== undefined, packageHosts, serverAnswers });
   }
 
   async #serverAnswers(host: string, instanceId: string): Promise<boolean | undefined> {

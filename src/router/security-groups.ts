@@ -1,6 +1,7 @@
 import { Address4 } from 'ip-address';
 import type { FirewallRule, NetworkPlan } from '../protocol/network-plan.ts';
-import { ipv4 } from './addresses.ts';
+import { ipv4, markOf } from './addresses.ts';
+import { forwardersOf } from './hops.ts';
 import { addressSet, block } from './nft.ts';
 
 type Direction = 'ingress' | 'egress';
@@ -8,17 +9,19 @@ type Direction = 'ingress' | 'egress';
 const [ALL, ICMP, TCP, UDP] = [-1, 1, 6, 17];
 
 /**
- * Defines the chains `ingress_groups` and `egress_groups`. Each accepts a packet that a group of its guest allows, and
- * returns otherwise. Groups are named by position, so no id reaches the ruleset.
+ * Defines the chains `ingress_groups`, `egress_groups` and `forwarded_groups`. Each accepts a packet that a group allows,
+ * and returns otherwise. Groups are named by position, so no id reaches the ruleset.
  */
-export function securityGroupChains({ securityGroups, guests }: NetworkPlan): string[] {
+export function securityGroupChains(plan: NetworkPlan): string[] {
+  const { securityGroups } = plan;
+  const holders = membersOf(plan);
   const names = new Map(securityGroups.map(({ id }, index) => [id, `group${index}`]));
   // A rule may name a group that the plan does not describe. Its members still count.
-  for (const id of guests.flatMap((guest) => guest.securityGroupIds)) {
+  for (const id of holders.flatMap((holder) => holder.securityGroupIds)) {
     if (!names.has(id)) names.set(id, `group${names.size}`);
   }
   const members = [...names].flatMap(([id, name]) => {
-    const addresses = guests.filter((guest) => guest.securityGroupIds.includes(id)).map((guest) => guest.address);
+    const addresses = holders.filter((each) => each.securityGroupIds.includes(id)).map((each) => each.address);
     return addressSet(name, addresses);
   });
 
@@ -32,7 +35,26 @@ export function securityGroupChains({ securityGroups, guests }: NetworkPlan): st
     );
     return block(`chain ${direction}_groups`, rules);
   };
-  return [...members, ...chain('ingress'), ...chain('egress')];
+  // What a NAT instance is to forward is not addressed to it, and bears its mark instead.
+  const forwarded = forwardersOf(plan).flatMap(({ address }) => {
+    const own = holders.find((holder) => holder.address === address)?.securityGroupIds ?? [];
+    const rules = securityGroups.filter(({ id }) => own.includes(id)).flatMap(({ ingress }) => ingress);
+    return rules.flatMap((rule) => {
+      const peer = peerOf(rule, names);
+      return peer ? `meta mark ${markOf(address)} ip saddr ${peer} ${trafficOf(rule)} accept` : [];
+    });
+  });
+  return [...members, ...chain('ingress'), ...chain('egress'), ...block('chain forwarded_groups', forwarded)];
+}
+
+/** Every address that has security groups. */
+function membersOf({ guests, endpoints }: NetworkPlan): { address: string; securityGroupIds: string[] }[] {
+  return [
+    ...guests,
+    ...endpoints.flatMap(({ addresses, securityGroupIds }) =>
+      addresses.map((address) => ({ address, securityGroupIds })),
+    ),
+  ];
 }
 
 /** Undefined for a peer that no packet here can have: an IPv6 range, or a group with no members. */
@@ -41,7 +63,7 @@ function peerOf({ peer }: FirewallRule, names: Map<string, string>): string | un
   return names.has(peer.groupId) ? `@${names.get(peer.groupId)}` : undefined;
 }
 
-function trafficOf({ protocol, from, to }: FirewallRule): string {
+export function trafficOf({ protocol, from, to }: Omit<FirewallRule, 'peer'>): string {
   if (protocol === ALL) return '';
   const matches = [`meta l4proto ${Number(protocol)}`];
   if ((protocol === TCP || protocol === UDP) && from >= 0) {

@@ -1,6 +1,5 @@
-import { once } from 'node:events';
 import { createServer as createHttpServer, type Server } from 'node:http';
-import { createServer, type Socket } from 'node:net';
+import { createServer, type Server as TcpServer, type Socket } from 'node:net';
 import { createSecureContext, createServer as createTlsServer, type SecureContext } from 'node:tls';
 import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
 import { requestListener } from '../protocol/node-http.ts';
@@ -18,13 +17,11 @@ export function guestHttpServer(handler: GuestHandler): Server {
   });
 }
 
-/** Serves HTTP and HTTPS on one port, told apart by the first byte, since a mirror's URL may name any port. */
-export async function serveWeb(
-  addresses: string[],
-  port: number,
+/** Makes servers that speak HTTP and HTTPS on one port, told apart by the first byte, since a mirror's URL may name any port. */
+export function webServers(
   handler: GuestHandler,
   certificateFor: (host: string) => Promise<Certificate>,
-): Promise<void> {
+): () => TcpServer {
   const http = guestHttpServer(handler);
   const contexts = new Map<string, SecureContext>();
   const contextFor = async (host: string): Promise<SecureContext> => {
@@ -46,7 +43,5 @@ export async function serveWeb(
       else http.emit('connection', socket.resume());
     });
   };
-  await Promise.all(
-    addresses.map((address) => once(createServer({ noDelay: true }, accept).listen(port, address), 'listening')),
-  );
+  return () => createServer({ noDelay: true }, accept);
 }

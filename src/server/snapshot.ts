@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import type { Compute } from '../compute/compute.ts';
 import { messageOf } from '../protocol/host-error.ts';
-import { type Drop, isTrouble, type SnapshotEvent } from '../protocol/reported-events.ts';
-import type { Instance } from '../services/ec2/ec2.ts';
+import { isTrouble } from '../protocol/reported-events.ts';
+import { dropsOf } from './named-drops.ts';
 import type { Parts } from './parts.ts';
 
 /** The command lines in cloud-init's last stage, oldest process first. The first is cloud-init's own. */
@@ -33,12 +33,11 @@ export async function takeSnapshot(parts: Parts, instanceId: string): Promise<vo
       troubled ? printedBy(compute, instanceId, READ_SERVICE_LOG) : Promise.resolve(''),
       compute.drops(instance.vpcId),
     ]);
-    const own = drops.filter(({ from }) => from === instance.privateAddress || from === instance.publicAddress);
     services.guestReports.add(instance, {
       kind: 'snapshot',
       running,
       serviceLog: serviceLog.slice(-LONGEST_LOG),
-      drops: own.map((drop) => explained(parts, instance, drop)),
+      ...dropsOf(parts, instance, drops),
     });
   } catch (error) {
     services.context.log(`The state of ${instanceId} could not be read: ${messageOf(error)}`);
@@ -61,19 +60,4 @@ async function listRunning(compute: Compute, instanceId: string): Promise<string
     .map((line) => line.trim())
     .filter(Boolean)
     .slice(1);
-}
-
-function explained({ services }: Parts, instance: Instance, drop: Drop): SnapshotEvent['drops'][number] {
-  const region = services.ec2.region(instance.region);
-  const other = region.instances
-    .list()
-    .findLast((each) => each.vpcId === instance.vpcId && each.privateAddress === drop.to);
-  const guarded = drop.by === 'ingress' ? other : instance;
-  const nameOf = (id: string): string =>
-    region.groups.find(id)?.tags.find(({ Key }) => Key === 'aws:cloudformation:logical-id')?.Value ?? id;
-  return {
-    ...drop,
-    peer: other ? `${other.logicalId ?? other.id} (${drop.to})` : drop.to,
-    groupIds: guarded?.securityGroupIds.map(nameOf) ?? [],
-  };
 }

@@ -85,6 +85,6 @@ test('egress rules and routes hold for the internet too', async () => {
   groupOf(httpsOnly, 'guest').egress = [tcp(443)];
   await world.compute.applyNetwork(httpsOnly);
   expect(await world.knock('guest', '192.0.2.10')).toBe('dropped');
-  await world.compute.applyNetwork({ ...plan, guests: [{ ...plan.guests[0], reachesInternet: false }] });
+  await world.compute.applyNetwork({ ...plan, subnets: plan.subnets.map((subnet) => ({ ...subnet, routes: [] })) });
   expect(await world.knock('guest', '192.0.2.10')).toBe('dropped');
 });

@@ -7,7 +7,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { execIn } from '../../src/compute/docker/exec.ts';
-import { VISITOR_ADDRESS } from '../../src/protocol/addresses.ts';
+import { S3_ADDRESS, VISITOR_ADDRESS } from '../../src/protocol/addresses.ts';
 import type { NetworkPlan } from '../../src/protocol/network-plan.ts';
 import {
   ALL_TRAFFIC,
@@ -164,8 +164,8 @@ for source in "10.0.1.12", "10.0.1.11": s = socket.socket(2, 2); s.bind((source,
   });
 
   test('with no route out, a guest reaches its VPC and its endpoints only', async () => {
-    const privately = { reachesInternet: false, publicAddress: undefined };
-    await change((plan) => Object.assign(plan.guests[1], privately, { endpointServices: ['s3'] }));
+    const toS3 = { destination: `${S3_ADDRESS}/32`, target: { kind: 'endpoint', id: 'vpce-1' } } as const;
+    await change((plan) => (plan.subnets[0].routes[1] = toS3));
     expect(await world.curl('app', 'https://b.s3.us-east-1.amazonaws.com')).toContain('app GET');
     expect(await world.curl('app', '10.0.1.10:8080')).toBe('web sees 10.0.1.11');
     expect(await world.knock('app', API)).toBe('dropped');

@@ -26,7 +26,6 @@ describe('launching', () => {
     });
     expect(compute.guestPlan(id)).toMatchObject({
       publicAddress: attributes.PublicIp,
-      reachesInternet: true,
       securityGroupIds: [group.attributes.GroupId],
       imds: { userDataBase64: base64('#!/bin/sh'), tokensRequired: false },
     });
@@ -98,7 +97,7 @@ describe('launching', () => {
     const { launch, network, compute } = startWorld();
     const { SubnetId, GatewayId, route } = await network({ MapPublicIpOnLaunch: true });
     const reachedInternet = [];
-    compute.before.startGuest = (id) => reachedInternet.push(compute.guestPlan(id).reachesInternet);
+    compute.before.startGuest = (id) => reachedInternet.push(compute.guestPlan(id).publicAddress !== undefined);
     await launch({ SubnetId }, { siblingsSettled: () => route({ GatewayId }) });
     expect(reachedInternet).toEqual([true]);
   });

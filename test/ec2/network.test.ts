@@ -4,60 +4,108 @@ import { REGION, startWorld } from './world.ts';
 
 const HTTPS = { IpProtocol: 'tcp', FromPort: 443, ToPort: 443 };
 
+const wayOut = (compute, id) => compute.subnetPlan(id).routes.find((each) => each.destination === '0.0.0.0/0')?.target;
+
 describe('reachability', () => {
   test('needs both a public address and a route to the gateway', async () => {
     const { network, launch, create, compute, services } = startWorld();
     const { SubnetId, GatewayId, route } = await network();
     const { physicalId: id, attributes } = await launch({ SubnetId });
-    const reach = () => [compute.guestPlan(id).reachesInternet, compute.guestPlan(id).publicAddress];
+    const reach = () => [wayOut(compute, id)?.kind, compute.guestPlan(id).publicAddress];
     expect(attributes).not.toHaveProperty('PublicIp');
 
-    const wayOut = await route({ GatewayId });
-    expect(reach()).toEqual([false, undefined]);
+    const toGateway = await route({ GatewayId });
+    expect(reach()).toEqual(['internet', undefined]);
     const address = await create('EIP', { InstanceId: id });
-    expect(reach()).toEqual([true, address.physicalId]);
+    expect(reach()).toEqual(['internet', address.physicalId]);
     expect(instanceHandler.read(id, services).PublicIp).toBe(address.physicalId);
-    await wayOut.delete();
-    expect(reach()).toEqual([false, undefined]);
+    await toGateway.delete();
+    expect(reach()).toEqual([undefined, undefined]);
   });
 
-  test('a default route to a NAT gateway is trusted, and says so', async () => {
-    const { network, launch, compute } = startWorld();
+  test('a NAT gateway holds an address of its subnet and an elastic one, and leaves a dead end', async () => {
+    const { network, launch, create, compute } = startWorld();
     const { SubnetId, route } = await network();
-    const { notices } = await route({ NatGatewayId: 'nat-0123456789abcdef0' });
-    expect(notices).toMatchObject([{ kind: 'lenient', path: ['Properties', 'NatGatewayId'] }]);
-    expect(compute.guestPlan((await launch({ SubnetId })).physicalId).reachesInternet).toBe(true);
+    await expect(route({ NatGatewayId: 'nat-0123456789abcdef0' })).rejects.toThrow('does not exist');
+    await expect(create('NatGateway', { SubnetId })).rejects.toThrow('AllocationId');
+    const { AllocationId, PublicIp } = (await create('EIP')).attributes;
+    const gateway = await create('NatGateway', { SubnetId, AllocationId });
+    await expect(create('NatGateway', { SubnetId, AllocationId })).rejects.toThrow('already associated');
+    expect((await route({ NatGatewayId: gateway.physicalId })).notices).toEqual([]);
+
+    const { physicalId: id, attributes } = await launch({ SubnetId });
+    expect(attributes.PrivateIp).toBe('10.0.1.253');
+    expect(wayOut(compute, id)).toMatchObject({ kind: 'nat-gateway', address: '10.0.1.254', publicAddress: PublicIp });
+    await expect(create('EIPAssociation', { AllocationId, InstanceId: id })).rejects.toThrow('permission');
+    await gateway.delete();
+    expect(wayOut(compute, id)).toEqual({ kind: 'dead-end', id: gateway.physicalId });
+    await create('EIPAssociation', { AllocationId, InstanceId: id });
   });
 
-  test('a route to a terminated NAT instance leads nowhere', async () => {
+  test('only an unknown image with no user data is taken for a NAT image, with a warning', async () => {
     const { network, launch, compute } = startWorld();
     const { SubnetId, route } = await network();
-    const [nat, inner] = await Promise.all([launch({ SubnetId }), launch({ SubnetId })]);
-    await route({ InstanceId: nat.physicalId });
-    expect(compute.guestPlan(inner.physicalId).reachesInternet).toBe(true);
+    const [nat, inner] = await Promise.all([launch({ SubnetId }), launch({ SubnetId, UserData: 'IyEvYmluL3No' })]);
+    const toNat = await route({ InstanceId: nat.physicalId });
+    expect(toNat.notices).toMatchObject([{ kind: 'lenient', message: expect.stringContaining('NAT image') }]);
+    expect(wayOut(compute, inner.physicalId)).toMatchObject({ natImage: true, checksDestination: true });
     await nat.delete();
-    expect(compute.guestPlan(inner.physicalId).reachesInternet).toBe(false);
+    expect(wayOut(compute, inner.physicalId).kind).toBe('dead-end');
+    await toNat.update({ InstanceId: inner.physicalId });
+    expect(wayOut(compute, inner.physicalId)).toMatchObject({ kind: 'instance', natImage: false });
   });
 
-  test('a gateway endpoint serves its route tables, and an interface endpoint those its groups admit', async () => {
+  test("an ACL's entries are checked and ordered, and its subnet falls back to the default ACL", async () => {
+    const { network, launch, create, compute } = startWorld();
+    const { VpcId, SubnetId } = await network();
+    const { physicalId: id } = await launch({ SubnetId });
+    const { physicalId: NetworkAclId } = await create('NetworkAcl', { VpcId });
+    const entry = (RuleNumber, more = {}) =>
+      create('NetworkAclEntry', {
+        NetworkAclId,
+        RuleNumber,
+        Protocol: -1,
+        RuleAction: 'allow',
+        CidrBlock: '0.0.0.0/0',
+        ...more,
+      });
+    await entry(200);
+    await entry(200, { Egress: true });
+    await entry(90, { RuleAction: 'deny', Protocol: 6, PortRange: { From: 22, To: 23 } });
+    await expect(entry(200)).rejects.toThrow('already exists');
+    await expect(entry(32767)).rejects.toThrow('between 1 and 32766');
+    await expect(entry(1, { Protocol: 6 })).rejects.toThrow('both from and to ports');
+    await expect(entry(1, { CidrBlock: '10.0.0.0' })).rejects.toThrow('not a valid CIDR');
+
+    const association = await create('SubnetNetworkAclAssociation', { NetworkAclId, SubnetId });
+    expect(compute.subnetPlan(id).acl.ingress).toMatchObject([{ number: 90, allow: false, to: 23 }, { number: 200 }]);
+    await association.delete();
+    expect(compute.subnetPlan(id).acl).toBeUndefined();
+  });
+
+  test('a gateway endpoint is a route in its tables, and an interface endpoint an address in its subnets', async () => {
     const { network, launch, create, compute } = startWorld();
     const { VpcId, SubnetId, RouteTableId } = await network();
     const { physicalId: id } = await launch({ SubnetId });
-    const { physicalId: GroupId } = await create('SecurityGroup', { VpcId, GroupDescription: 'endpoint' });
     const service = (name) => ({ VpcId, ServiceName: `com.amazonaws.${REGION}.${name}` });
+    const withDns = { VpcEndpointType: 'Interface', PrivateDnsEnabled: true, SubnetIds: [SubnetId] };
     await create('VPCEndpoint', service('dynamodb'));
-    await create('VPCEndpoint', { ...service('s3'), RouteTableIds: [RouteTableId] });
-    await create('VPCEndpoint', {
-      ...service('cloudformation'),
-      VpcEndpointType: 'Interface',
-      PrivateDnsEnabled: true,
-      SubnetIds: [SubnetId],
-      SecurityGroupIds: [GroupId],
-    });
-    expect(compute.guestPlan(id).endpointServices).toEqual(['s3']);
-    await create('SecurityGroupIngress', { GroupId, ...HTTPS, CidrIp: '10.0.0.0/16' });
-    expect(compute.guestPlan(id).endpointServices).toEqual(['s3', 'cloudformation']);
+    const s3 = await create('VPCEndpoint', { ...service('s3'), RouteTableIds: [RouteTableId] });
+    await create('VPCEndpoint', { ...service('cloudformation'), ...withDns });
+    expect(compute.subnetPlan(id).routes.map(({ target }) => target.id)).toEqual([undefined, s3.physicalId]);
+    expect(compute.plans.get(VpcId).endpoints).toMatchObject([
+      { service: 'cloudformation', addresses: ['10.0.1.253'] },
+    ]);
 
+    await expect(create('VPCEndpoint', { ...service('cloudformation'), ...withDns })).rejects.toThrow(
+      'conflicting DNS',
+    );
+    await expect(create('VPCEndpoint', { ...service('s3'), RouteTableIds: [RouteTableId] })).rejects.toThrow(
+      'already has',
+    );
+    await expect(create('VPCEndpoint', { ...service('s3'), PolicyDocument: '{' })).rejects.toThrow(
+      'valid VPC Endpoint policy',
+    );
     await expect(create('VPCEndpoint', service('sqs'))).rejects.toThrow('Endpoint type (Gateway) does not match');
     await expect(create('VPCEndpoint', { VpcId, ServiceName: 'com.amazonaws.us-east-1.s3' })).rejects.toThrow(
       'does not exist',
@@ -75,9 +123,9 @@ describe('reachability', () => {
       'conflicts',
     );
     const replacement = await create('SubnetRouteTableAssociation', properties);
-    expect(compute.guestPlan(id).reachesInternet).toBe(false);
+    expect(wayOut(compute, id) !== undefined).toBe(false);
     await replacement.delete();
-    expect(compute.guestPlan(id).reachesInternet).toBe(true);
+    expect(wayOut(compute, id) !== undefined).toBe(true);
   });
 });
 

@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { listenOnHost } from '../../src/compute/network/host-listener.ts';
 import { openRanges, portsToListenOn } from '../../src/compute/network/open-ports.ts';
-import { VISITOR_ADDRESS } from '../../src/protocol/addresses.ts';
+import { VISITOR_ADDRESS, WEB_ADDRESS } from '../../src/protocol/addresses.ts';
 import { serviceOfHost } from '../../src/protocol/aws-hosts.ts';
 import type { FirewallRule } from '../../src/protocol/network-plan.ts';
-import { WEB_ADDRESS } from '../../src/router/addresses.ts';
 import { firewallRules } from '../../src/router/firewall.ts';
 import { resolveName } from '../../src/router/names.ts';
 import { serve } from '../support/network-http.ts';
@@ -45,7 +44,13 @@ test.each([
 ])('%s, with open egress %s and the server saying %s, is %o', async (name, openEgress, served, expected) => {
   const plan = planWith();
   expect(
-    await resolveName(name, { plan, guest: plan.guests[0], openEgress, serverAnswers: async () => served }),
+    await resolveName(name, {
+      plan,
+      guest: plan.guests[0],
+      openEgress,
+      packageHosts: [],
+      serverAnswers: async () => served,
+    }),
   ).toEqual(expected);
 });
 

@@ -22,6 +22,12 @@ export class FakeCompute {
     return [...this.plans.values()].flatMap((plan) => plan.guests).find((guest) => guest.instanceId === instanceId);
   }
 
+  /** The plan of the subnet that the guest is in. */
+  subnetPlan(instanceId) {
+    const plan = [...this.plans.values()].find(({ guests }) => guests.some((guest) => guest.instanceId === instanceId));
+    return plan.subnets.find(({ cidr }) => cidr === this.guestPlan(instanceId).subnetCidr);
+  }
+
   async prepareImage(request) {
     await this.record('prepareImage', request);
     const name = request.base ?? request.family;

@@ -9,6 +9,7 @@ import { openCompute } from '../../src/compute/container-compute.ts';
 import { GUEST_EVENTS_PATH } from '../../src/protocol/guest-events.ts';
 import { Home } from '../../src/protocol/home.ts';
 import { Egress } from '../../src/services/egress/egress.ts';
+import { networkPlan, subnetPlan, THROUGH_NAT } from './network-plans.ts';
 
 export const { cacheFolder } = new Home();
 
@@ -35,14 +36,9 @@ export async function openImageLab() {
       return { status: 204 };
     },
   });
-  const plan = {
-    vpcId: 'vpc-lab',
-    region: 'us-east-1',
-    cidr: '10.0.0.0/16',
-    domain: 'ec2.internal',
-    securityGroups: [{ id: 'sg-open', ingress: ANYWHERE, egress: ANYWHERE }],
-    guests: [],
-  };
+  const plan = networkPlan('vpc-lab', []);
+  plan.subnets.push(subnetPlan('10.0.0.0/24', THROUGH_NAT));
+  plan.securityGroups.push({ id: 'sg-open', ingress: ANYWHERE, egress: ANYWHERE });
 
   /** Resolves when cloud-init has finished. */
   async function boot(request, { userData = '', publicKey = '' } = {}) {
@@ -92,8 +88,6 @@ function guestPlan(number, userData, publicKey) {
     subnetCidr: '10.0.0.0/24',
     dnsNames: [name],
     securityGroupIds: ['sg-open'],
-    reachesInternet: true,
-    endpointServices: [],
     imds: {
       enabled: true,
       tokensRequired: true,

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { FirewallRule, GuestPlan, NetworkPlan } from '../../src/protocol/network-plan.ts';
+import type { RouteTargetPlan, SubnetPlan } from '../../src/protocol/route-plan.ts';
 
 export const ANYWHERE = { cidr: '0.0.0.0/0' };
 export const ALL_TRAFFIC: FirewallRule = { protocol: -1, from: -1, to: -1, peer: ANYWHERE };
@@ -23,8 +24,6 @@ export function guestPlan(instanceId: string, address: string, more: Partial<Gue
     subnetCidr: `${octets.slice(0, 3).join('.')}.0/24`,
     dnsNames: [`ip-${octets.join('-')}.ec2.internal`],
     securityGroupIds: [`sg-${instanceId}`],
-    reachesInternet: true,
-    endpointServices: [],
     imds: {
       enabled: true,
       tokensRequired: false,
@@ -34,14 +33,37 @@ export function guestPlan(instanceId: string, address: string, more: Partial<Gue
   };
 }
 
-/** Each guest's group lets everything out and nothing in. */
+/** Each guest's group lets everything out and nothing in. A subnet with no public address routes to a NAT gateway. */
 export function networkPlan(vpcId: string, guests: GuestPlan[]): NetworkPlan {
   const securityGroups = guests.map(({ instanceId }) => ({
     id: `sg-${instanceId}`,
     ingress: [],
     egress: [ALL_TRAFFIC],
   }));
-  return { vpcId, region: 'us-east-1', cidr: '10.0.0.0/16', domain: 'ec2.internal', securityGroups, guests };
+  const subnets = [...new Set(guests.map(({ subnetCidr }) => subnetCidr))].map((cidr) => {
+    const isPublic = guests.some((guest) => guest.subnetCidr === cidr && guest.publicAddress);
+    return subnetPlan(cidr, isPublic ? { kind: 'internet' } : THROUGH_NAT);
+  });
+  subnets.push(subnetPlan('10.0.255.0/24', { kind: 'internet' }));
+  const place = { vpcId, region: 'us-east-1', cidr: '10.0.0.0/16', domain: 'ec2.internal' };
+  return { ...place, subnets, securityGroups, endpoints: [], guests };
+}
+
+export const THROUGH_NAT: RouteTargetPlan = {
+  kind: 'nat-gateway',
+  id: 'nat-1',
+  address: '10.0.255.10',
+  subnetId: 'subnet-10.0.255.0/24',
+  publicAddress: '127.127.255.254',
+};
+
+/** Its default route leads to `wayOut`. */
+export function subnetPlan(cidr: string, wayOut: RouteTargetPlan): SubnetPlan {
+  const routes: SubnetPlan['routes'] = [
+    { destination: '10.0.0.0/16', target: { kind: 'local' } },
+    { destination: '0.0.0.0/0', target: wayOut },
+  ];
+  return { id: `subnet-${cidr}`, cidr, routeTableId: `rtb-${cidr}`, routes };
 }
 
 export function groupOf(plan: NetworkPlan, instanceId: string) {

@@ -24,6 +24,7 @@ import { byIds, select } from './filters.ts';
 function describeAddress(region: Region, address: ElasticAddress): Sdk.Address {
   const { association } = address;
   const instance = association && instanceWith(region, association.interfaceId);
+  const natGateway = region.natGateways.list().find(({ allocationId }) => allocationId === address.id);
   return {
     AllocationId: address.id,
     PublicIp: address.address,
@@ -36,7 +37,7 @@ function describeAddress(region: Region, address: ElasticAddress): Sdk.Address {
       InstanceId: instance?.id,
       NetworkInterfaceId: association.interfaceId,
       NetworkInterfaceOwnerId: region.account.id,
-      PrivateIpAddress: (instance ?? region.interfaces.get(association.interfaceId)).privateAddress,
+      PrivateIpAddress: (instance ?? natGateway ?? region.interfaces.get(association.interfaceId)).privateAddress,
     }),
   };
 }

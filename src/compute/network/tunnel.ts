@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { performServerHandshake, type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import { type Duplex, PassThrough } from 'node:stream';
-import type { Drop } from '../../protocol/reported-events.ts';
+import type { Drop } from '../../protocol/drops.ts';
 import type { Call, Endpoint, LinkErrors, Order, Report, RouterConfig } from '../../protocol/tunnel.ts';
 import { readLines, SESSION_OPTIONS, unpackMessage, widenWindow, writeLine } from '../../protocol/tunnel-streams.ts';
 

@@ -2,7 +2,7 @@ import type { ServerHttp2Stream } from 'node:http2';
 import { hostAddresses } from '../../protocol/host-addresses.ts';
 import { HostError, messageOf } from '../../protocol/host-error.ts';
 import type { NetworkPlan } from '../../protocol/network-plan.ts';
-import type { Drop } from '../../protocol/reported-events.ts';
+import type { Drop } from '../../protocol/drops.ts';
 import { Serial } from '../../protocol/serial.ts';
 import type { Endpoint, GuestBoot, LinkErrors, RouterConfig } from '../../protocol/tunnel.ts';
 import type { Containers } from '../containers.ts';
@@ -168,12 +168,14 @@ export class VpcNetwork {
   }
 
   async #configFor(plan: NetworkPlan): Promise<RouterConfig> {
-    const { egress, visitorAddress, authority } = this.context;
+    const { egress, visitorAddress, authority, images } = this.context;
+    const sources = plan.guests.some(({ packagesInS3 }) => packagesInS3) ? await images.packageSources() : [];
     return {
       plan,
       boots: [...this.#boots.values()],
       internet: egress === 'open' ? { hostAddresses: hostAddresses() } : undefined,
       visitorAddress,
+      packageHosts: sources.flatMap((source) => URL.parse(source)?.hostname ?? []),
       remotePorts: this.context.portsOutside(this.vpcId),
       watched: this.publicPorts.watched(),
       tokenKey: await authority.deriveSecret('metadata tokens'),

@@ -26,6 +26,8 @@ export const NETWORK_TYPES = [
   'VPCGatewayAttachment',
   'Route',
   'SubnetRouteTableAssociation',
+  'NetworkAclEntry',
+  'SubnetNetworkAclAssociation',
   'VPCEndpoint',
   'EIPAssociation',
   'SecurityGroupIngress',

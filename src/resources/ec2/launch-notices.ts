@@ -29,9 +29,6 @@ export function noteIgnoredLaunchData(resource: Resource<unknown>, data: LaunchD
     ({ DeviceName = '', NoDevice }) => NoDevice === undefined && !ROOT_DEVICES.includes(DeviceName),
   );
   if (addsDisk) ignored(resource, 'BlockDeviceMappings', ONE_DISK, at);
-  if (data.SourceDestCheck === false) {
-    ignored(resource, 'SourceDestCheck', "no instance is sent another's traffic to forward", at);
-  }
   if (data.PrivateDnsNameOptions?.HostnameType === 'resource-name') {
     ignored(resource, 'PrivateDnsNameOptions', 'host names are made from addresses', at);
   }

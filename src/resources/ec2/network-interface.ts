@@ -1,5 +1,10 @@
 import { type InterfaceData, primaryAddress } from '../../services/ec2/launch-data.ts';
-import { createInterface, deleteInterface, setInterfaceGroups } from '../../services/ec2/network-interfaces.ts';
+import {
+  createInterface,
+  deleteInterface,
+  setInterfaceGroups,
+  setSourceDestCheck,
+} from '../../services/ec2/network-interfaces.ts';
 import { declareTags } from '../../services/ec2/tags.ts';
 import { ec2Handler, type Tagged, tagsOf } from './lifecycle.ts';
 import { noteExtraAddresses } from './launch-notices.ts';
@@ -7,6 +12,7 @@ import { noteExtraAddresses } from './launch-notices.ts';
 interface Properties extends InterfaceData, Tagged {
   SubnetId: string;
   GroupSet?: string[];
+  SourceDestCheck?: boolean;
 }
 
 export const networkInterface = ec2Handler<Properties>({
@@ -16,6 +22,7 @@ export const networkInterface = ec2Handler<Properties>({
     const { properties } = resource;
     noteExtraAddresses(resource, properties, ['Properties']);
     setInterfaceGroups(region, id, properties.GroupSet ?? []);
+    setSourceDestCheck(region, id, properties.SourceDestCheck ?? true);
     const { privateAddress, vpcId } = declareTags(region.interfaces, id, tagsOf(resource, properties.Tags));
     return { Id: id, VpcId: vpcId, PrimaryPrivateIpAddress: privateAddress, SecondaryPrivateIpAddresses: [] };
   },

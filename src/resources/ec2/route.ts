@@ -1,6 +1,7 @@
-import { EVERYWHERE } from '../../services/ec2/cidr.ts';
-import { isAssumedNat } from '../../services/ec2/plan.ts';
-import { createRoute, deleteRoute, type RouteRequest, replaceRoute } from '../../services/ec2/routes.ts';
+import { routeId } from '../../protocol/drops.ts';
+import { createRoute, deleteRoute, instanceAt, type RouteRequest, replaceRoute } from '../../services/ec2/routes.ts';
+import { isNatImage } from '../../services/ec2/subnet-plan.ts';
+import { isLocal } from '../../services/ec2/vpcs.ts';
 import { ec2Handler } from './lifecycle.ts';
 import { ignored, lenient, NO_IPV6 } from './notices.ts';
 
@@ -8,19 +9,27 @@ export const route = ec2Handler<RouteRequest & { RouteTableId: string }>({
   after: ['AWS::EC2::VPCGatewayAttachment'],
 
   make: (region, { properties }) =>
-    `${properties.RouteTableId}|${createRoute(region, properties.RouteTableId, properties).destination}`,
+    routeId(properties.RouteTableId, createRoute(region, properties.RouteTableId, properties).destination),
 
   configure(region, _id, resource) {
     const { properties } = resource;
-    const stored = replaceRoute(region, properties.RouteTableId, properties);
-    const { destination, target } = stored;
-    if (isAssumedNat(stored)) {
-      const message = `The subnets of this route reach the internet, whether or not ${target.id} could forward their traffic.`;
-      lenient(resource, target.kind, message);
-    } else if (properties.DestinationIpv6CidrBlock) {
+    const { destination, target } = replaceRoute(region, properties.RouteTableId, properties);
+    const forwarder = instanceAt(region, target);
+    if (properties.DestinationIpv6CidrBlock) {
       ignored(resource, 'DestinationIpv6CidrBlock', NO_IPV6);
-    } else if (destination !== EVERYWHERE || !target.id.startsWith('igw-')) {
-      ignored(resource, target.kind, 'only a default route to an internet gateway or a NAT carries traffic');
+    } else if (properties.DestinationPrefixListId) {
+      ignored(resource, 'DestinationPrefixListId', 'Stackyard does not know what a prefix list holds');
+    } else if (isLocal(region.vpcs.get(region.routeTables.get(properties.RouteTableId).vpcId), destination)) {
+      lenient(
+        resource,
+        target.kind,
+        `Traffic inside the VPC goes straight to ${destination}, not through ${target.id}.`,
+      );
+    } else if (!/^(igw|nat|i|eni)-/.test(target.id)) {
+      ignored(resource, target.kind, 'only an internet gateway, a NAT gateway or an instance carries traffic');
+    } else if (forwarder && isNatImage(forwarder)) {
+      const message = `${forwarder.logicalId ?? forwarder.id} has an unknown image and no user data, so it is taken for a NAT image and masquerades. Any other image would forward nothing.`;
+      lenient(resource, target.kind, message);
     }
     return { CidrBlock: destination };
   },

@@ -38,7 +38,10 @@ export function ruleFrom(
 ): Rule {
   const { IpProtocol: protocol, FromPort: fromPort, ToPort: toPort, Description: description } = properties;
   const peer = peerFrom(region, direction, properties);
-  if (peer.kind === 'prefix-list') {
+  if (peer.kind === 'prefix-list' && direction === 'egress') {
+    const message = `Stackyard does not know what ${peer.value} holds, and takes it for the list of S3 or DynamoDB.`;
+    resource.notice({ kind: 'lenient', message });
+  } else if (peer.kind === 'prefix-list') {
     const message = `The rule for ${peer.value} matches no traffic: Stackyard does not know what a prefix list holds.`;
     resource.notice({ kind: 'ignored-property', message });
   }

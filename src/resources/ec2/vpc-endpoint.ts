@@ -3,27 +3,23 @@ import { type EndpointRequest, putEndpoint } from '../../services/ec2/endpoints.
 import { companionId } from '../../services/ec2/ids.ts';
 import { declareTags } from '../../services/ec2/tags.ts';
 import { ec2Handler, type Tagged, tagsOf } from './lifecycle.ts';
-import { lenient } from './notices.ts';
 
 /** Templates cut the host name out of an entry of DnsEntries, after its hosted zone's id. */
 const HOSTED_ZONE_ID = 'Z00000000000VPCE';
 
-export const vpcEndpoint = ec2Handler<EndpointRequest & Tagged & { PolicyDocument?: unknown }>({
+export const vpcEndpoint = ec2Handler<EndpointRequest & Tagged>({
   make: (region, { properties }) => putEndpoint(region, properties).id,
 
   configure(region, id, resource) {
     const { properties } = resource;
-    if (properties.PolicyDocument) {
-      lenient(resource, 'PolicyDocument', "This endpoint's policy is not enforced: it lets every request through.");
-    }
-    const { service, type, subnetIds } = putEndpoint(region, properties, id);
+    const { service, type, interfaces } = putEndpoint(region, properties, id);
     declareTags(region.endpoints, id, tagsOf(resource, properties.Tags));
     const host = `${id}.${service}.${region.name}.vpce.${urlSuffixOf(region.name)}`;
     return {
       Id: id,
       CreationTimestamp: new Date(resource.startedAt).toISOString(),
       DnsEntries: type === 'Interface' ? [`${HOSTED_ZONE_ID}:${host}`] : [],
-      NetworkInterfaceIds: subnetIds.map((subnetId) => companionId('eni', `${id} ${subnetId}`)),
+      NetworkInterfaceIds: interfaces.map(({ subnetId }) => companionId('eni', `${id} ${subnetId}`)),
     };
   },
 

@@ -46,12 +46,16 @@ export const vpc = ec2Handler<Properties>({
       dnsHostnames: EnableDnsHostnames,
       tenancy: InstanceTenancy,
     });
-    const { cidr, defaultGroupId } = declareTags(region.vpcs, id, tagsOf(resource, resource.properties.Tags));
+    const { cidr, defaultGroupId, defaultAclId } = declareTags(
+      region.vpcs,
+      id,
+      tagsOf(resource, resource.properties.Tags),
+    );
     return {
       VpcId: id,
       CidrBlock: cidr,
       CidrBlockAssociations: [companionId('vpc-cidr-assoc', id)],
-      DefaultNetworkAcl: companionId('acl', id),
+      DefaultNetworkAcl: defaultAclId,
       DefaultSecurityGroup: defaultGroupId,
       Ipv6CidrBlocks: [ipv6BlockOf(id)],
     };

@@ -32,6 +32,7 @@ export function associateAddress(
     throw new ApiError('Gateway.NotAttached', `Network ${vpcId} is not attached to any internet gateway`);
   }
   if (address.association?.interfaceId === interfaceId) return address.association.id;
+  checkNotOfGateway(region, address);
   const displaced = elasticAddressOf(region, interfaceId);
   if (displaced) disassociateAddress(region, displaced);
   disassociateAddress(region, address);
@@ -44,9 +45,19 @@ export function associateAddress(
 
 export function disassociateAddress(region: Region, address: ElasticAddress): void {
   if (!address.association) return;
+  checkNotOfGateway(region, address);
   region.addresses.update(address.id, { association: undefined, vpcId: undefined });
   const instance = instanceWith(region, address.association.interfaceId);
   if (instance) region.instances.put(withPublicAddress(region, { ...instance, publicAddress: undefined }));
+}
+
+/** A NAT gateway keeps its address until it is deleted. */
+function checkNotOfGateway(region: Region, { id }: ElasticAddress): void {
+  const gateway = region.natGateways.list().find(({ allocationId }) => allocationId === id);
+  if (!gateway) return;
+  throw new ApiError('AuthFailure', 'You do not have permission to access the specified resource.', {
+    explanation: `The address belongs to ${gateway.id}.`,
+  });
 }
 
 export function findAssociated(region: Region, associationId: string): ElasticAddress | undefined {

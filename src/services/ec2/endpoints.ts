@@ -1,10 +1,12 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import { contains } from './cidr.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import { statementsOf } from '../iam/policy/statements.ts';
+import { parseJsonObject } from '../json-text.ts';
 import { required } from './errors.ts';
 import { newId } from './ids.ts';
-import type { Instance, Rule, VpcEndpoint } from './model.ts';
+import type { VpcEndpoint } from './model.ts';
 import type { Region } from './region.ts';
-import { routeTableOf } from './route-tables.ts';
+import { choosePrivateAddress } from './subnets.ts';
 
 const GATEWAY_SERVICES = ['s3', 's3express', 'dynamodb'];
 
@@ -16,6 +18,7 @@ export interface EndpointRequest {
   RouteTableIds?: string[];
   SubnetIds?: string[];
   SecurityGroupIds?: string[];
+  PolicyDocument?: JsonObject | string;
 }
 
 /** Creates an endpoint or, given an id, sets it anew. */
@@ -39,26 +42,59 @@ export function putEndpoint(region: Region, request: EndpointRequest, id = newId
   ].find((part) => part.vpcId !== vpc.id);
   if (stranger) throw refusal(`${stranger.id} does not belong to ${vpc.id}`);
   const securityGroupIds = type === 'Interface' && groupIds.length === 0 ? [vpc.defaultGroupId] : groupIds;
-  const settings = { service, type, privateDns, routeTableIds, subnetIds, securityGroupIds };
+  checkPlaces(region, type, request);
+  checkRivals(region, { id, vpcId: vpc.id, service, type, privateDns, routeTableIds });
+  const interfaces = subnetIds.map(
+    (subnetId) =>
+      region.endpoints.find(id)?.interfaces.find((each) => each.subnetId === subnetId) ?? {
+        subnetId,
+        privateAddress: choosePrivateAddress(region, region.subnets.get(subnetId), undefined),
+      },
+  );
+  const policy = policyOf(request);
+  const settings = { service, type, privateDns, routeTableIds, interfaces, securityGroupIds, policy };
   return region.endpoints.put({ tags: [], ...region.endpoints.find(id), id, vpcId: vpc.id, ...settings });
 }
 
-/** The services that the instance reaches, under their usual host names, through an endpoint. */
-export function endpointServicesOf(region: Region, instance: Instance): string[] {
-  const serves = (endpoint: VpcEndpoint): boolean => {
-    if (endpoint.type === 'Gateway') return endpoint.routeTableIds.includes(routeTableOf(region, instance.subnetId).id);
-    const rules = endpoint.securityGroupIds.flatMap((id) => region.groups.get(id).rules);
-    return endpoint.privateDns && endpoint.subnetIds.length > 0 && rules.some((rule) => admitsHttps(rule, instance));
-  };
-  const endpoints = region.endpoints.inVpc(instance.vpcId).filter(serves);
-  return [...new Set(endpoints.map(({ service }) => service))];
+function checkPlaces(region: Region, type: string, { SubnetIds = [], RouteTableIds = [] }: EndpointRequest): void {
+  if (type === 'Gateway' && SubnetIds.length > 0) {
+    throw refusal('Subnet IDs are only supported for Interface and GatewayLoadBalancer type VPC Endpoints.');
+  }
+  if (type !== 'Gateway' && RouteTableIds.length > 0) {
+    throw refusal('Route table IDs are only supported for Gateway type VPC Endpoint.');
+  }
+  if (new Set(SubnetIds.map((id) => region.subnets.get(id).zone)).size < SubnetIds.length) {
+    throw new ApiError('DuplicateSubnetsInSameZone', 'Found another VPC endpoint subnet in the availability zone.');
+  }
 }
 
-function admitsHttps({ direction, protocol, fromPort, toPort, peer }: Rule, instance: Instance): boolean {
-  const coversPort = protocol === '-1' || (protocol === 'tcp' && fromPort <= 443 && toPort >= 443);
-  if (direction !== 'ingress' || !coversPort) return false;
-  if (peer.kind === 'ipv4') return contains(peer.value, instance.privateAddress);
-  return instance.securityGroupIds.includes(peer.value);
+/** A route table has one route for a service, and a VPC one answer for the service's name. */
+function checkRivals(region: Region, own: Omit<VpcEndpoint, 'tags' | 'interfaces' | 'securityGroupIds'>): void {
+  for (const rival of region.endpoints.inVpc(own.vpcId)) {
+    if (rival.id === own.id || rival.service !== own.service) continue;
+    const shared = rival.routeTableIds.find((id) => own.routeTableIds.includes(id));
+    if (shared) {
+      throw new ApiError(
+        'RouteAlreadyExists',
+        `route table ${shared} already has a route for the service ${own.service}`,
+      );
+    }
+    if (rival.privateDns && own.privateDns) {
+      throw refusal(
+        `private-dns-enabled cannot be set because there is already a conflicting DNS domain for ${own.service}.${region.name}.amazonaws.com in the VPC ${own.vpcId}`,
+      );
+    }
+  }
+}
+
+function policyOf({ PolicyDocument }: EndpointRequest): JsonObject | undefined {
+  if (PolicyDocument === undefined) return undefined;
+  const policy = typeof PolicyDocument === 'string' ? parseJsonObject(PolicyDocument) : PolicyDocument;
+  const statements = statementsOf(policy ?? {});
+  if (statements.length > 0 && statements.every((each) => each.Principal ?? each.NotPrincipal)) return policy;
+  throw new ApiError('InvalidPolicyDocument', 'Please provide a valid VPC Endpoint policy', {
+    explanation: 'It is a JSON policy, each statement of which has a Principal.',
+  });
 }
 
 function serviceOf(region: Region, request: EndpointRequest): string {

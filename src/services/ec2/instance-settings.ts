@@ -1,6 +1,6 @@
 import { invalidParameter } from './errors.ts';
 import { checkInstanceType } from './instance-types.ts';
-import { checkUserData, type LaunchData } from './launch-data.ts';
+import { checkUserData, type LaunchData, primaryInterface } from './launch-data.ts';
 import type { Instance, InstanceSettings, MetadataOptions } from './model.ts';
 import { securityGroupsFor } from './placement.ts';
 import { publicImageSystem } from './public-images.ts';
@@ -15,6 +15,7 @@ export function settingsFrom(
 ): InstanceSettings {
   const system = publicImageSystem(imageId);
   const { InstanceType: type = 'm1.small', InstanceInitiatedShutdownBehavior: shutdown = 'stop' } = data;
+  const ownInterface = region.interfaces.find(primaryInterface(data)?.NetworkInterfaceId ?? '');
   checkInstanceType(type, system?.architecture);
   return {
     type,
@@ -24,7 +25,7 @@ export function settingsFrom(
     metadataOptions: metadataOptions(data.MetadataOptions ?? {}, system),
     protectedFromTermination: data.DisableApiTermination ?? false,
     shutdownBehavior: checkShutdownBehavior(shutdown),
-    sourceDestCheck: data.SourceDestCheck ?? true,
+    sourceDestCheck: data.SourceDestCheck ?? ownInterface?.sourceDestCheck ?? true,
   };
 }
 

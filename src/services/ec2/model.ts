@@ -25,6 +25,7 @@ export interface Vpc extends Entity {
   tenancy: string;
   defaultGroupId: string;
   mainRouteTableId: string;
+  defaultAclId: string;
 }
 
 export interface Subnet extends Entity {
@@ -113,8 +114,47 @@ export interface VpcEndpoint extends Entity {
   type: string;
   privateDns: boolean;
   routeTableIds: string[];
-  subnetIds: string[];
   securityGroupIds: string[];
+  /** One in each subnet of an interface endpoint. */
+  interfaces: { subnetId: string; privateAddress: string }[];
+  /** Without one, everything passes. */
+  policy?: JsonObject;
+}
+
+export interface NatGateway extends Entity {
+  vpcId: string;
+  subnetId: string;
+  privateAddress: string;
+  interfaceId: string;
+  /** A private gateway has none. */
+  allocationId?: string;
+  createdAt: number;
+}
+
+export interface AclEntry {
+  direction: Direction;
+  number: number;
+  allow: boolean;
+  /** An IP protocol's number, or -1 for all. */
+  protocol: number;
+  /** The port range for TCP and UDP; type and code for ICMP; -1 for any. */
+  from: number;
+  to: number;
+  /** An IPv4 or IPv6 block. */
+  cidr: string;
+}
+
+export interface NetworkAcl extends Entity {
+  vpcId: string;
+  /** Without the last one, which denies the rest. */
+  entries: AclEntry[];
+}
+
+/** A subnet without one has its VPC's default ACL. */
+export interface AclAssociation extends Entity {
+  vpcId: string;
+  aclId: string;
+  subnetId: string;
 }
 
 /** An interface made on its own. One that an instance makes for itself is part of the instance's document. */
@@ -123,6 +163,7 @@ export interface NetworkInterface extends Entity {
   subnetId: string;
   privateAddress: string;
   securityGroupIds: string[];
+  sourceDestCheck: boolean;
   /** Set on a load balancer's node. */
   balancer?: { id: string; publicAddress?: string };
 }

@@ -14,15 +14,23 @@ export function createInterface(region: Region, subnetId: string, address: strin
     subnetId,
     privateAddress: choosePrivateAddress(region, subnet, address),
     securityGroupIds: groupsInSubnet(region, subnetId, []),
+    sourceDestCheck: true,
     tags: [],
   });
 }
 
 export function setInterfaceGroups(region: Region, id: string, groupIds: string[]): void {
-  const securityGroupIds = groupsInSubnet(region, region.interfaces.get(id).subnetId, groupIds);
-  region.interfaces.update(id, { securityGroupIds });
   const instance = instanceWith(region, id);
+  const securityGroupIds = groupsInSubnet(region, (instance ?? region.interfaces.get(id)).subnetId, groupIds);
+  if (region.interfaces.find(id)) region.interfaces.update(id, { securityGroupIds });
   if (instance) region.instances.update(instance.id, { securityGroupIds });
+}
+
+/** `id` may also be that of the interface which an instance made for itself. */
+export function setSourceDestCheck(region: Region, id: string, sourceDestCheck: boolean): void {
+  const instance = instanceWith(region, id);
+  if (instance) region.instances.update(instance.id, { sourceDestCheck });
+  if (!instance || region.interfaces.find(id)) region.interfaces.update(id, { sourceDestCheck });
 }
 
 export function deleteInterface(region: Region, id: string): void {

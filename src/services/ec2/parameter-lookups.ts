@@ -1,6 +1,5 @@
 import type { Json } from '../../protocol/json.ts';
 import { availabilityZonesOf } from '../../protocol/regions.ts';
-import { companionId } from './ids.ts';
 import { isImageId } from './image-catalogue.ts';
 import type { Entity } from './model.ts';
 import type { Region } from './region.ts';
@@ -47,7 +46,7 @@ function valuesOf(region: Region, type: string): Described[] {
       return region.vpcs
         .list()
         .map((vpc) =>
-          described(vpc, { DefaultNetworkAcl: companionId('acl', vpc.id), DefaultSecurityGroup: vpc.defaultGroupId }),
+          described(vpc, { DefaultNetworkAcl: vpc.defaultAclId, DefaultSecurityGroup: vpc.defaultGroupId }),
         );
     default:
       return [];

@@ -1,13 +1,13 @@
+import { GATEWAY_ADDRESSES } from '../../protocol/addresses.ts';
 import type { FirewallRule, GuestPlan, NetworkPlan, SecurityGroupPlan } from '../../protocol/network-plan.ts';
-import { EVERYWHERE } from './cidr.ts';
-import { endpointServicesOf } from './endpoints.ts';
+import type { InterfaceEndpointPlan, SubnetPlan } from '../../protocol/route-plan.ts';
 import { domainOf, privateDnsNameOf } from './host-names.ts';
 import { metadataPlan } from './instance-metadata.ts';
-import type { Direction, Instance, Route, Rule, SecurityGroup } from './model.ts';
+import type { Direction, Instance, Rule, SecurityGroup, VpcEndpoint } from './model.ts';
+import { publicImageSystem } from './public-images.ts';
 import type { Region } from './region.ts';
-import { routeTableOf } from './route-tables.ts';
-import { isActive } from './routes.ts';
 import { distinctRules, protocolNumber } from './rules.ts';
+import { subnetPlan } from './subnet-plan.ts';
 
 /** What the VPC's router must know. Undefined when it has no guest, and so needs no router. */
 export function networkPlan(region: Region, vpcId: string, secret: string): NetworkPlan | undefined {
@@ -15,26 +15,23 @@ export function networkPlan(region: Region, vpcId: string, secret: string): Netw
     .liveInstances()
     .filter((instance) => instance.vpcId === vpcId && instance.image && instance.state !== 'stopped');
   if (guests.length === 0) return undefined;
+  const subnets = region.subnets.inVpc(vpcId).map((subnet) => subnetPlan(region, subnet));
   return {
     vpcId,
     region: region.name,
     cidr: region.vpcs.get(vpcId).cidr,
     domain: domainOf(region.name),
+    subnets,
     securityGroups: region.groups.inVpc(vpcId).map(groupPlan),
-    guests: guests.map((instance) => guestPlan(region, instance, secret)),
+    endpoints: region.endpoints.inVpc(vpcId).flatMap(interfaceEndpointPlan),
+    guests: guests.map((instance) => guestPlan(region, instance, subnets, secret)),
   };
 }
 
-/** No packet crosses a NAT gateway or instance: a default route to one is taken on trust. */
-export function isAssumedNat({ destination, target }: Route): boolean {
-  return destination === EVERYWHERE && ['NatGatewayId', 'InstanceId', 'NetworkInterfaceId'].includes(target.kind);
-}
-
-function guestPlan(region: Region, instance: Instance, secret: string): GuestPlan {
-  const table = routeTableOf(region, instance.subnetId);
-  const wayOut = table.routes.find((route) => route.destination === EVERYWHERE && isActive(region, table, route));
+function guestPlan(region: Region, instance: Instance, subnets: SubnetPlan[], secret: string): GuestPlan {
+  const routes = subnets.find(({ id }) => id === instance.subnetId)?.routes ?? [];
   // Without a route to the gateway a public address carries nothing, in either direction.
-  const publicAddress = wayOut?.target.id.startsWith('igw-') ? instance.publicAddress : undefined;
+  const publicAddress = routes.some(({ target }) => target.kind === 'internet') ? instance.publicAddress : undefined;
   return {
     instanceId: instance.id,
     address: instance.privateAddress,
@@ -43,10 +40,15 @@ function guestPlan(region: Region, instance: Instance, secret: string): GuestPla
     dnsNames: [privateDnsNameOf(instance), `${instance.id}.${domainOf(region.name)}`],
     publicAddress,
     securityGroupIds: instance.securityGroupIds,
-    reachesInternet: publicAddress !== undefined || (wayOut !== undefined && isAssumedNat(wayOut)),
-    endpointServices: endpointServicesOf(region, instance),
+    packagesInS3: publicImageSystem(instance.imageId)?.distribution === 'amazon-linux',
     imds: metadataPlan(region, instance, secret),
   };
+}
+
+function interfaceEndpointPlan(endpoint: VpcEndpoint): InterfaceEndpointPlan[] {
+  const { id, service, privateDns, securityGroupIds, interfaces } = endpoint;
+  const addresses = interfaces.map(({ privateAddress }) => privateAddress);
+  return endpoint.type === 'Interface' ? [{ id, service, privateDns, securityGroupIds, addresses }] : [];
 }
 
 function groupPlan(group: SecurityGroup): SecurityGroupPlan {
@@ -55,9 +57,15 @@ function groupPlan(group: SecurityGroup): SecurityGroupPlan {
   return { id: group.id, ingress: rules('ingress'), egress: rules('egress') };
 }
 
-/** Guests have no IPv6, and we do not know what a prefix list or a foreign group holds: such rules match nothing. */
-function firewallRules({ protocol, fromPort: from, toPort: to, peer }: Rule): FirewallRule[] {
+/**
+ * Guests have no IPv6, and a foreign group has no member here: such rules match nothing. The prefix lists that templates
+ * let traffic out to are nearly always those of the gateway services.
+ */
+function firewallRules({ direction, protocol, fromPort: from, toPort: to, peer }: Rule): FirewallRule[] {
   const traffic = { protocol: protocolNumber(protocol), from, to };
   if (peer.kind === 'ipv4') return [{ ...traffic, peer: { cidr: peer.value } }];
+  if (peer.kind === 'prefix-list' && direction === 'egress') {
+    return [...GATEWAY_ADDRESSES.values()].map((address) => ({ ...traffic, peer: { cidr: `${address}/32` } }));
+  }
   return peer.kind === 'group' ? [{ ...traffic, peer: { groupId: peer.value } }] : [];
 }

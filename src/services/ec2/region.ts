@@ -22,6 +22,9 @@ export class Region {
   readonly groups: Table<model.SecurityGroup>;
   readonly addresses: Table<model.ElasticAddress>;
   readonly endpoints: Table<model.VpcEndpoint>;
+  readonly natGateways: Table<model.NatGateway>;
+  readonly acls: Table<model.NetworkAcl>;
+  readonly aclAssociations: Table<model.AclAssociation>;
   readonly interfaces: Table<model.NetworkInterface>;
   readonly keyPairs: Table<model.KeyPair>;
   readonly launchTemplates: Table<model.LaunchTemplate>;
@@ -48,6 +51,9 @@ export class Region {
     this.groups = open('security-group', 'sg', 'InvalidGroup', 'security group');
     this.addresses = open('elastic-ip', 'eipalloc', 'InvalidAllocationID', 'allocation ID');
     this.endpoints = open('vpc-endpoint', 'vpce', 'InvalidVpcEndpointId', 'Vpc Endpoint Id');
+    this.natGateways = open('natgateway', 'nat', 'InvalidNatGatewayID', 'natGateway ID');
+    this.acls = open('network-acl', 'acl', 'InvalidNetworkAclID', 'networkAcl ID');
+    this.aclAssociations = open('network-acl-association', 'aclassoc', 'InvalidAssociationID', 'association ID');
     this.interfaces = open('network-interface', 'eni', 'InvalidNetworkInterfaceID', 'networkInterface ID');
     this.keyPairs = open('key-pair', 'key', 'InvalidKeyPair', 'key pair');
     this.launchTemplates = open('launch-template', 'lt', 'InvalidLaunchTemplateId', 'launch template ID');

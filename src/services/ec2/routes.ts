@@ -1,9 +1,10 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import { contains, parseBlock } from './cidr.ts';
+import { parseBlock } from './cidr.ts';
+import { instanceWith } from './elastic-addresses.ts';
 import { invalidCombination, invalidValue, required } from './errors.ts';
-import type { Route, RouteTable, RouteTarget } from './model.ts';
+import type { Instance, Route, RouteTable, RouteTarget } from './model.ts';
 import type { Region } from './region.ts';
-import { blocksOf } from './vpcs.ts';
+import { blocksOf, isLocal } from './vpcs.ts';
 
 /** Each kind of target, with how its ids begin. */
 const TARGETS = {
@@ -70,9 +71,15 @@ export function deleteRoute(region: Region, routeTableId: string, request: Route
 /** False for what AWS calls a black hole. A target of a kind that we do not keep is taken to exist. */
 export function isActive(region: Region, table: RouteTable, { target }: Route): boolean {
   if (target.id.startsWith('igw-')) return region.gateways.find(target.id)?.vpcId === table.vpcId;
-  if (target.kind !== 'InstanceId') return true;
-  const state = region.instances.find(target.id)?.state;
+  if (target.kind === 'NatGatewayId') return region.natGateways.find(target.id) !== undefined;
+  if (target.kind !== 'InstanceId' && target.kind !== 'NetworkInterfaceId') return true;
+  const state = instanceAt(region, target)?.state;
   return state === 'pending' || state === 'running';
+}
+
+/** The instance that a route's target is, or is the interface of. */
+export function instanceAt(region: Region, { kind, id }: RouteTarget): Instance | undefined {
+  return kind === 'NetworkInterfaceId' ? instanceWith(region, id) : region.instances.find(id);
 }
 
 export function destinationOf(request: RouteRequest): string {
@@ -88,7 +95,7 @@ function checkRoute(region: Region, table: RouteTable, request: RouteRequest): R
   const destination = destinationOf(request);
   const target = targetOf(request);
   const holder = target.id.startsWith('vpce-') ? undefined : region.tableOf(target.id);
-  if (holder && holder.get(target.id).vpcId !== table.vpcId) {
+  if (holder && (instanceAt(region, target) ?? holder.get(target.id)).vpcId !== table.vpcId) {
     const isGateway = target.kind === 'GatewayId';
     throw new ApiError(
       'InvalidParameterValue',
@@ -96,8 +103,8 @@ function checkRoute(region: Region, table: RouteTable, request: RouteRequest): R
       { explanation: isGateway ? `The gateway is not attached to ${table.vpcId}.` : undefined },
     );
   }
-  const blocks = blocksOf(region.vpcs.get(table.vpcId));
-  if (request.DestinationCidrBlock && target.kind === 'GatewayId' && blocks.some((own) => contains(own, destination))) {
+  const vpc = region.vpcs.get(table.vpcId);
+  if (request.DestinationCidrBlock && target.kind === 'GatewayId' && isLocal(vpc, destination)) {
     throw invalidValue(
       `The destination CIDR block ${destination} is equal to or more specific than one of this VPC's CIDR blocks. This route can target only an interface or an instance.`,
     );

@@ -59,7 +59,7 @@ export function protocolNumber(protocol: string): number {
   return PROTOCOL_NUMBERS.get(protocol) ?? Number(protocol);
 }
 
-function protocolName(written: string): string {
+export function protocolName(written: string): string {
   const name = written.toLowerCase();
   if (PROTOCOL_NUMBERS.has(name)) return name;
   if (name === '-1' || name === 'all') return '-1';
@@ -69,7 +69,10 @@ function protocolName(written: string): string {
   return [...PROTOCOL_NUMBERS].find(([, number]) => number === Number(name))?.[0] ?? String(Number(name));
 }
 
-function checkPorts(protocol: string, { fromPort, toPort }: RuleRequest): Pick<Rule, 'fromPort' | 'toPort'> {
+export function checkPorts(
+  protocol: string,
+  { fromPort, toPort }: Pick<RuleRequest, 'fromPort' | 'toPort'>,
+): Pick<Rule, 'fromPort' | 'toPort'> {
   if (!PROTOCOL_NUMBERS.has(protocol)) return { fromPort: -1, toPort: -1 };
   if (protocol.startsWith('icmp')) {
     const [type, code] = [fromPort ?? -1, toPort ?? -1];

@@ -4,7 +4,7 @@ import { availabilityZonesOf } from '../../protocol/regions.ts';
 import { addressAt, blockOf, contains, overlaps, parseBlock } from './cidr.ts';
 import { invalidParameter, invalidValue, refuseIfUsed } from './errors.ts';
 import { newId } from './ids.ts';
-import type { Instance, NetworkInterface, Subnet } from './model.ts';
+import type { Subnet } from './model.ts';
 import type { Region } from './region.ts';
 import { blocksOf } from './vpcs.ts';
 import { zoneIdOf } from './zones.ts';
@@ -36,12 +36,9 @@ export function createSubnet(region: Region, request: SubnetRequest, id = newId(
 
 export function deleteSubnet(region: Region, id: string): void {
   const subnet = region.subnets.get(id);
-  refuseIfUsed(`The subnet '${id}' has dependencies and cannot be deleted.`, [
-    ...occupants(region, subnet),
-    ...region.endpoints.list().filter((endpoint) => endpoint.subnetIds.includes(id)),
-  ]);
-  for (const association of region.associations.list()) {
-    if (association.subnetId === id) region.associations.delete(association.id);
+  refuseIfUsed(`The subnet '${id}' has dependencies and cannot be deleted.`, occupants(region, subnet));
+  for (const table of [region.associations, region.aclAssociations]) {
+    for (const association of table.list()) if (association.subnetId === id) table.delete(association.id);
   }
   region.subnets.delete(id);
 }
@@ -81,8 +78,13 @@ function usableRange(subnet: Subnet): { first: number; last: number } {
   return { first: first + 4, last: last - 1 };
 }
 
-function occupants(region: Region, subnet: Subnet): (Instance | NetworkInterface)[] {
-  return [...region.liveInstances(), ...region.interfaces.list()].filter(({ subnetId }) => subnetId === subnet.id);
+function occupants(region: Region, subnet: Subnet): { id: string; privateAddress: string }[] {
+  const ofEndpoints = region.endpoints
+    .list()
+    .flatMap(({ id, interfaces }) => interfaces.map((each) => ({ id, ...each })));
+  return [...region.liveInstances(), ...region.interfaces.list(), ...region.natGateways.list(), ...ofEndpoints].filter(
+    ({ subnetId }) => subnetId === subnet.id,
+  );
 }
 
 function takenAddresses(region: Region, subnet: Subnet): Set<string> {

@@ -1,14 +1,15 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import { overlaps, parseBlock } from './cidr.ts';
+import { contains, overlaps, parseBlock } from './cidr.ts';
 import { invalidParameter, refuseIfUsed } from './errors.ts';
 import { newId } from './ids.ts';
 import type { Vpc } from './model.ts';
+import { createDefaultAcl } from './network-acls.ts';
 import type { Region } from './region.ts';
 import { defaultRules } from './rules.ts';
 
 const RESERVED_BLOCKS = ['0.0.0.0/8', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/4'];
 
-/** Makes a VPC with its main route table and default security group. */
+/** Makes a VPC with its main route table, default security group and default network ACL. */
 export function createVpc(region: Region, cidrBlock: string, tenancy = 'default', vpcId = newId('vpc')): Vpc {
   const cidr = checkBlock(cidrBlock);
   if (tenancy !== 'default' && tenancy !== 'dedicated') {
@@ -33,6 +34,7 @@ export function createVpc(region: Region, cidrBlock: string, tenancy = 'default'
     dnsHostnames: false,
     tenancy,
     defaultGroupId,
+    defaultAclId: createDefaultAcl(region, vpcId).id,
     mainRouteTableId: region.routeTables.put({ id: newId('rtb'), vpcId, routes: [], tags: [] }).id,
     tags: [],
   });
@@ -40,17 +42,22 @@ export function createVpc(region: Region, cidrBlock: string, tenancy = 'default'
 
 export function deleteVpc(region: Region, id: string): void {
   const vpc = region.vpcs.get(id);
-  const members = [region.subnets, region.gateways, region.routeTables, region.groups, region.endpoints]
+  const members = [region.subnets, region.gateways, region.routeTables, region.groups, region.endpoints, region.acls]
     .flatMap((table): { id: string }[] => table.inVpc(id))
-    .filter((member) => member.id !== vpc.defaultGroupId && member.id !== vpc.mainRouteTableId);
+    .filter((member) => ![vpc.defaultGroupId, vpc.mainRouteTableId, vpc.defaultAclId].includes(member.id));
   refuseIfUsed(`The vpc '${id}' has dependencies and cannot be deleted.`, members);
   region.groups.delete(vpc.defaultGroupId);
   region.routeTables.delete(vpc.mainRouteTableId);
+  region.acls.delete(vpc.defaultAclId);
   region.vpcs.delete(id);
 }
 
 export function blocksOf(vpc: Vpc): string[] {
   return [vpc.cidr, ...vpc.extraBlocks.map((block) => block.cidr)];
+}
+
+export function isLocal(vpc: Vpc, cidr: string): boolean {
+  return blocksOf(vpc).some((block) => contains(block, cidr));
 }
 
 /** Returns the association's id. */

@@ -1,10 +1,11 @@
 import type { GivenSubnet } from '../../protocol/given.ts';
 import { availabilityZonesOf } from '../../protocol/regions.ts';
 import { addressAt, blockOf, EVERYWHERE, overlaps, parseBlock } from '../ec2/cidr.ts';
+import { allocateAddress } from '../ec2/elastic-addresses.ts';
 import { attachGateway, createGateway } from '../ec2/gateways.ts';
 import { companionId } from '../ec2/ids.ts';
 import type { RouteTable, Vpc } from '../ec2/model.ts';
-import { isAssumedNat } from '../ec2/plan.ts';
+import { createNatGateway } from '../ec2/nat-gateways.ts';
 import type { Region } from '../ec2/region.ts';
 import { associateRouteTable, createRouteTable, routeTableOf } from '../ec2/route-tables.ts';
 import { createRoute } from '../ec2/routes.ts';
@@ -39,10 +40,14 @@ export function supplySubnet(region: Region, given: GivenSubnet): void {
 function wayOutOf({ routes }: RouteTable): GivenSubnet['wayOut'] {
   const route = routes.find(({ destination }) => destination === EVERYWHERE);
   if (route?.target.id.startsWith('igw-')) return 'gateway';
-  return route && isAssumedNat(route) ? 'nat' : 'none';
+  return route && /^(nat|i|eni)-/.test(route.target.id) ? 'nat' : 'none';
 }
 
-function routeTableFor(region: Region, vpc: Vpc, { routeTable, wayOut }: GivenSubnet): string {
+function routeTableFor(
+  region: Region,
+  vpc: Vpc,
+  { routeTable, wayOut }: Pick<GivenSubnet, 'routeTable' | 'wayOut'>,
+): string {
   const shared = routeTable === undefined ? undefined : region.routeTables.find(routeTable);
   if (shared) {
     if (wayOutOf(shared) === wayOut) return shared.id;
@@ -50,8 +55,7 @@ function routeTableFor(region: Region, vpc: Vpc, { routeTable, wayOut }: GivenSu
   }
   const { id } = createRouteTable(region, vpc.id, routeTable);
   if (wayOut === 'none') return id;
-  const target =
-    wayOut === 'nat' ? { NatGatewayId: companionId('nat', vpc.id) } : { GatewayId: gatewayOf(region, vpc) };
+  const target = wayOut === 'nat' ? { NatGatewayId: natGatewayOf(region, vpc) } : { GatewayId: gatewayOf(region, vpc) };
   createRoute(region, id, { DestinationCidrBlock: EVERYWHERE, ...target });
   return id;
 }
@@ -64,6 +68,15 @@ function gatewayOf(region: Region, vpc: Vpc): string {
   return id;
 }
 
+/** One for the VPC, in a small public subnet of its own. */
+function natGatewayOf(region: Region, vpc: Vpc): string {
+  const id = companionId('nat', vpc.id);
+  if (region.natGateways.find(id)) return id;
+  const subnet = createSubnet(region, { vpcId: vpc.id, cidr: freeBlock(region, vpc, 28) });
+  associateRouteTable(region, routeTableFor(region, vpc, { wayOut: 'gateway' }), subnet.id);
+  return createNatGateway(region, { SubnetId: subnet.id, AllocationId: allocateAddress(region).id }, id).id;
+}
+
 /** Subnets of one kind take turns, since a load balancer or a database wants two zones. */
 function nextZone(region: Region, vpc: Vpc, { wayOut }: GivenSubnet): string | undefined {
   const zones = availabilityZonesOf(region.name);
@@ -72,9 +85,9 @@ function nextZone(region: Region, vpc: Vpc, { wayOut }: GivenSubnet): string | u
 }
 
 /** From the top, because the blocks that templates fix by hand are nearly always low ones. */
-function freeBlock(region: Region, vpc: Vpc): string {
+function freeBlock(region: Region, vpc: Vpc, shortestPrefix = 24): string {
   const { first, last, prefixLength } = blockOf(vpc.cidr);
-  const length = Math.min(28, Math.max(24, prefixLength + 3));
+  const length = Math.min(28, Math.max(shortestPrefix, prefixLength + 3));
   const size = 2 ** (32 - length);
   const taken = region.subnets.inVpc(vpc.id);
   for (let start = last + 1 - size; start >= first; start -= size) {

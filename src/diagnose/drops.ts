@@ -1,0 +1,84 @@
+import { aclEntryId, routeId } from '../protocol/drops.ts';
+import type { NamedDrop, SnapshotEvent } from '../protocol/reported-events.ts';
+import type { Obstacle } from './obstacles.ts';
+
+type Namer = (physicalId: string) => string;
+type Explanation = [cause: string, message: string, culpritId?: string];
+
+const WAYS_OUT = 'Add a route to a NAT gateway, or to an internet gateway with a public address, or a VPC endpoint.';
+
+/** The drop that best explains why a guest is stuck. */
+export function droppedTraffic(snapshot: SnapshotEvent | undefined): Obstacle | undefined {
+  const { drops = [], names = {} } = snapshot ?? {};
+  const tcp = drops.filter(({ protocol }) => protocol === 'tcp');
+  // That a NAT instance gave no answer may only follow from another drop.
+  const drop = tcp.findLast(({ by }) => by !== 'forwarder') ?? tcp.at(-1) ?? drops.at(-1);
+  if (!drop) return undefined;
+  const [cause, message, culpritId] = explain(drop, (id) => names[id] ?? id);
+  return { cause, message, culpritId };
+}
+
+function explain(drop: NamedDrop, name: Namer): Explanation {
+  const { from, peer, onBehalfBy } = drop;
+  const traffic = `${drop.protocol} port ${drop.port}`;
+  const natId = ('natGatewayId' in drop && drop.natGatewayId) || onBehalfBy;
+  const sender = natId ? `Its NAT, ${name(natId)},` : 'The instance';
+  const noWay = `${sender} has no way to ${peer} (${traffic})`;
+  const groups = drop.groupIds.map(name).join(', ');
+  switch (drop.by) {
+    case 'ingress': {
+      const receiver = drop.forwarderId ? `the NAT instance ${name(drop.forwarderId)}` : peer;
+      const message = `A security group is in the way: ${receiver} admits nothing from ${from} to ${traffic}. Add an ingress rule to ${groups}.`;
+      return ['security-group', message, drop.groupIds[0]];
+    }
+    case 'egress': {
+      const message = `A security group is in the way: ${natId ? `its NAT, ${name(natId)},` : 'the instance'} may not connect to ${peer} on ${traffic}. Add an egress rule to ${groups}.`;
+      return ['security-group', message, drop.groupIds[0]];
+    }
+    case 'route': {
+      const isNamed = name(drop.routeTableId) !== drop.routeTableId;
+      const cure = natId ? 'A NAT belongs in a subnet that routes to an internet gateway.' : WAYS_OUT;
+      const message = `${noWay}: ${name(drop.routeTableId)}, the route table of ${name(drop.subnetId)}, has no route to it. ${cure}`;
+      return ['no-route', message, isNamed ? drop.routeTableId : drop.subnetId];
+    }
+    case 'dead-end': {
+      const message = `${noWay}: the route for ${drop.destination} in ${name(drop.routeTableId)} leads to ${name(drop.targetId)}, ${deadEnd(drop)}.`;
+      return ['no-route', message, routeId(drop.routeTableId, drop.destination)];
+    }
+    case 'public-address': {
+      const cure = drop.natGatewayId
+        ? 'Make it a public NAT gateway.'
+        : 'Give it an elastic address, or set MapPublicIpOnLaunch or AssociatePublicIpAddress.';
+      const message = `${noWay}: its route leads to an internet gateway, and it has no public address. ${cure}`;
+      return ['no-public-address', message, natId ?? drop.senderId];
+    }
+    case 'acl':
+      return explainAcl(drop, traffic, name);
+    case 'destination-check': {
+      const message = `${noWay}: its route leads to ${name(drop.forwarderId)}, which is sent only its own traffic. Set SourceDestCheck to false there.`;
+      return ['nat-instance', message, drop.forwarderId];
+    }
+    case 'forwarder': {
+      const message = `${noWay}: its route leads to ${name(drop.forwarderId)}, which passed nothing back. A NAT instance needs net.ipv4.ip_forward=1 and a MASQUERADE rule for eth0.`;
+      return ['nat-instance', message, drop.forwarderId];
+    }
+  }
+}
+
+function deadEnd({ targetId, natGatewayId }: Extract<NamedDrop, { by: 'dead-end' }>): string {
+  if (!/^(igw|nat|i|eni)-/.test(targetId)) return 'which carries nothing in Stackyard';
+  if (natGatewayId && !targetId.startsWith('igw-'))
+    return 'and a NAT gateway belongs in a subnet that routes to an internet gateway';
+  return 'which is stopped, detached or gone';
+}
+
+function explainAcl(drop: Extract<NamedDrop, { by: 'acl' }>, traffic: string, name: Namer): Explanation {
+  const { aclId, subnetId, direction, rule, reply, peer } = drop;
+  const way = direction === 'ingress' ? 'inbound' : 'outbound';
+  const what = reply ? `the replies from ${peer} (${traffic})` : `traffic to ${peer} (${traffic})`;
+  const acl = `${name(aclId)}, of ${name(subnetId)},`;
+  const verdict = rule === undefined ? `${acl} has no ${way} rule that allows` : `${way} rule ${rule} of ${acl} denies`;
+  const cure = reply ? ' An ACL is stateless: replies need a rule of their own, for ports 1024 to 65535.' : '';
+  const culpritId = rule === undefined ? aclId : aclEntryId(aclId, direction, rule);
+  return ['network-acl', `A network ACL is in the way: ${verdict} ${what}.${cure}`, culpritId];
+}

@@ -1,0 +1,61 @@
+import { GATEWAY_ADDRESSES, WEB_ADDRESS } from '../protocol/addresses.ts';
+import type { Drop } from '../protocol/drops.ts';
+import type { NamedDrop, SnapshotEvent } from '../protocol/reported-events.ts';
+import type { Instance } from '../services/ec2/ec2.ts';
+import type { Region } from '../services/ec2/region.ts';
+import type { Parts } from './parts.ts';
+
+const SERVICE_NAMES = new Map([
+  [WEB_ADDRESS, "AWS's endpoints and the internet"],
+  [GATEWAY_ADDRESSES.get('s3'), 'S3'],
+  [GATEWAY_ADDRESSES.get('dynamodb'), 'DynamoDB'],
+]);
+
+/** Those of a VPC's drops that bear on one guest, with the template's names for what they speak of. */
+export function dropsOf(parts: Parts, instance: Instance, all: Drop[]): Pick<SnapshotEvent, 'drops' | 'names'> {
+  const region = parts.services.ec2.region(instance.region);
+  const from = (sender: Instance): Drop[] =>
+    all.filter((drop) => drop.from === sender.privateAddress || drop.from === sender.publicAddress);
+  const nameOf = namer(parts, instance, region);
+  const drops = from(instance).flatMap((drop) => {
+    const nat = drop.by === 'forwarder' ? region.instances.find(drop.forwarderId) : undefined;
+    const onward = nat ? from(nat).filter(({ to, port }) => to === drop.to && port === drop.port) : [];
+    return [
+      described(region, instance, drop, nameOf),
+      ...onward.map((each) => ({ ...described(region, nat ?? instance, each, nameOf), onBehalfBy: nat?.id })),
+    ];
+  });
+  const ids = drops.flatMap((drop) =>
+    Object.entries(drop).flatMap(([key, value]) => (/(Ids?|By)$/.test(key) ? (value as string) : [])),
+  );
+  return { drops, names: Object.fromEntries(ids.filter(Boolean).map((id) => [id, nameOf(id)])) };
+}
+
+/** A rollback may have deleted the thing, so its stack's events are asked before its tags. */
+function namer({ engine }: Parts, { stackId }: Instance, region: Region): (id: string) => string {
+  const events = stackId ? engine.journal.since(stackId, 0) : [];
+  const logicalIds = new Map(events.map(({ physicalId, logicalId }) => [physicalId, logicalId]));
+  return (id) =>
+    logicalIds.get(id) ??
+    region
+      .tableOf(id)
+      ?.find(id)
+      ?.tags.find(({ Key }) => Key === 'aws:cloudformation:logical-id')?.Value ??
+    id;
+}
+
+function described(region: Region, sender: Instance, drop: Drop, nameOf: (id: string) => string): NamedDrop {
+  const receiver =
+    region.endpoints
+      .inVpc(sender.vpcId)
+      .find(({ interfaces }) => interfaces.some((each) => each.privateAddress === drop.to)) ??
+    region.instances.inVpc(sender.vpcId).findLast((each) => each.privateAddress === drop.to);
+  const guarded =
+    drop.by !== 'ingress' ? sender : drop.forwarderId ? region.instances.find(drop.forwarderId) : receiver;
+  return {
+    ...drop,
+    senderId: sender.id,
+    peer: receiver ? `${nameOf(receiver.id)} (${drop.to})` : (SERVICE_NAMES.get(drop.to) ?? drop.to),
+    groupIds: guarded?.securityGroupIds ?? [],
+  };
+}
