@@ -9,6 +9,9 @@ export interface BootstrapFacts {
   region: string;
   /** Decoded. */
   userData: string;
+  /** The launch template's or launch configuration's, when the user data is not the resource's own. */
+  userDataPath?: JsonPath;
+  inGroup?: boolean;
   hasInit: boolean;
   hasRole: boolean;
   /** Oldest first, up to the stack's failure. */
@@ -52,6 +55,6 @@ export function lineWith({ userData }: BootstrapFacts, text: string): number | u
   return index < 0 ? undefined : index + 1;
 }
 
-export function userDataPath({ logicalId }: BootstrapFacts): JsonPath {
-  return ['Resources', logicalId, 'Properties', 'UserData'];
+export function userDataPath(facts: BootstrapFacts): JsonPath {
+  return facts.userDataPath ?? ['Resources', facts.logicalId, 'Properties', 'UserData'];
 }

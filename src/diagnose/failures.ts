@@ -107,8 +107,9 @@ function skippedSignal({ wait, events, userData }: BootstrapFacts): string | und
     : undefined;
 }
 
-function unheard({ wait }: BootstrapFacts): string | undefined {
-  return wait === undefined ? 'Nothing waits for a signal from it, so AWS would not notice.' : undefined;
+function unheard({ wait, inGroup }: BootstrapFacts): string | undefined {
+  const why = inGroup ? 'Its group does not need its signal' : 'Nothing waits for a signal from it';
+  return wait === undefined ? `${why}, so AWS would not notice.` : undefined;
 }
 
 /**

@@ -5,6 +5,7 @@ import type { Stack } from '../engine/records.ts';
 import { CFN_HUP_PID_FILE, CFN_HUP_PROMPT_FILE } from '../protocol/guest-events.ts';
 import { messageOf } from '../protocol/host-error.ts';
 import type { Services } from '../services/services.ts';
+import { metadataOf } from './control/awaited.ts';
 
 // AWS's own cfn-hup, which a template may have installed over ours, would die of the signal. A hook may restart ours.
 const PROMPT = `pid=$(cat ${CFN_HUP_PID_FILE})
@@ -37,8 +38,9 @@ export class CfnHupPrompts extends EventEmitter<{ polled: [] }> {
   private promptGuests(stack: Stack): void {
     const created = stack.status === 'CREATE_COMPLETE';
     if (!created && stack.status !== 'UPDATE_COMPLETE' && stack.status !== 'UPDATE_ROLLBACK_COMPLETE') return;
-    for (const { id, state, image, logicalId = '' } of this.services.ec2.instances.ofStack(stack.id)) {
-      const metadata = JSON.stringify(this.engine.resources.get(stack.id, logicalId)?.resolved.metadata ?? {});
+    for (const instance of this.services.ec2.instances.ofStack(stack.id)) {
+      const { id, state, image } = instance;
+      const metadata = JSON.stringify(metadataOf(this.engine, instance));
       if (state === 'running' && image && (!created || metadata.includes('cfn-hup'))) void this.prompt(stack, id);
     }
   }

@@ -24,7 +24,9 @@ export function describeDiagnosis(stack: string, diagnosis: Diagnosis): string {
   if (excerpt && line !== null) parts.push(codeFrame(excerpt.text, line, excerpt.firstLine));
   if (output) parts.push('  It printed:', indented(plain(output), '    '));
   if (reason) parts.push(styled('dim', `  ${speakerOf(reason)}: ${plain(reason)}`));
-  if (instanceId) parts.push(styled('dim', `  All its logs: stackyard logs ${stack}/${resource}`));
+  // The message names the instance when its resource has several.
+  const target = instanceId && message.includes(instanceId) ? instanceId : `${stack}/${resource}`;
+  if (instanceId) parts.push(styled('dim', `  All its logs: stackyard logs ${target}`));
   return parts.join('\n');
 }
 

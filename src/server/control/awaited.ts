@@ -1,9 +1,17 @@
+import type { Engine } from '../../engine/engine.ts';
+import type { JsonObject } from '../../protocol/json.ts';
 import { bootstrapText, handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Parts } from '../parts.ts';
 
-export function bootstrapOf({ engine }: Parts, { stackId = '', logicalId = '', userData = '' }: Instance): string {
-  return bootstrapText({ UserData: userData }, engine.resources.get(stackId, logicalId)?.resolved.metadata);
+/** That of its own resource, and of the launch template or launch configuration that it came from. */
+export function metadataOf(engine: Engine, { stackId = '', logicalId = '', launchedFrom }: Instance): JsonObject[] {
+  const logicalIds = launchedFrom ? [logicalId, launchedFrom.logicalId] : [logicalId];
+  return logicalIds.flatMap((each) => engine.resources.get(stackId, each)?.resolved.metadata ?? []);
+}
+
+export function bootstrapOf({ engine }: Parts, instance: Instance): string {
+  return bootstrapText({ UserData: instance.userData ?? '' }, metadataOf(engine, instance));
 }
 
 /** Whether something in its stack waits for a signal from this instance. */

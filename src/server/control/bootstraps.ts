@@ -3,6 +3,7 @@ import { runsNothing } from '../../diagnose/silence.ts';
 import type { Stack } from '../../engine/records.ts';
 import { waitUntil } from '../../engine/wait-until.ts';
 import { handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
+import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';
@@ -26,10 +27,15 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
     if (event.kind !== 'cloud-init' || event.state !== 'finished') return;
     const { userData } = instance;
     const failed = event.errors?.length || (userData && runsNothing(Buffer.from(userData, 'base64').toString()));
-    if (!failed || !stackId || !feed.isWatching(engine.stacks.get(stackId))) return;
-    const text = bootstrapOf(parts, instance);
+    if (!stackId || !feed.isWatching(engine.stacks.get(stackId))) return;
     const hasSignalled = (signals: { uniqueId: string }[]): boolean =>
       signals.some(({ uniqueId }) => uniqueId === instance.id);
+    // A group that is too small for its Count is waiting for instances that it does not have.
+    const ofGroup = isInGroup(instance) && engine.resources.get(stackId, logicalId)?.work?.token;
+    if (ofGroup && hasSignalled(engine.signals.list(stackId, ofGroup)))
+      engine.signals.abandon(stackId, ofGroup, instance.id);
+    if (!failed) return;
+    const text = bootstrapOf(parts, instance);
     for (const target of new Set([logicalId, ...resourcesSignalledBy(text)])) {
       const token = engine.resources.get(stackId, target)?.work?.token;
       if (token && !hasSignalled(engine.signals.list(stackId, token)))
@@ -71,12 +77,15 @@ export async function awaitGuests(parts: Parts, root: Stack, startedAt: number, 
 }
 
 /** Until its user data ends or it signals. A handle may hold the signal of the instance that this one replaced. */
-function isBooting({ engine, services }: Parts, { id, stackId = '', logicalId = '', launchedAt }: Instance): boolean {
+function isBooting({ engine, services }: Parts, instance: Instance): boolean {
+  const { id, stackId = '', logicalId = '', launchedAt } = instance;
+  // A group's CreationPolicy may wait for only some of its instances.
+  const inGroup = isInGroup(instance);
   const endsBoot = ({ event }: GuestReport): boolean =>
     (event.kind === 'cloud-init' && event.state === 'finished') ||
-    (event.kind === 'signal' && !event.target && !event.refusal);
+    (event.kind === 'signal' && (event.target ? inGroup : !event.refusal));
   return (
-    engine.resources.get(stackId, logicalId)?.resolved.creationPolicy === undefined &&
+    (inGroup || engine.resources.get(stackId, logicalId)?.resolved.creationPolicy === undefined) &&
     services.ec2.instances.find(id)?.state === 'running' &&
     !services.guestReports.since(id, launchedAt).some(endsBoot)
   );

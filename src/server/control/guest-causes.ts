@@ -1,16 +1,23 @@
 import { diagnoseBootstrap } from '../../diagnose/bootstrap.ts';
 import type { BootstrapFacts, Finding } from '../../diagnose/facts.ts';
+import { forgivingLateSignal } from '../../diagnose/late-signal.ts';
 import { oversightsOf } from '../../diagnose/oversights.ts';
 import { placeFinding } from '../../diagnose/place-finding.ts';
 import type { Stack } from '../../engine/records.ts';
 import type { Diagnosis } from '../../protocol/control.ts';
 import { isTrouble, type ReportedEvent } from '../../protocol/reported-events.ts';
 import { isBusy } from '../../protocol/statuses.ts';
+import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Parts } from '../parts.ts';
 import { takeSnapshot } from '../snapshot.ts';
-import { isAwaited } from './awaited.ts';
+import { isAwaited, metadataOf } from './awaited.ts';
 import { type Failure, failuresSince, sourceOf } from './failures.ts';
 import { instancesOf, type PlacedInstance } from './targets.ts';
+
+interface Found {
+  guest: PlacedInstance;
+  finding: Finding;
+}
 
 /** What went wrong inside the guests of a stack. `failure` is the signal or time-out that failed it, if any did. */
 export async function diagnoseGuests(
@@ -25,14 +32,35 @@ export async function diagnoseGuests(
       if (launchedAt >= startedAt && state === 'running') await takeSnapshot(parts, id);
       const facts = factsOf(parts, guest, startedAt, failure);
       const finding = facts && diagnoseBootstrap({ ...facts, userDataOutput: await userDataOutput(parts, facts) });
-      return finding ? [{ guest, finding }] : [];
+      // A group that shrinks may end a bootstrap midway.
+      const cutShort = finding?.inconclusive && !failure && state === 'terminated';
+      return finding && !cutShort ? [{ guest, finding }] : [];
     }),
   );
   const found = examined.flat();
   const conclusive = found.filter(({ finding }) => !finding.inconclusive);
-  const ofFailed = found.filter(({ guest }) => guest.instance.id === failure?.event.physicalId);
+  const ofFailed = found.filter(({ guest }) => isOf(guest, failure));
   const shown = [conclusive, ofFailed, found].find((some) => some.length > 0) ?? [];
-  return shown.map(({ guest, finding }) => diagnosisOf(parts, guest, finding, startedAt, failure));
+  return onceForEachGroup(shown).map(({ guest, finding }) => diagnosisOf(parts, guest, finding, startedAt, failure));
+}
+
+function isOf({ instance, stack }: PlacedInstance, failure: Failure | undefined): boolean {
+  const isOwnGroup =
+    isInGroup(instance) && failure?.stack.id === stack.id && failure.event.logicalId === instance.logicalId;
+  return isOwnGroup || failure?.event.physicalId === instance.id;
+}
+
+/** A group's instances share a bootstrap and fail alike, so the first speaks for the rest. */
+function onceForEachGroup(found: Found[]): Found[] {
+  const keyOf = ({ guest, finding }: Found): string =>
+    [guest.resource, finding.cause, finding.path, finding.scriptLine].join();
+  return found.flatMap((each) => {
+    if (!isInGroup(each.guest.instance)) return each;
+    const [first, ...rest] = found.filter((other) => keyOf(other) === keyOf(each));
+    const others = rest.length > 0 ? ` and ${rest.length} more` : '';
+    const message = `On ${each.guest.instance.id}${others}: ${each.finding.message}`;
+    return each === first ? { ...each, finding: { ...each.finding, message } } : [];
+  });
 }
 
 /** Warnings about the guests of a stack in which nothing failed. */
@@ -74,6 +102,7 @@ function factsOf(
     .map(({ event }) => event);
   // An older guest has no boot to answer for, only what cfn-hup has run since.
   if (!launched && !events.some(({ kind }) => kind === 'step')) return undefined;
+  if (failure && instance.launchedAt > failure.event.timestamp) return undefined;
 
   const logicalId = instance.logicalId ?? '';
   const outcome = failure && (failure.cause.rule === 'failure-signal' ? 'failed' : 'timed-out');
@@ -84,11 +113,13 @@ function factsOf(
     region: stack.region,
     // Masked now, since a quotation that is cut short could keep half of a secret.
     userData: engine.redactor.redact(stack.id, Buffer.from(instance.userData ?? '', 'base64').toString()),
-    hasInit: engine.resources.get(stack.id, logicalId)?.resolved.metadata?.['AWS::CloudFormation::Init'] !== undefined,
+    userDataPath: instance.launchedFrom?.userDataPath,
+    inGroup: isInGroup(instance),
+    hasInit: metadataOf(engine, instance).some((metadata) => 'AWS::CloudFormation::Init' in metadata),
     hasRole: instance.instanceProfileArn !== undefined,
-    events,
+    events: isInGroup(instance) ? forgivingLateSignal(events, logicalId) : events,
     wait:
-      launched && (isAwaited(parts, instance) || failure?.event.physicalId === instance.id)
+      launched && (isAwaited(parts, instance) || isOf(guest, failure))
         ? (outcome ?? (isBusy(stack.status) ? 'going-on' : undefined))
         : undefined,
     userDataOutput: '',
