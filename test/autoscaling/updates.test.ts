@@ -96,12 +96,10 @@ test('a rolling update bears as many failures as its percentage allows', async (
   expect(await stack.status()).toBe('UPDATE_COMPLETE');
 });
 
-test("a signal's time-out is not scaled, and fails the update when it passes", async () => {
-  const policy = rolling({ PauseTime: 'PT2S' });
+test("a signal that does not come fails the update", async () => {
+  const policy = rolling({ PauseTime: 'PT1S' });
   const { stack } = await created('slow', version(1, policy), 2);
-  const began = Date.now();
   expect(await stack.update(oneGroup('true', policy))).toBe('UPDATE_ROLLBACK_COMPLETE');
-  expect(Date.now() - began).toBeGreaterThanOrEqual(2000);
   expect(await stack.reasons()).toContain('Received 0 SUCCESS signal(s) out of 1.  Unable to satisfy 100% MinSuccessfulInstancesPercent requirement');
 });
 

@@ -55,6 +55,13 @@ export function scratchStackyard(variables = {}) {
 
     pid: () => Number(readFileSync(join(home, 'server.pid'), 'utf8')),
 
+    /** Ends the server with SIGKILL, and starts another. */
+    async killAndServe(...flags) {
+      process.kill(yard.pid(), 'SIGKILL');
+      await vi.waitFor(() => expect(fetch(env.AWS_ENDPOINT_URL)).rejects.toThrow(), 60_000);
+      await yard.serve(...flags);
+    },
+
     /** Writes a file in the working folder, as JSON unless it is text or bytes, and gives its path. */
     write(name, content) {
       const path = join(folder, name);

@@ -31,6 +31,9 @@ export async function awaitSignals(work: GroupWork, wait: SignalWait): Promise<n
   const { resource, group } = work;
   const { count, total, percent, timeout, path } = wait;
   const needed = count - (total - Math.ceil((total * percent) / 100) - wait.lost);
+  const size = group.record.settings.DesiredCapacity;
+  const tooFew = `It needs ${needed} signals, and the group has ${size} instance${size === 1 ? '' : 's'} to send them.`;
+  if (size < needed) resource.progress(tooFew);
   await waitUntil({
     settled: () => {
       const { successes, failures, hopefuls } = tally(work, wait);
@@ -60,9 +63,8 @@ export async function awaitSignals(work: GroupWork, wait: SignalWait): Promise<n
   if (successes >= needed) return Math.max(0, count - successes);
 
   const reason = `Received ${successes} SUCCESS signal(s) out of ${count}.  ${unsatisfied}`;
-  const size = group.record.settings.DesiredCapacity;
   if (size < needed) {
-    const explanation = `It needs ${needed} signals, and the group has ${size} instance${size === 1 ? '' : 's'} to send them. Lower Count, or raise DesiredCapacity.`;
+    const explanation = `${tooFew} Lower Count, or raise DesiredCapacity.`;
     throw new ResourceFailure(reason, { rule: 'too-few-instances', explanation, path: [...path, 'Count'] });
   }
   const explanation = `${successes} of ${count} signals came within ${timeout.text}.`;

@@ -6,6 +6,7 @@ import type { Activity } from '../../protocol/control.ts';
 import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
 import { jsonLine } from '../../protocol/json-lines.ts';
 import { isBusy, type ResourceStatus, type StackStatus } from '../../protocol/statuses.ts';
+import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';
@@ -104,7 +105,8 @@ export class Feed {
   private readonly onReport = (instance: Instance, { event }: GuestReport): void => {
     const { stackId, logicalId } = instance;
     const ended = event.kind === 'cloud-init' && event.state === 'finished' && !event.errors?.length;
-    const text = ended && owesSignal(this.parts, instance) ? SILENT_ENDING : stepText(event);
+    const step = ended && owesSignal(this.parts, instance) ? SILENT_ENDING : stepText(event);
+    const text = step && isInGroup(instance) ? `${instance.id}: ${step}` : step;
     if (text && stackId && logicalId) this.onProgress(this.parts.engine.stacks.get(stackId), logicalId, text);
   };
 }

@@ -1,13 +1,15 @@
+import { forgivingLateSignal } from '../../diagnose/late-signal.ts';
 import type { Engine } from '../../engine/engine.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import { bootstrapText, handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
+import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Parts } from '../parts.ts';
 
 /** That of its own resource, and of the launch template or launch configuration that it came from. */
 export function metadataOf(engine: Engine, { stackId = '', logicalId = '', launchedFrom }: Instance): JsonObject[] {
   const logicalIds = launchedFrom ? [logicalId, launchedFrom.logicalId] : [logicalId];
-  return logicalIds.flatMap((each) => engine.resources.get(stackId, each)?.resolved.metadata ?? []);
+  return logicalIds.map((each) => engine.resources.get(stackId, each)?.resolved.metadata ?? {});
 }
 
 export function bootstrapOf({ engine }: Parts, instance: Instance): string {
@@ -26,5 +28,7 @@ export function isAwaited(parts: Parts, instance: Instance): boolean {
 
 export function owesSignal(parts: Parts, instance: Instance): boolean {
   const reports = parts.services.guestReports.since(instance.id, 0);
-  return isAwaited(parts, instance) && !reports.some(({ event }) => event.kind === 'signal' && !event.refusal);
+  const events = reports.map(({ event }) => event);
+  const sent = isInGroup(instance) ? forgivingLateSignal(events, instance.logicalId ?? '') : events;
+  return isAwaited(parts, instance) && !sent.some((event) => event.kind === 'signal' && !event.refusal);
 }

@@ -51,7 +51,10 @@ export function findInstance(parts: Parts, target: string, region: string): Inst
   const resources = [...new Set(all.map(({ resource }) => resource))];
   const wanted = path.length === 0 && resources.length === 1 ? resources[0] : path.join('/');
   const candidates = all.filter(({ resource }) => resource === wanted).map(({ instance }) => instance);
-  const instance = candidates.findLast(({ state }) => state !== 'terminated') ?? candidates.at(-1);
+  const instance =
+    candidates.findLast(({ state }) => state === 'running') ??
+    candidates.findLast(({ state }) => state !== 'terminated') ??
+    candidates.at(-1);
   if (instance) return instance;
   if (resources.length === 0) throw notFound(`Stack ${name} has no instances.`);
   throw notFound(
