@@ -1,6 +1,7 @@
 import type { Engine } from '../../engine/engine.ts';
 import { defineApi, type SchemaApi } from '../service-api.ts';
 import { changeSetActions } from './change-set-actions.ts';
+import { operationEventActions } from './operation-events.ts';
 import { resourceActions } from './resource-actions.ts';
 import { stackReads } from './stack-reads.ts';
 import { stackWrites } from './stack-writes.ts';
@@ -12,8 +13,13 @@ export function cloudFormationApi(engine: Engine): SchemaApi {
     protocol: 'query',
     version: '2010-05-15',
     xmlNamespace: 'http://cloudformation.amazonaws.com/doc/2010-05-15/',
-    actions: [stackWrites, stackReads, resourceActions, templateActions, changeSetActions].flatMap((group) =>
-      group(engine),
-    ),
+    actions: [
+      stackWrites,
+      stackReads,
+      operationEventActions,
+      resourceActions,
+      templateActions,
+      changeSetActions,
+    ].flatMap((group) => group(engine)),
   });
 }

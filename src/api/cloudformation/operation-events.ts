@@ -1,0 +1,44 @@
+import {
+  DescribeEvents$,
+  type DescribeEventsInput,
+  type DescribeEventsOutput,
+  type EventType,
+} from '@aws-sdk/client-cloudformation';
+import type { Engine } from '../../engine/engine.ts';
+import { validationError } from '../../engine/errors.ts';
+import type { StackEvent } from '../../engine/records.ts';
+import { isFailed } from '../../protocol/statuses.ts';
+import type { Call } from '../call.ts';
+import { type Action, action } from '../service-api.ts';
+import { findChangeSet } from './change-set-actions.ts';
+import { findStack, MISSING, onStack } from './find-stack.ts';
+import { pageFromEnd } from './paging.ts';
+import { eventShape } from './shapes.ts';
+
+function typeOf({ physicalId, stackId, status }: StackEvent): EventType {
+  if (physicalId === stackId) return 'STACK_EVENT';
+  return isFailed(status) ? 'PROVISIONING_ERROR' : 'PROGRESS_EVENT';
+}
+
+export function operationEventActions(engine: Engine): Action[] {
+  function describe(input: DescribeEventsInput, call: Call): DescribeEventsOutput {
+    const { StackName, ChangeSetName, OperationId, Filters, NextToken } = input;
+    if (ChangeSetName !== undefined) {
+      findChangeSet(engine, call, input);
+      // A change set's events are those of AWS's early validation, and our checks of properties come at deployment.
+      return { OperationEvents: [] };
+    }
+    if (StackName === undefined) throw validationError('Stackyard needs a StackName or a ChangeSetName.');
+    const stack = findStack(engine, call, StackName, MISSING.bracketed);
+    const isWanted = ({ operationId, status }: StackEvent): boolean =>
+      (OperationId === undefined || operationId === OperationId) && (!Filters?.FailedEvents || isFailed(status));
+    const { items, ...more } = pageFromEnd(engine.journal.since(stack.id, 0), isWanted, NextToken);
+    const mask = engine.redactor.maskerFor(stack.id);
+    return {
+      OperationEvents: items.map((event) => ({ ...eventShape(stack, event, mask), EventType: typeOf(event) })),
+      ...more,
+    };
+  }
+
+  return [action(DescribeEvents$, describe, onStack(engine))];
+}
