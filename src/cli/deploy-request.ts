@@ -12,18 +12,24 @@ export interface DeployFlags {
   keep?: boolean;
   strict?: boolean;
   waitFull?: boolean;
+  warm?: boolean;
 }
 
-/** Reads a template, the files it refers to and its parameters. */
-export async function readDeployRequest(template: string, flags: DeployFlags): Promise<DeployRequest> {
-  const { region, keep = false, strict = false, waitFull = false } = flags;
+/** Reads a template, the files it refers to and its parameters. `onFile` hears of each file before it is read. */
+export async function readDeployRequest(
+  template: string,
+  flags: DeployFlags,
+  onFile?: (file: string) => void,
+): Promise<DeployRequest> {
+  const { region, keep = false, strict = false, waitFull = false, warm = false } = flags;
   if (!/^[a-z\d][a-z\d-]{0,62}$/i.test(region)) {
     throw new UsageError(`"${region}" is no region name: use letters, digits and hyphens.`);
   }
   const file = resolve(template);
-  const texts = await readTemplateFiles(file);
+  const texts = await readTemplateFiles(file, onFile);
+  if (flags.parameters !== undefined) onFile?.(flags.parameters);
   const parameters = await readParameters(flags.parameters, flags.parameter ?? []);
-  return { name: flags.name ?? stackNameOf(file), region, file, texts, parameters, keep, strict, waitFull };
+  return { name: flags.name ?? stackNameOf(file), region, file, texts, parameters, keep, strict, waitFull, warm };
 }
 
 /** `my_café.cfn.yaml` gives `my-cafe-cfn`. */

@@ -9,8 +9,8 @@ export async function follow(
   client: Client,
   stackName: string,
   stream: Readable,
+  { live = process.stderr.isTTY && process.env.TERM !== 'dumb' } = {},
 ): Promise<Extract<Activity, { type: 'outcome' }>> {
-  const live = process.stderr.isTTY && process.env.TERM !== 'dumb';
   const progress: Progress = live
     ? new (await import('./render/live-progress.ts')).LiveProgress(stackName)
     : new LineProgress(stackName);

@@ -13,6 +13,7 @@ const parameterFile = new Option('--parameters <file>', 'parameters from a JSON 
 const given = new Option('--given <file>', 'what must exist in the account first');
 const strict = new Option('--strict', 'refuse recorded types and stand-in images');
 const waitFull = new Option('--wait-full', "wait out a signal's time-out even after the user data has failed");
+const warm = new Option('--warm', "start guests with their Init's packages installed; can hide an ordering fault");
 const TARGET = 'STACK/LogicalId, or an instance id';
 
 // Each command's code is loaded when it runs.
@@ -38,8 +39,18 @@ stackCommand('up', 'create or update a stack, with live progress')
   .addOption(given)
   .addOption(strict)
   .addOption(waitFull)
+  .addOption(warm)
   .addOption(json)
   .action(async (template, options) => (await import('./commands/up.ts')).up(template, options));
+
+stackCommand('dev', 'deploy a template, and apply each save to the live guests')
+  .option('--keep', 'changes nothing: a failed guest always stays')
+  .addOption(given)
+  .addOption(strict)
+  .addOption(waitFull)
+  .addOption(warm)
+  .option('--json', "print each deployment's result as one line of JSON")
+  .action(async (template, options) => (await import('./commands/dev.ts')).dev(template, options));
 
 stackCommand('plan', 'show the order of everything, and what an update would do')
   .addOption(json)

@@ -7,15 +7,21 @@ import { readText } from './read-text.ts';
 /**
  * A template and the local files that it nests or includes, at any depth, by absolute path. They go to the server
  * as they are, so that its line numbers are the user's. What is wrong with them is for the server to say.
+ * `onFile` hears of each file before it is looked for, there or not.
  */
-export async function readTemplateFiles(root: string): Promise<Record<string, string>> {
+export async function readTemplateFiles(
+  root: string,
+  onFile?: (file: string) => void,
+): Promise<Record<string, string>> {
   const texts = new Map<string, string>();
   const files = new Set([root]);
+  onFile?.(root);
   for (const file of files) {
     const text = await readText(file);
     texts.set(file, text);
     for (const location of await locationsIn(text)) {
       const path = resolve(dirname(file), location);
+      onFile?.(path);
       if (existsSync(path)) files.add(path);
     }
   }

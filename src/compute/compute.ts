@@ -20,7 +20,13 @@ export interface GuestImage {
   /** Set when this is not the system that was asked for, saying why. */
   substitution?: string;
   standIn: boolean;
+  /** Set on a warm image: the packages that were installed ahead. */
+  preinstalled?: string[];
+  /** Set when a warm image was asked for and could not be built, saying why. */
+  notWarm?: string;
 }
+
+export type WarmPackage = `${'yum' | 'apt'}:${string}`;
 
 export interface GuestSpec {
   instanceId: string;
@@ -52,6 +58,8 @@ export interface Compute {
 
   /** Builds the image unless it is cached. Concurrent calls share one build. */
   prepareImage(request: ImageRequest, progress: (line: string) => void): Promise<GuestImage>;
+  /** The image with those of the packages that its own sources have, built unless it is cached. */
+  warmImage(image: GuestImage, packages: WarmPackage[], progress: (line: string) => void): Promise<GuestImage>;
 
   /** Starts the VPC's router if need be, and resolves once links, rules and public ports match the plan. */
   applyNetwork(plan: NetworkPlan, progress?: (line: string) => void): Promise<void>;

@@ -80,6 +80,7 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   return {
     memoryBytes: engine.memoryBytes,
     prepareImage: (request, progress) => images.prepare(request, progress),
+    warmImage: (image, packages, progress) => images.warm(image, packages, progress),
     packageSources: () => images.packageSources(),
     describeEngine: () => {
       const traits = [engine.architecture, `cgroup v${engine.cgroupVersion}`, ...(engine.rootless ? ['rootless'] : [])];

@@ -138,9 +138,15 @@ class DrivenChild implements ChildStack {
   }
 
   private operation(action: Operation['action'], settings: Partial<Operation> = {}): Operation {
-    const { onFailure = 'ROLLBACK', clientToken, forceDelete, retainExceptOnCreate } = this.phase.stack.operation ?? {};
+    const {
+      onFailure = 'ROLLBACK',
+      clientToken,
+      forceDelete,
+      retainExceptOnCreate,
+      shortcuts,
+    } = this.phase.stack.operation ?? {};
     const parentToken = this.resource.token;
-    return { action, onFailure, clientToken, forceDelete, retainExceptOnCreate, parentToken, ...settings };
+    return { action, onFailure, clientToken, forceDelete, retainExceptOnCreate, shortcuts, parentToken, ...settings };
   }
 
   private child(): Stack {

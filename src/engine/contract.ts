@@ -31,6 +31,14 @@ export interface SignalInbox {
   changed(signal: AbortSignal): Promise<unknown>;
 }
 
+/** Where an operation departs from AWS, to shorten the edit loop. Only Stackyard's own commands ask for these. */
+export interface Shortcuts {
+  /** New guests start with the packages of their Init installed. */
+  warm?: boolean;
+  /** `stackyard dev` follows the operation by bringing the guests in line, so new user data restarts none. */
+  dev?: boolean;
+}
+
 /** The stack that a resource stands for. */
 export interface ChildRequest {
   templateUrl: string;
@@ -76,8 +84,11 @@ export interface Resource<Properties> {
   /** In a rollback, that of the template which is being restored. */
   readonly updatePolicy: JsonObject | undefined;
   readonly signals: SignalInbox;
+  readonly shortcuts: Shortcuts;
   readonly child: ChildStack;
 
+  /** The Metadata of a resource of the stack that has been begun. */
+  metadataOf(logicalId: string): JsonObject | undefined;
   /** Records the physical id and returns it. Call it in the same turn as the store write that made the thing. */
   identify(physicalId: string): string;
   saveCheckpoint(values: JsonObject): void;

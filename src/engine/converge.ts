@@ -107,7 +107,8 @@ function checkPermitted(phase: Phase, record: ResourceRecord, next: ResourceReco
   const refusal = refusalByPolicy(phase.stack, record, replacing ? 'Update:Replace' : 'Update:Modify');
   if (refusal) throw new ResourceFailure(refusal);
   if (!replacing) return;
-  if (phase.stack.operation?.onFailure === 'DO_NOTHING') {
+  const { onFailure, shortcuts } = phase.stack.operation ?? {};
+  if (onFailure === 'DO_NOTHING' && !shortcuts?.dev) {
     throw new ResourceFailure('Replacement type updates not supported on stack with disable-rollback.', {
       explanation: 'This change replaces the resource, which AWS does only with rollback on.',
     });

@@ -2,7 +2,7 @@ import type { JsonObject, JsonPath } from '../protocol/json.ts';
 import type { ResourceStatus, StackStatus } from '../protocol/statuses.ts';
 import type { Diagnostic, Position } from '../template/diagnostic.ts';
 import type { ParameterValue, RemovalPolicy, ResolvedOutput, ResolvedResource } from '../template/model.ts';
-import type { Attributes, Tag } from './contract.ts';
+import type { Attributes, Shortcuts, Tag } from './contract.ts';
 
 // These are stored. A change to their shape needs a migration, unless it adds an optional member.
 
@@ -53,6 +53,7 @@ export interface Operation {
   /** A child's delete that is part of its parent's rollback. */
   undoesCreation?: boolean;
   policyOverride?: string;
+  shortcuts?: Shortcuts;
   /** How many resources its new nested stacks have, for AWS's quota. */
   nestedResources?: number;
   /** Set when the parent stack drives this one: the token of the parent's work on it. */

@@ -33,6 +33,7 @@ export function resourceView(phase: Phase, record: ResourceRecord, work: Work, a
       silentSenders: () => engine.signals.silentSenders(stack.id, work.token),
       changed: (signal) => engine.signals.next(stack.id, signal),
     },
+    shortcuts: stack.operation?.shortcuts ?? {},
     get physicalId() {
       return record.physicalId;
     },
@@ -40,6 +41,7 @@ export function resourceView(phase: Phase, record: ResourceRecord, work: Work, a
       return engine.openChildStack(phase, view);
     },
 
+    metadataOf: (other) => engine.resources.get(stack.id, other)?.resolved.metadata,
     identify(physicalId) {
       if (record.physicalId === physicalId) return physicalId;
       record.physicalId = physicalId;

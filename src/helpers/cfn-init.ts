@@ -4,6 +4,7 @@ import { isEmpty } from '../init/value.ts';
 import { Build } from './apply/build.ts';
 import { STATE_DIRECTORY } from './apply/context.ts';
 import { type Input, readInput } from './apply/input.ts';
+import { noteCall } from './apply/note-call.ts';
 import { CONNECTION_OPTIONS } from './aws/connection-options.ts';
 import { warn } from './common/events.ts';
 import { writeStateFile } from './common/files.ts';
@@ -22,6 +23,8 @@ start({
   usageHints: new Map([['no such option: --configSets', 'Write --configsets, in lower case.']]),
   async run({ options, positionals }) {
     log.verbose = options.verbose !== undefined;
+    const configSets = (options.configsets ?? 'default').split(',');
+    noteCall(options, configSets);
     const input = await readInput(options, positionals);
     saveState(input);
     if (isEmpty(input.metadata.get(INIT_KEY))) {
@@ -29,7 +32,7 @@ start({
       warn({ message, lenient: false }, options.resource);
       return complain(message);
     }
-    await new Build(input.metadata, options.resource).run((options.configsets ?? 'default').split(','));
+    await new Build(input.metadata, options.resource).run(configSets);
   },
 });
 

@@ -40,6 +40,12 @@ export interface DeployRequest {
   keep: boolean;
   strict: boolean;
   waitFull: boolean;
+  warm: boolean;
+}
+
+export interface DevRequest extends DeployRequest {
+  /** Cuts short what is under way, and gives every instance a fresh guest. */
+  fresh: boolean;
 }
 
 export interface Diagnosis {

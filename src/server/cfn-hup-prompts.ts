@@ -38,6 +38,8 @@ export class CfnHupPrompts extends EventEmitter<{ polled: [] }> {
   private promptGuests(stack: Stack): void {
     const created = stack.status === 'CREATE_COMPLETE';
     if (!created && stack.status !== 'UPDATE_COMPLETE' && stack.status !== 'UPDATE_ROLLBACK_COMPLETE') return;
+    // Beside a run of cfn-init by `dev`, a hook would run the same steps. It prompts the other guests itself.
+    if (!created && stack.operation?.shortcuts?.dev) return;
     for (const instance of this.services.ec2.instances.ofStack(stack.id)) {
       const { id, state, image } = instance;
       const metadata = JSON.stringify(metadataOf(this.engine, instance));
@@ -45,7 +47,7 @@ export class CfnHupPrompts extends EventEmitter<{ polled: [] }> {
     }
   }
 
-  private async prompt(stack: Stack, instanceId: string): Promise<void> {
+  async prompt(stack: Stack, instanceId: string): Promise<void> {
     const poll = { instanceId };
     this.polling.add(poll);
     try {

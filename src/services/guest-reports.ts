@@ -36,6 +36,10 @@ export class GuestReports extends EventEmitter<{ report: [instance: Instance, re
     this.emit('report', instance, report);
   }
 
+  clear(instanceId: string): void {
+    this.reports.clear(instanceId);
+  }
+
   /** Oldest first. */
   since(instanceId: string, timestamp: number): GuestReport[] {
     return this.reports.list(instanceId).filter((report) => report.timestamp >= timestamp);

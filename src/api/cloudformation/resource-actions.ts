@@ -73,7 +73,11 @@ export function resourceActions(engine: Engine): Action[] {
     const { LogicalResourceId = '', UniqueId: uniqueId = '', Status: status = 'FAILURE' } = input;
     checkEnum('status', status, ['SUCCESS', 'FAILURE']);
     checkLength('uniqueId', uniqueId, 64);
-    signalResource(engine, findStack(engine, call, input.StackName), LogicalResourceId, { uniqueId, status });
+    const stack = findStack(engine, call, input.StackName);
+    const sender = call.services.ec2.instances.find(call.request.instanceId ?? '');
+    // Its instance's first guest has completed the resource. A refusal would fail user data that AWS accepts.
+    if (sender?.renewed && !requireResource(engine, stack, LogicalResourceId, stack.name).work) return;
+    signalResource(engine, stack, LogicalResourceId, { uniqueId, status });
   }
 
   const ofStack = onStack(engine);

@@ -14,7 +14,10 @@ export function isForWaitHandle({ url }: HttpRequest): boolean {
 }
 
 /** Answers as the S3 bucket behind AWS's wait handles does. */
-export async function putToWaitHandle(request: HttpRequest, { waitHandles, context }: Services): Promise<HttpResponse> {
+export async function putToWaitHandle(
+  request: HttpRequest,
+  { waitHandles, context, ec2 }: Services,
+): Promise<HttpResponse> {
   try {
     const body = await readBody(request, LONGEST_BODY);
     const handle = waitHandles.find(request.url);
@@ -24,7 +27,9 @@ export async function putToWaitHandle(request: HttpRequest, { waitHandles, conte
         'The request signature we calculated does not match the signature you provided. Check your key and signing method.';
       return refusal(403, 'SignatureDoesNotMatch', message);
     }
-    if (Date.now() > handle.expiresAt) return refusal(403, 'AccessDenied', 'Request has expired');
+    // A renewed guest plays its instance's first boot, which came in time.
+    const renewed = ec2.instances.find(request.instanceId ?? '')?.renewed;
+    if (Date.now() > handle.expiresAt && !renewed) return refusal(403, 'AccessDenied', 'Request has expired');
     const signal = readSignal(body.toString());
     if (signal) waitHandles.signal(handle, signal);
     else waitHandles.mark(request.url, { unparsable: true });

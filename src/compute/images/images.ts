@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import type { ImageInspectInfo } from 'dockerode';
 import { HostError, messageOf } from '../../protocol/host-error.ts';
-import type { GuestImage, ImageRequest } from '../compute.ts';
+import type { GuestImage, ImageRequest, WarmPackage } from '../compute.ts';
 import type { ContainerEngine } from '../docker/connect.ts';
 import { type Buildable, Builder, type ImagesOptions } from './builder.ts';
 import { type Choice, choose, DEFAULT_DEBIAN, type Design } from './catalog.ts';
 import type { FetchedFile, Progress } from './layer.ts';
 import { nodeRuntime } from './node-runtime.ts';
-import { type Dress, guestLayers, routerLayers } from './recipes.ts';
-import { SOURCES_LABEL } from './run-layer.ts';
+import { type Dress, guestLayers, routerLayers, warmLayers } from './recipes.ts';
+import { SOURCES_LABEL, WARM_LABEL } from './run-layer.ts';
 import { selfTest } from './self-test.ts';
 
 /** The images of guests and routers. Each is built on first use and kept by the container engine. */
@@ -34,6 +34,20 @@ export class Images {
       throw new HostError(`The image ${request.base} cannot be had: ${obstacle}.`, cure);
     }
     return this.build({ base: { image: request.base }, dress: {}, description: request.base }, progress);
+  }
+
+  async warm(image: GuestImage, packages: WarmPackage[], progress: Progress): Promise<GuestImage> {
+    const warm = this.builder.stack({ reference: image.reference, ensure: async () => {} }, warmLayers(packages));
+    let installed: string | undefined;
+    try {
+      installed = (await this.ensure(warm, progress))?.Config.Labels[WARM_LABEL];
+    } catch (error) {
+      if (error instanceof HostError) return { ...image, notWarm: messageOf(error) };
+      throw error;
+    }
+    if (!installed) return image;
+    const description = `${image.description}, warm`;
+    return { ...image, reference: warm.reference, description, preinstalled: installed.split(' ') };
   }
 
   async router(progress: Progress): Promise<string> {
@@ -79,10 +93,13 @@ export class Images {
   private async build({ base, dress, description }: Design, progress: Progress): Promise<GuestImage> {
     const bottom = 'debian' in base ? this.builder.debian(base.debian) : await this.pinned(base.image);
     const image = this.guestOn(bottom, dress);
-    const inspect = (): Promise<ImageInspectInfo | undefined> => this.builder.inspect(image.reference);
-    const details = (await inspect()) ?? (await image.ensure(progress).then(inspect));
-    this.noteSources(details?.Config.Labels);
+    this.noteSources((await this.ensure(image, progress))?.Config.Labels);
     return { reference: image.reference, description, standIn: dress.standIn !== undefined };
+  }
+
+  private async ensure(image: Buildable, progress: Progress): Promise<ImageInspectInfo | undefined> {
+    const inspect = (): Promise<ImageInspectInfo | undefined> => this.builder.inspect(image.reference);
+    return (await inspect()) ?? image.ensure(progress).then(inspect);
   }
 
   private guestOn(base: Buildable, dress: Dress): Buildable {

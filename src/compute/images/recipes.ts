@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { HostError } from '../../protocol/host-error.ts';
 import { installedPath } from '../../protocol/installation.ts';
+import type { WarmPackage } from '../compute.ts';
 import type { FetchedFile, Layer } from './layer.ts';
 
 /** How a guest image differs from its base's distribution. */
@@ -32,6 +33,22 @@ export function guestLayers(node: FetchedFile, { defaultUser = '', standIn }: Dr
     command: ['env', `DEFAULT_USER=${defaultUser}`, `RELEASE=${standIn ?? ''}`, 'bash', 'guest/configure.sh'],
   };
   return [system, nodeLayer(node), ...(standIn ? [standInPackages()] : []), guest];
+}
+
+/** Two layers, so that no package's own script runs on the host's network. */
+export function warmLayers(packages: WarmPackage[]): Layer[] {
+  const inputs = { warm: installedPath('images/warm') };
+  const script = ['bash', 'warm/packages.sh'];
+  return [
+    {
+      name: 'warm-downloads',
+      title: 'Downloading packages for a warm image',
+      inputs,
+      command: [...script, 'download', ...packages],
+      online: true,
+    },
+    { name: 'warm', title: 'Installing packages in a warm image', inputs, command: [...script, 'install'] },
+  ];
 }
 
 export function routerLayers(node: FetchedFile): Layer[] {

@@ -12,6 +12,8 @@ import { relayLines } from './output.ts';
 
 /** On a guest image: the URL prefixes of its package sources, separated by spaces. */
 export const SOURCES_LABEL = 'stackyard.package-sources';
+/** On a warm image: the packages that were installed ahead, separated by spaces. */
+export const WARM_LABEL = 'stackyard.warm-packages';
 
 const WORK_FOLDER = 'stackyard-recipe';
 /** Runs its arguments among the inputs, then removes those, so that they are not part of the layer. */
@@ -45,11 +47,11 @@ export async function runLayer(engine: ContainerEngine, run: LayerRun): Promise<
       await copyIn(container, typeof input === 'string' ? input : await input.fetch(progress), name);
     }
     await runScript(engine, container.id, run);
-    const sources = await readFile(engine, container.id, '/etc/stackyard/package-sources', 65_536);
-    const changes = sources
-      ? `LABEL ${SOURCES_LABEL}=${JSON.stringify(sources.trim().replaceAll('\n', ' '))}`
-      : undefined;
-    const { Id } = (await container.commit({ pause: false, ...(changes && { changes }) })) as { Id: string };
+    const labels = await Promise.all(
+      [SOURCES_LABEL, WARM_LABEL].map((each) => labelChange(engine, container.id, each)),
+    );
+    const changes = labels.filter(Boolean).map((label) => `LABEL ${label}`);
+    const { Id } = (await container.commit({ pause: false, changes })) as { Id: string };
     return Id;
   } finally {
     await discard(container);
@@ -60,6 +62,12 @@ export async function runLayer(engine: ContainerEngine, run: LayerRun): Promise<
 export async function discard(container: Container): Promise<void> {
   await container.kill().catch(() => {});
   await container.remove({ force: true, v: true });
+}
+
+/** A script sets the label `stackyard.NAME` by writing lines to `/etc/stackyard/NAME`. */
+async function labelChange(engine: ContainerEngine, containerId: string, label: string): Promise<string | undefined> {
+  const lines = await readFile(engine, containerId, `/etc/${label.replace('.', '/')}`, 65_536);
+  return lines && `${label}=${JSON.stringify(lines.trim().replaceAll('\n', ' '))}`;
 }
 
 async function runScript(engine: ContainerEngine, containerId: string, { layer, progress }: LayerRun): Promise<void> {

@@ -1,4 +1,5 @@
 import { ApiError } from '../../protocol/api-error.ts';
+import type { Shortcuts } from '../contract.ts';
 import { type DefinitionRequest, prepareDefinition } from '../definition.ts';
 import type { Engine } from '../engine.ts';
 import type { OnFailure, Stack } from '../records.ts';
@@ -20,10 +21,11 @@ export interface CreateRequest {
   policy?: string;
   clientToken?: string;
   strict?: boolean;
+  shortcuts?: Shortcuts;
 }
 
 export async function createStack(engine: Engine, request: CreateRequest): Promise<Stack> {
-  const { region, name, onFailure, timeoutInMinutes, retainExceptOnCreate, policy, clientToken } = request;
+  const { region, name, onFailure, timeoutInMinutes, retainExceptOnCreate, policy, clientToken, shortcuts } = request;
   if (policy !== undefined) checkStackPolicy(policy);
   const found = engine.stacks.find(region, name);
   // A stack that only holds change sets is taken over.
@@ -50,6 +52,7 @@ export async function createStack(engine: Engine, request: CreateRequest): Promi
       clientToken,
       deadline,
       retainExceptOnCreate,
+      shortcuts,
       refusesRetry: request.refusesRetry,
     },
     definition,

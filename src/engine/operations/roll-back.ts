@@ -45,7 +45,7 @@ function checkSkippable(engine: Engine, root: Stack, name: string): void {
 export function rollBackStack(
   engine: Engine,
   stack: Stack,
-  request: Pick<Operation, 'clientToken' | 'retainExceptOnCreate'>,
+  request: Pick<Operation, 'clientToken' | 'retainExceptOnCreate' | 'shortcuts'>,
 ): void {
   if (isRetry(engine, stack, 'RollbackStack', request.clientToken)) return;
   if (stack.parent || (stack.status !== 'CREATE_FAILED' && stack.status !== 'UPDATE_FAILED')) {

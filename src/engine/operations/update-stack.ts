@@ -1,3 +1,4 @@
+import type { Shortcuts } from '../contract.ts';
 import { type DefinitionRequest, prepareDefinition } from '../definition.ts';
 import type { Engine } from '../engine.ts';
 import { validationError } from '../errors.ts';
@@ -18,11 +19,12 @@ export interface UpdateRequest {
   policyOverride?: string;
   clientToken?: string;
   strict?: boolean;
+  shortcuts?: Shortcuts;
 }
 
 export async function updateStack(engine: Engine, stack: Stack, request: UpdateRequest): Promise<Stack> {
   const { disableRollback, retainExceptOnCreate, clientToken } = request;
-  const strict = request.strict ?? false;
+  const { strict = false, shortcuts } = request;
   if (isRetry(engine, stack, 'UpdateStack', clientToken)) return stack;
   checkUpdatable(stack, request);
   for (const text of [request.policy, request.policyOverride]) if (text !== undefined) checkStackPolicy(text);
@@ -33,13 +35,14 @@ export async function updateStack(engine: Engine, stack: Stack, request: UpdateR
   // Another request may have come first while templates were being read.
   const current = engine.stacks.get(stack.id);
   if (current.phaseId !== stack.phaseId) return updateStack(engine, current, request);
-  if (plan.empty) throw validationError(NO_UPDATES);
+  // `dev` stores even a change to a comment, or the lines in its explanations would not be the file's.
+  if (plan.empty && !shortcuts?.dev) throw validationError(NO_UPDATES);
   // A new policy is for later updates.
   const policyOverride = request.policyOverride ?? (request.policy && (current.policy ?? '{}'));
   const onFailure = disableRollback ? 'DO_NOTHING' : 'ROLLBACK';
   return begin(engine, stack.id, 'UpdateStack', {
     status: 'UPDATE_IN_PROGRESS',
-    operation: { action: 'UpdateStack', onFailure, clientToken, policyOverride, retainExceptOnCreate },
+    operation: { action: 'UpdateStack', onFailure, clientToken, policyOverride, retainExceptOnCreate, shortcuts },
     definition,
     disableRollback,
     policy: request.policy ?? current.policy,

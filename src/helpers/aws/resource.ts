@@ -1,5 +1,6 @@
 import { parseValue } from '../../init/parse-value.ts';
 import { isEmpty, type Mapping } from '../../init/value.ts';
+import { metadataKey } from '../../protocol/init-calls.ts';
 import { isJsonObject } from '../../protocol/json.ts';
 import { Failure } from '../common/failure.ts';
 import { log } from '../common/log.ts';
@@ -43,7 +44,7 @@ export async function describeResource(
   const metadata = parseValue(text || '{}');
   if (!(metadata instanceof Map) && !isEmpty(metadata)) throw unusable('Metadata does not hold an object');
   return {
-    key: `${stack.split('/')[1] ?? stack}/${resource}`,
+    key: metadataKey(stack, resource),
     status,
     lastUpdated: new Date(Math.round(seconds * 1000)),
     physicalId: typeof id === 'string' ? id : undefined,

@@ -15,7 +15,7 @@ const BATCH_DELAY_MS = 50;
 const BATCH_SIZE = 200;
 const TIMEOUT_MS = 1000;
 
-const inGuest = existsSync(GUEST_MARKER_FILE);
+export const inGuest = existsSync(GUEST_MARKER_FILE);
 const queue: (StepEvent | WarningEvent)[] = [];
 let timer: NodeJS.Timeout | undefined;
 let sending = Promise.resolve();

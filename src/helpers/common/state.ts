@@ -1,6 +1,7 @@
 import { formatValue } from '../../init/format-value.ts';
 import { parseValue } from '../../init/parse-value.ts';
 import type { Mapping, Value } from '../../init/value.ts';
+import { APPLIED_METADATA_FILE } from '../../protocol/init-calls.ts';
 import { readText, writeStateFile } from './files.ts';
 
 /** A JSON object on disk. One that is missing or corrupt counts as empty. */
@@ -26,4 +27,4 @@ export class StateFile {
 }
 
 /** The Metadata that cfn-init last applied, by `ResourceDetail.key`. cfn-hup takes its baseline from it. */
-export const appliedMetadata = new StateFile('/var/lib/cfn-init/data/applied.json');
+export const appliedMetadata = new StateFile(APPLIED_METADATA_FILE);

@@ -7,7 +7,7 @@ import { setNotifications } from '../../services/autoscaling/notifications.ts';
 import { checkGroupTags, mergeGroupTags } from '../../services/autoscaling/tags.ts';
 import type { Services } from '../../services/services.ts';
 import { NETWORK_TYPES } from '../ec2/instance.ts';
-import { prepareImage } from '../ec2/instance-image.ts';
+import { prepareImage, warmPackagesOf } from '../ec2/instance-image.ts';
 import type { Handler } from '../handler.ts';
 import { type Properties, readSettings, sourceProperty } from './group-properties.ts';
 import { readRollingPolicy } from './rolling-policy.ts';
@@ -97,11 +97,13 @@ async function prepare(
 ): Promise<NewGroup> {
   const { autoScaling, ec2 } = services;
   const { stack, logicalId, metadata, properties } = resource;
-  const owner = { stackId: stack.id, logicalId, bootstrapHint: JSON.stringify(metadata) };
+  const owner: NewGroup['owner'] = { stackId: stack.id, logicalId, bootstrapHint: JSON.stringify(metadata) };
   const asked = { name, region: stack.region, owner, settings: readSettings(resource, capacity) };
   const group = { ...asked, settings: autoScaling.check(asked) };
   try {
-    await prepareImage(resource, ec2, autoScaling.dryRun(group), sourceProperty(properties));
+    const sample = autoScaling.dryRun(group);
+    await prepareImage(resource, ec2, sample, sourceProperty(properties));
+    owner.warmPackages = warmPackagesOf(resource, sample);
   } catch (error) {
     // AWS accepts a group whose launch configuration cannot launch, and fails it only if it has to.
     if (!(error instanceof ApiError)) throw error;

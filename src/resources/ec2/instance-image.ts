@@ -1,7 +1,8 @@
-import type { GuestImage } from '../../compute/compute.ts';
+import type { GuestImage, WarmPackage } from '../../compute/compute.ts';
 import { type Resource, ResourceFailure } from '../../engine/contract.ts';
 import type { Ec2, Instance } from '../../services/ec2/ec2.ts';
 import { architectureOfType } from '../../services/ec2/instance-types.ts';
+import { warmPackages } from './warm-packages.ts';
 
 /** Gets an instance's image ready, and says where it differs from what AWS would boot. */
 export async function prepareImage(
@@ -13,7 +14,8 @@ export async function prepareImage(
   if (!ec2.dependencies.compute) return undefined;
   // Before the build, so that a strict stack is refused at once.
   noteSubstitution(resource, instance, property, instance.imageChoice.substitution);
-  const image = await ec2.instances.prepareImage(instance, (line) => resource.progress(line), resource.abort);
+  const packages = warmPackagesOf(resource, instance);
+  const image = await ec2.instances.prepareImage(instance, (line) => resource.progress(line), resource.abort, packages);
   noteSubstitution(resource, instance, property, image?.substitution);
 
   const wanted = architectureOfType(instance.type);
@@ -23,6 +25,11 @@ export async function prepareImage(
     resource.notice({ kind: 'ignored-property', message, path: ['Properties', 'InstanceType'] });
   }
   return image;
+}
+
+/** None unless the operation is a warm one. */
+export function warmPackagesOf(resource: Resource<unknown>, instance: Instance): WarmPackage[] {
+  return resource.shortcuts.warm ? warmPackages(instance, (logicalId) => resource.metadataOf(logicalId)) : [];
 }
 
 function noteSubstitution(

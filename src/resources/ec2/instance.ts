@@ -54,7 +54,8 @@ export const instance: Handler<Properties> = {
     const settings = settingsFrom(region, current, data);
     const tags = instanceTags(data, request.tags);
 
-    if (settings.userData !== current.userData || settings.type !== current.type) {
+    const restartsForUserData = settings.userData !== current.userData && !resource.shortcuts.dev;
+    if (restartsForUserData || settings.type !== current.type) {
       const meantToRun = current.state === 'running' || current.stateReason?.code === FAILED_TO_START;
       if (meantToRun) resource.saveCheckpoint({ restart: true });
       await ec2.instances.command(id, 'stop');

@@ -1,6 +1,8 @@
+import { type BootstrapFacts, eventsOf } from '../../diagnose/facts.ts';
 import { forgivingLateSignal } from '../../diagnose/late-signal.ts';
 import type { Engine } from '../../engine/engine.ts';
 import type { JsonObject } from '../../protocol/json.ts';
+import type { ReportedEvent } from '../../protocol/reported-events.ts';
 import { bootstrapText, handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
 import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
@@ -31,4 +33,20 @@ export function owesSignal(parts: Parts, instance: Instance): boolean {
   const events = reports.map(({ event }) => event);
   const sent = isInGroup(instance) ? forgivingLateSignal(events, instance.logicalId ?? '') : events;
   return isAwaited(parts, instance) && !sent.some((event) => event.kind === 'signal' && !event.refusal);
+}
+
+/** Whether a guest has, with this, said how its bootstrap went. */
+export function endsBootstrap(event: ReportedEvent): boolean {
+  return event.kind === 'signal' ? !event.refusal : event.kind === 'cloud-init' && event.state === 'finished';
+}
+
+/** The stack does not wait for a renewed guest. This is how that wait would stand, unless it would have ended well. */
+export function waitForRenewed(parts: Parts, instance: Instance): BootstrapFacts['wait'] {
+  if (!isAwaited(parts, instance)) return undefined;
+  const events = parts.services.guestReports.since(instance.id, 0).map(({ event }) => event);
+  const counted = eventsOf(events, 'signal').filter(
+    ({ refusal, target }) => !refusal && (target?.resource !== instance.logicalId || target?.uniqueId === instance.id),
+  );
+  if (counted.length > 0) return counted.some(({ failed }) => failed) ? 'failed' : undefined;
+  return events.some(endsBootstrap) ? 'timed-out' : 'going-on';
 }

@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { runsNothing } from '../../diagnose/silence.ts';
-import type { Stack } from '../../engine/records.ts';
 import { waitUntil } from '../../engine/wait-until.ts';
+import type { ReportedEvent } from '../../protocol/reported-events.ts';
 import { handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
 import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';
 import type { Feed } from './activity.ts';
-import { bootstrapOf } from './awaited.ts';
-import { instancesOf, type PlacedInstance } from './targets.ts';
+import { bootstrapOf, endsBootstrap, owesSignal } from './awaited.ts';
+import type { PlacedInstance } from './targets.ts';
 
 /** User data may rightly never end, as when it runs a server in the foreground. */
 const LONGEST_WAIT_MINUTES = 10;
@@ -25,8 +25,6 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
   const onReport = (instance: Instance, { event }: GuestReport): void => {
     const { stackId, logicalId = '' } = instance;
     if (event.kind !== 'cloud-init' || event.state !== 'finished') return;
-    const { userData } = instance;
-    const failed = event.errors?.length || (userData && runsNothing(Buffer.from(userData, 'base64').toString()));
     if (!stackId || !feed.isWatching(engine.stacks.get(stackId))) return;
     const hasSignalled = (signals: { uniqueId: string }[]): boolean =>
       signals.some(({ uniqueId }) => uniqueId === instance.id);
@@ -34,7 +32,7 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
     const ofGroup = isInGroup(instance) && engine.resources.get(stackId, logicalId)?.work?.token;
     if (ofGroup && hasSignalled(engine.signals.list(stackId, ofGroup)))
       engine.signals.abandon(stackId, ofGroup, instance.id);
-    if (!failed) return;
+    if (!endedBadly(instance, event)) return;
     const text = bootstrapOf(parts, instance);
     for (const target of new Set([logicalId, ...resourcesSignalledBy(text)])) {
       const token = engine.resources.get(stackId, target)?.work?.token;
@@ -50,15 +48,26 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
   return () => services.guestReports.off('report', onReport);
 }
 
+function endedBadly({ userData }: Instance, event: ReportedEvent): boolean {
+  if (event.kind !== 'cloud-init' || event.state !== 'finished') return false;
+  return Boolean(event.errors?.length || (userData && runsNothing(Buffer.from(userData, 'base64').toString())));
+}
+
 /**
  * A stack completes without waiting for cfn-hup's hooks, or for user data that it expects no signal from. The user wants
  * the page that they set up, and to hear if they fail, so this waits. Gives a warning for each guest that it gave up on.
  */
-export async function awaitGuests(parts: Parts, root: Stack, startedAt: number, abort: AbortSignal): Promise<string[]> {
+export async function awaitGuests(
+  parts: Parts,
+  guests: PlacedInstance[],
+  startedAt: number,
+  abort: AbortSignal,
+): Promise<string[]> {
   const { services, prompts } = parts;
   const isBusy = ({ instance }: PlacedInstance): boolean =>
-    prompts.isPolling(instance.id) || (instance.launchedAt >= startedAt && isBooting(parts, instance));
-  let pending = instancesOf(parts, root).filter(({ instance }) => instance.image);
+    prompts.isPolling(instance.id) ||
+    (instance.launchedAt >= startedAt && (instance.renewed ? isRenewing : isBooting)(parts, instance));
+  let pending = guests.filter(({ instance }) => instance.image);
 
   const deadline = Date.now() + LONGEST_WAIT_MINUTES * 60_000;
   while (pending.length > 0 && Date.now() < deadline) {
@@ -89,4 +98,13 @@ function isBooting({ engine, services }: Parts, instance: Instance): boolean {
     services.ec2.instances.find(id)?.state === 'running' &&
     !services.guestReports.since(id, launchedAt).some(endsBoot)
   );
+}
+
+/** No resource waits for a renewed guest's signal, so this does. */
+function isRenewing(parts: Parts, instance: Instance): boolean {
+  const { ec2, guestReports } = parts.services;
+  const events = guestReports.since(instance.id, instance.launchedAt).map(({ event }) => event);
+  const owing = owesSignal(parts, instance);
+  const ended = events.some((event) => (owing ? endedBadly(instance, event) : endsBootstrap(event)));
+  return !ended && ec2.instances.find(instance.id)?.state === 'running';
 }

@@ -1,3 +1,4 @@
+import type { Shortcuts } from '../../engine/contract.ts';
 import { type DefinitionRequest, parseSource, prepareDefinition } from '../../engine/definition.ts';
 import { createStack } from '../../engine/operations/create-stack.ts';
 import { deleteStack } from '../../engine/operations/delete-stack.ts';
@@ -6,7 +7,7 @@ import { NO_UPDATES, updateStack } from '../../engine/operations/update-stack.ts
 import type { Stack } from '../../engine/records.ts';
 import { checkName } from '../../api/cloudformation/find-stack.ts';
 import { ApiError } from '../../protocol/api-error.ts';
-import type { DeployRequest } from '../../protocol/control.ts';
+import type { DeployRequest, Outcome } from '../../protocol/control.ts';
 import { isBusy, type StackStatus } from '../../protocol/statuses.ts';
 import type { Parts } from '../parts.ts';
 import type { Ending, Feed } from './activity.ts';
@@ -14,14 +15,34 @@ import { abandonHopelessWaits, awaitGuests } from './bootstraps.ts';
 import { causesSince } from './causes.ts';
 import { endingOf, refusedEnding } from './outcome.ts';
 import { supplyParameters } from './supplied-parameters.ts';
+import { instancesOf } from './targets.ts';
 
 const CAPABILITIES = ['CAPABILITY_IAM', 'CAPABILITY_NAMED_IAM', 'CAPABILITY_AUTO_EXPAND'];
 const NEVER_DEPLOYED: StackStatus[] = ['REVIEW_IN_PROGRESS', 'CREATE_FAILED', 'ROLLBACK_COMPLETE', 'ROLLBACK_FAILED'];
 
-/** `stackyard up`: creates or updates a stack, whatever state an earlier attempt left it in. */
-export async function deploy(parts: Parts, request: DeployRequest, feed: Feed): Promise<Ending> {
+interface Settings {
+  keep: boolean;
+  strict: boolean;
+  shortcuts: Shortcuts;
+}
+
+/** What came of bringing a stack's guests in line with it, beyond what they reported themselves. */
+export type Reloaded = Pick<Outcome, 'warnings' | 'diagnosis'>;
+
+/**
+ * `stackyard up`: creates or updates a stack, whatever state an earlier attempt left it in. `dev` gives `reload`, which
+ * follows a deployment that succeeds.
+ */
+export async function deploy(
+  parts: Parts,
+  request: DeployRequest,
+  feed: Feed,
+  reload?: (stack: Stack, startedAt: number) => Promise<Reloaded>,
+): Promise<Ending> {
   const { engine } = parts;
-  const { name, region, keep, strict } = request;
+  const { name, region, strict, warm } = request;
+  const shortcuts = { warm, dev: reload !== undefined };
+  const settings = { strict, shortcuts, keep: request.keep || shortcuts.dev };
   const warnings: string[] = [];
   const stopAbandoning = request.waitFull ? undefined : abandonHopelessWaits(parts, feed);
   feed.watch(request);
@@ -29,23 +50,26 @@ export async function deploy(parts: Parts, request: DeployRequest, feed: Feed): 
     checkName('stackName', name, { arnAllowed: false });
     let stack = await awaitEarlierOperation(parts, request, feed);
     const definition = await definitionOf(parts, request, stack, warnings);
-    if (stack) stack = await clearFailure(parts, stack, definition, request, feed);
+    if (stack) stack = await clearFailure(parts, stack, definition, settings, feed);
 
     const startedAt = Date.now();
-    const unchanged = stack !== undefined && !(await updateIfChanged(parts, stack, definition, request));
+    const unchanged = stack !== undefined && !(await updateIfChanged(parts, stack, definition, settings));
     if (unchanged) feed.note(NO_UPDATES);
     stack ??= await createStack(engine, {
       region,
       name,
       definition,
       strict,
-      onFailure: keep ? 'DO_NOTHING' : 'ROLLBACK',
+      shortcuts,
+      onFailure: settings.keep ? 'DO_NOTHING' : 'ROLLBACK',
     });
     await announceCause(parts, stack, startedAt, feed);
     stack = await feed.settled(stack.id);
     const deployed = unchanged || stack.status === 'CREATE_COMPLETE' || stack.status === 'UPDATE_COMPLETE';
-    if (deployed) warnings.push(...(await awaitGuests(parts, stack, startedAt, feed.closed)));
-    return await endingOf(parts, stack, { startedAt, succeeded: deployed, warnings });
+    if (deployed) warnings.push(...(await awaitGuests(parts, instancesOf(parts, stack), startedAt, feed.closed)));
+    const reloaded = deployed ? await reload?.(stack, startedAt) : undefined;
+    warnings.push(...(reloaded?.warnings ?? []));
+    return await endingOf(parts, stack, { startedAt, succeeded: deployed, warnings, known: reloaded?.diagnosis });
   } catch (error) {
     if (error instanceof ApiError) return refusedEnding(parts, request, error);
     throw error;
@@ -114,16 +138,18 @@ async function clearFailure(
   { engine }: Parts,
   stack: Stack,
   definition: DefinitionRequest,
-  { keep, strict }: DeployRequest,
+  { keep, strict, shortcuts }: Settings,
   feed: Feed,
 ): Promise<Stack | undefined> {
   const neverDeployed = isNeverDeployed(stack);
-  if (!neverDeployed && (stack.status !== 'UPDATE_FAILED' || keep)) return stack;
+  // A retry would find the failure signal that a new wait condition got, so `dev` starts such resources afresh.
+  const retries = keep && !shortcuts.dev;
+  if (!neverDeployed && (stack.status !== 'UPDATE_FAILED' || retries)) return stack;
   // A request that would be refused must not cost the user the stack that they kept to look at.
   await prepareDefinition(engine, { ...stack, strict }, definition);
   feed.note(`${stack.name} is in ${stack.status}, so it is ${neverDeployed ? 'deleted' : 'rolled back'} first.`);
   if (neverDeployed) deleteStack(engine, stack, {});
-  else rollBackStack(engine, stack, {});
+  else rollBackStack(engine, stack, { shortcuts });
   await feed.settled(stack.id);
   return engine.stacks.find(stack.region, stack.name);
 }
@@ -132,10 +158,10 @@ async function updateIfChanged(
   { engine }: Parts,
   stack: Stack,
   definition: DefinitionRequest,
-  { keep, strict }: DeployRequest,
+  { keep, strict, shortcuts }: Settings,
 ): Promise<boolean> {
   try {
-    await updateStack(engine, stack, { definition, strict, disableRollback: keep });
+    await updateStack(engine, stack, { definition, strict, shortcuts, disableRollback: keep });
     return true;
   } catch (error) {
     if (error instanceof ApiError && error.message === NO_UPDATES) return false;

@@ -10,7 +10,7 @@ import { isBusy } from '../../protocol/statuses.ts';
 import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Parts } from '../parts.ts';
 import { takeSnapshot } from '../snapshot.ts';
-import { isAwaited, metadataOf } from './awaited.ts';
+import { isAwaited, metadataOf, waitForRenewed } from './awaited.ts';
 import { type Failure, failuresSince, sourceOf } from './failures.ts';
 import { instancesOf, type PlacedInstance } from './targets.ts';
 
@@ -92,7 +92,7 @@ function factsOf(
   startedAt: number,
   failure: Failure | undefined,
 ): BootstrapFacts | undefined {
-  const { engine, services } = parts;
+  const { services } = parts;
   const { instance, stack } = guest;
   const launched = instance.launchedAt >= startedAt;
   // What a guest does once the stack has failed follows from that.
@@ -104,8 +104,21 @@ function factsOf(
   if (!launched && !events.some(({ kind }) => kind === 'step')) return undefined;
   if (failure && instance.launchedAt > failure.event.timestamp) return undefined;
 
-  const logicalId = instance.logicalId ?? '';
+  const facts = bareFactsOf(parts, guest, events);
+  if (!launched) return { ...facts, wait: undefined };
+  if (instance.renewed || !(isAwaited(parts, instance) || isOf(guest, failure))) return facts;
   const outcome = failure && (failure.cause.rule === 'failure-signal' ? 'failed' : 'timed-out');
+  return { ...facts, wait: outcome ?? (isBusy(stack.status) ? 'going-on' : undefined) };
+}
+
+/** What is known without asking the guest, and apart from any wait that its stack is in. */
+export function bareFactsOf(
+  parts: Parts,
+  { instance, stack }: PlacedInstance,
+  events: ReportedEvent[],
+): BootstrapFacts {
+  const { engine } = parts;
+  const logicalId = instance.logicalId ?? '';
   return {
     instanceId: instance.id,
     logicalId,
@@ -118,10 +131,7 @@ function factsOf(
     hasInit: metadataOf(engine, instance).some((metadata) => 'AWS::CloudFormation::Init' in metadata),
     hasRole: instance.instanceProfileArn !== undefined,
     events: isInGroup(instance) ? forgivingLateSignal(events, logicalId) : events,
-    wait:
-      launched && (isAwaited(parts, instance) || isOf(guest, failure))
-        ? (outcome ?? (isBusy(stack.status) ? 'going-on' : undefined))
-        : undefined,
+    wait: instance.renewed ? waitForRenewed(parts, instance) : undefined,
     userDataOutput: '',
   };
 }

@@ -7,17 +7,22 @@ import type { Parts } from '../parts.ts';
 import type { Ending } from './activity.ts';
 import { causesSince } from './causes.ts';
 import { oversightsIn } from './guest-causes.ts';
-import { instancesOf, resourcePath } from './targets.ts';
+import { instancesOf, type PlacedInstance, resourcePath } from './targets.ts';
 import { workingUrls } from './urls.ts';
 
 /** How an operation that began at `startedAt` came out. A failed bootstrap fails it, even where AWS says complete. */
 export async function endingOf(
   parts: Parts,
   stack: Stack,
-  { startedAt, succeeded, warnings = [] }: { startedAt: number; succeeded: boolean; warnings?: string[] },
+  {
+    startedAt,
+    succeeded,
+    warnings = [],
+    known = [],
+  }: { startedAt: number; succeeded: boolean; warnings?: string[]; known?: Diagnosis[] },
 ): Promise<Ending> {
   const gone = stack.status === 'DELETE_COMPLETE';
-  const diagnosis = await causesSince(parts, stack, startedAt);
+  const diagnosis = [...known, ...(await causesSince(parts, stack, startedAt))];
   if (!succeeded && diagnosis.length === 0)
     diagnosis.push(unplaced('stack-failed', stack.statusReason ?? stack.status));
   const { urls, warnings: closed } = await workingUrls(parts, gone ? { ...stack, outputs: [] } : stack);
@@ -63,7 +68,7 @@ export function refusedEnding(
   };
 }
 
-function unplaced(cause: string, message: string): Diagnosis {
+export function unplaced(cause: string, message: string): Diagnosis {
   return { resource: null, file: null, line: null, column: null, cause, message };
 }
 
@@ -88,6 +93,19 @@ function warningsOf(parts: Parts, root: Stack, startedAt: number): { text: strin
       ),
   );
   const noBoot = 'The server runs with --no-boot: no instance boots, and the signals it would send are assumed.';
-  const all = [...(parts.compute ? [] : [{ text: noBoot, lenient: false }]), ...notices, ...fromGuests];
+  const all = [
+    ...(parts.compute ? [] : [{ text: noBoot, lenient: false }]),
+    ...notices,
+    ...fromGuests,
+    ...instancesOf(parts, root).flatMap(warmthOf),
+  ];
   return [...new Map(all.map((warning) => [warning.text, warning])).values()];
+}
+
+function warmthOf({ instance: { image, state }, resource }: PlacedInstance): { text: string; lenient: boolean }[] {
+  if (state === 'terminated') return [];
+  if (image?.notWarm) return [{ text: `${resource}: it did not start warm. ${image.notWarm}`, lenient: false }];
+  if (!image?.preinstalled) return [];
+  const text = `${resource}: it started warm, with ${image.preinstalled.join(', ')} already installed. That can hide an ordering fault, so confirm without --warm.`;
+  return [{ text, lenient: true }];
 }

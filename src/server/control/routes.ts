@@ -37,6 +37,10 @@ export async function answerControl(parts: Parts, request: HttpRequest): Promise
         return json(await listStacks(parts));
       case 'POST deploy':
         return streamActivity(parts, request, (feed) => deploy(parts, JSON.parse(body) as DeployRequest, feed));
+      case 'POST dev': {
+        const { develop } = await import('../dev/develop.ts');
+        return streamActivity(parts, request, (feed) => develop(parts, JSON.parse(body), feed));
+      }
       case 'POST plan':
         return json(await (await import('./plan.ts')).plan(parts, JSON.parse(body) as DeployRequest));
       case 'POST given':

@@ -20,6 +20,7 @@ export interface HealthParts {
 /** Why a member that is in service is unhealthy, if it is, in the words of an activity's cause. */
 export function checkHealth(parts: HealthParts, group: Group, member: Member): string | undefined {
   const instance = parts.ec2.instances.find(member.id);
+  if (instance?.renewed && instance.state === 'pending') return undefined;
   if (instance?.state !== 'running') {
     const haltedItself = instance?.stateReason?.code === 'Client.InstanceInitiatedShutdown';
     if (haltedItself && Date.now() - instance.launchedAt < SHORTEST_LIFE_MS) return undefined;
@@ -34,7 +35,7 @@ export function checkHealth(parts: HealthParts, group: Group, member: Member): s
 function isInGrace(parts: HealthParts, { record }: Group, { inServiceAt = 0 }: Member, instance: Instance): boolean {
   const { context, guestReports } = parts;
   const { HealthCheckGracePeriod: grace } = record.settings;
-  const age = Date.now() - inServiceAt;
+  const age = Date.now() - (instance.renewed ? instance.launchedAt : inServiceAt);
   if (age < scaledMs(context, grace)) return true;
   if (age >= Math.max(grace, FIRST_VERDICT_SECONDS) * 1000 || !instance.image) return false;
   const ended = guestReports

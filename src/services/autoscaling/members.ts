@@ -96,7 +96,8 @@ export class Members {
   private async bringUp(group: Group, member: Member, abort: AbortSignal): Promise<void> {
     const { ec2, activities, balancers } = this.parts;
     const instance = ec2.region(group.record.region).instances.get(member.id);
-    await ec2.instances.boot(member.id, await ec2.instances.prepareImage(instance, () => {}, abort));
+    const image = await ec2.instances.prepareImage(instance, () => {}, abort, group.record.owner.warmPackages);
+    await ec2.instances.boot(member.id, image);
     abort.throwIfAborted();
     await balancers.follow(group, member, abort);
     abort.throwIfAborted();

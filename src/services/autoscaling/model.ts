@@ -1,3 +1,4 @@
+import type { WarmPackage } from '../../compute/compute.ts';
 import type { LaunchTemplateReference } from '../ec2/launch-templates.ts';
 import type { Tag } from '../tags.ts';
 
@@ -47,7 +48,7 @@ export interface GroupRecord {
   arn: string;
   createdAt: number;
   /** The stack resource that it is, which its instances belong to as well. */
-  owner: { stackId: string; logicalId: string; bootstrapHint?: string };
+  owner: { stackId: string; logicalId: string; bootstrapHint?: string; warmPackages?: WarmPackage[] };
   settings: GroupSettings;
   tags: GroupTag[];
   /** The keys that the template set, and so that its next update may remove. */

@@ -42,6 +42,11 @@ export class Guests {
     await compute.removeGuest(id);
   }
 
+  /** Removes the guest of an instance that will get another. */
+  async discard(instance: Instance): Promise<void> {
+    await this.computeOf(instance)?.removeGuest(instance.id);
+  }
+
   async logs(instance: Instance): Promise<InstanceLog[]> {
     const { id } = instance;
     const compute = instance.state === 'terminated' ? undefined : this.computeOf(instance);

@@ -1,5 +1,5 @@
 import { addAbortListener } from 'node:events';
-import type { Compute, GuestImage } from '../../compute/compute.ts';
+import type { Compute, GuestImage, WarmPackage } from '../../compute/compute.ts';
 import { ApiError } from '../../protocol/api-error.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import type { ServiceContext } from '../context.ts';
@@ -55,14 +55,20 @@ export class Instances {
     return !this.queues.isIdle;
   }
 
-  /** Builds a launched instance's image if need be. Undefined when instances are only records. */
-  async prepareImage(instance: Instance, progress: Progress, abort: AbortSignal): Promise<GuestImage | undefined> {
+  /** Builds a launched instance's image if need be, with `packages` installed. Undefined when instances are only records. */
+  async prepareImage(
+    instance: Instance,
+    progress: Progress,
+    abort: AbortSignal,
+    packages: WarmPackage[] = [],
+  ): Promise<GuestImage | undefined> {
     const { compute } = this;
     if (!compute || instance.image) return instance.image;
     return new Promise((resolve, reject) => {
       const listener = addAbortListener(abort, () => reject(abort.reason));
       void compute
         .prepareImage(instance.imageChoice.request, progress)
+        .then((image) => (packages.length > 0 ? compute.warmImage(image, packages, progress) : image))
         .then(resolve, reject)
         .finally(() => listener[Symbol.dispose]());
     });
@@ -71,12 +77,28 @@ export class Instances {
   /** Lets a launched instance start, and resolves once it runs. */
   async boot(id: string, image: GuestImage | undefined, progress?: Progress): Promise<void> {
     const region = this.regionOf(id);
-    const { held, state } = region.instances.get(id);
+    const { held, state, userData } = region.instances.get(id);
     if (state === 'shutting-down' || state === 'terminated') {
       throw new ApiError('IncorrectInstanceState', `Instance ${id} failed to stabilize. Current state: ${state}.`);
     }
-    if (held) region.instances.update(id, { held: false, image, imageDescription: image?.description });
+    if (held)
+      region.instances.update(id, {
+        held: false,
+        image,
+        imageDescription: image?.description,
+        bootedUserData: userData,
+      });
     await this.settle(id, progress);
+  }
+
+  /** Removes the instance's guest and holds it, with its id and addresses, for `boot` to give it a fresh one. */
+  discardGuest(id: string): Promise<void> {
+    return this.inTurn(id, async (instance) => {
+      if (instance.state === 'shutting-down' || instance.state === 'terminated') return;
+      await this.guests.discard(instance);
+      const changes = { held: true, renewed: true, launchedAt: Date.now(), stateReason: undefined };
+      this.advance(instance, { state: 'pending', ...changes });
+    });
   }
 
   /** Stores the command's intent and waits until it has been carried out. */

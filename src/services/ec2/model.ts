@@ -232,6 +232,10 @@ export interface Instance extends Entity, InstanceSettings {
   /** Set once a guest may exist. Without it the instance is only a record. */
   image?: GuestImage;
   imageDescription?: string;
+  /** What its guest ran at its first boot, which later changes to `userData` do not reach. */
+  bootedUserData?: string;
+  /** Its guest is not the first: `stackyard dev` gave it a fresh one, whose signals nothing waits for. */
+  renewed?: boolean;
   key?: { name: string; publicKey: string };
 
   vpcId: string;

@@ -1,0 +1,61 @@
+import { parseSource, templateOf } from '../../engine/definition.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { TemplateRefusal } from '../../engine/errors.ts';
+import { deleteStack } from '../../engine/operations/delete-stack.ts';
+import { cancelUpdate } from '../../engine/operations/roll-back.ts';
+import type { Stack } from '../../engine/records.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { DevRequest } from '../../protocol/control.ts';
+import { TemplateError } from '../../template/diagnostic.ts';
+import { readDocument } from '../../template/read/document.ts';
+import type { Ending, Feed } from '../control/activity.ts';
+import { deploy } from '../control/deploy.ts';
+import { refusedEnding } from '../control/outcome.ts';
+import type { Parts } from '../parts.ts';
+import { reloadGuests } from './reload.ts';
+
+/** One save under `stackyard dev`: a deployment, after which the guests are brought in line with the stack. */
+export async function develop(parts: Parts, request: DevRequest, feed: Feed): Promise<Ending> {
+  const { engine } = parts;
+  try {
+    checkSyntax(request);
+    const stack = engine.stacks.find(request.region, request.name);
+    const parameters = { ...editedDefaults(engine, stack, request), ...request.parameters };
+    if (stack && request.fresh) cutShort(engine, stack);
+    return await deploy(parts, { ...request, parameters }, feed, (root, startedAt) =>
+      reloadGuests(parts, root, { startedAt, feed, fresh: request.fresh, warm: request.warm }),
+    );
+  } catch (error) {
+    if (error instanceof ApiError) return refusedEnding(parts, request, error);
+    throw error;
+  }
+}
+
+/** A deployment would find a half-typed child only after it had begun. */
+function checkSyntax({ texts }: DevRequest): void {
+  for (const [file, text] of Object.entries(texts)) {
+    try {
+      readDocument(text);
+    } catch (error) {
+      throw error instanceof TemplateError ? new TemplateRefusal(error.diagnostics, { text, file }) : error;
+    }
+  }
+}
+
+/** An update keeps the values that it is not given. One that was only the default follows the file instead. */
+function editedDefaults(engine: Engine, stack: Stack | undefined, { file, texts }: DevRequest): Record<string, string> {
+  if (!stack?.definition) return {};
+  const { parameters: values } = stack.definition;
+  const before = templateOf(engine, stack.definition).parameters;
+  const after = parseSource(engine, { text: texts[file] ?? '', origin: { file, textIds: {} } }).parameters;
+  return Object.fromEntries(
+    [...after].flatMap(([name, { default: value }]) =>
+      value !== undefined && values[name]?.value === before.get(name)?.default ? [[name, value]] : [],
+    ),
+  );
+}
+
+function cutShort(engine: Engine, stack: Stack): void {
+  if (stack.status === 'CREATE_IN_PROGRESS') deleteStack(engine, stack, {});
+  else if (stack.status === 'UPDATE_IN_PROGRESS') cancelUpdate(engine, stack, undefined);
+}

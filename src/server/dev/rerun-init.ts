@@ -1,0 +1,106 @@
+import { addAbortListener } from 'node:events';
+import { text } from 'node:stream/consumers';
+import * as v from 'valibot';
+import { lastLines } from '../../diagnose/text.ts';
+import { INIT_KEY } from '../../init/model.ts';
+import { isSameValue, valueOf } from '../../init/value.ts';
+import type { StepEvent } from '../../protocol/guest-events.ts';
+import { APPLIED_METADATA_FILE, INIT_CALLS_FILE, type InitCall, metadataKey } from '../../protocol/init-calls.ts';
+import type { JsonObject } from '../../protocol/json.ts';
+import type { GuestReport } from '../../services/guest-reports.ts';
+import { endsBootstrap } from '../control/awaited.ts';
+import type { PlacedInstance } from '../control/targets.ts';
+import type { Parts } from '../parts.ts';
+import type { Round } from './reload.ts';
+
+const LARGEST_FILE = 16 * 1024 * 1024;
+const READ_BY_INIT = [INIT_KEY, 'AWS::CloudFormation::Authentication'];
+
+const strings = v.array(v.string());
+const initCalls: v.GenericSchema<InitCall[]> = v.array(
+  v.object({
+    stack: v.string(),
+    resource: v.string(),
+    configSets: strings,
+    args: strings,
+    cwd: v.string(),
+    env: v.record(v.string(), v.string()),
+  }),
+);
+const appliedMetadata = v.record(v.string(), v.record(v.string(), v.any()));
+
+/** The user data's calls of cfn-init whose Init has changed since the guest applied it, or all if the last run failed. */
+export async function outdatedCalls(parts: Parts, guest: PlacedInstance): Promise<InitCall[]> {
+  const { engine, services } = parts;
+  const { instance, stack } = guest;
+  const [calls = [], applied = {}] = await Promise.all([
+    readJson(parts, instance.id, INIT_CALLS_FILE, initCalls),
+    readJson(parts, instance.id, APPLIED_METADATA_FILE, appliedMetadata),
+  ]);
+  const reports = services.guestReports.since(instance.id, 0);
+  const afterBoot = reports.slice(reports.findIndex(({ event }) => endsBootstrap(event)) + 1);
+  if (stepsIn(afterBoot).at(-1)?.state === 'failed') return calls;
+
+  const metadataOf = (stackName: string, logicalId: string): JsonObject | undefined =>
+    engine.resources.get(engine.stacks.find(stack.region, stackName)?.id ?? '', logicalId)?.resolved.metadata;
+  return calls.filter((call) => {
+    const [before, now] = [applied[metadataKey(call.stack, call.resource)], metadataOf(call.stack, call.resource)];
+    return READ_BY_INIT.some((key) => !isSameValue(valueOf(before?.[key] ?? null), valueOf(now?.[key] ?? null)));
+  });
+}
+
+/** Makes the calls again, each with the arguments, folder and environment that it had. Says whether all succeeded. */
+export async function rerunInit(
+  parts: Parts,
+  { instance, resource }: PlacedInstance,
+  calls: InitCall[],
+  { feed }: Round,
+): Promise<boolean> {
+  for (const call of calls) {
+    feed.note(`${resource}: running cfn-init again in the live guest, with configSets ${call.configSets.join(',')}.`);
+    const startedAt = Date.now();
+    const { status, output } = await runCall(parts, instance.id, call, feed.closed);
+    if (status === 0) continue;
+    const steps = stepsIn(parts.services.guestReports.since(instance.id, startedAt));
+    if (steps.some(({ state }) => state === 'failed')) return false;
+    throw new Error(`cfn-init ended with status ${status}. ${lastLines(output) ?? ''}`.trimEnd());
+  }
+  return true;
+}
+
+async function runCall(
+  { compute }: Parts,
+  instanceId: string,
+  { args, cwd, env }: InitCall,
+  abort: AbortSignal,
+): Promise<{ status?: number; output: string }> {
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  // A run outlives a watch that is interrupted, and the next must wait for it.
+  const inTurn = ['flock', '--close', '/run/stackyard-dev.lock'];
+  const command = [...inTurn, 'env', '-i', '-C', cwd, '--', ...variables, '/opt/aws/bin/cfn-init', ...args];
+  const process = await compute?.exec(instanceId, { command });
+  if (!process) return { output: '' };
+  const listener = addAbortListener(abort, () => process.detach());
+  process.stdin.end();
+  process.stdout.resume();
+  const [output, status] = await Promise.all([text(process.stderr), process.exitCode]).finally(() =>
+    listener[Symbol.dispose](),
+  );
+  return { status, output };
+}
+
+function stepsIn(reports: GuestReport[]): StepEvent[] {
+  return reports.flatMap(({ event }) => (event.kind === 'step' ? event : []));
+}
+
+/** Undefined if the file is absent, or something in the guest has spoilt it. */
+async function readJson<T>(
+  { compute }: Parts,
+  instanceId: string,
+  path: string,
+  schema: v.GenericSchema<T>,
+): Promise<T | undefined> {
+  const content = await compute?.readFile(instanceId, path, LARGEST_FILE);
+  const result = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), content);
+  return result.success ? result.output : undefined;
+}
