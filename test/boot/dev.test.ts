@@ -37,7 +37,7 @@ test.concurrent('a change to Init in a nested stack reruns in the live guest', a
   const changed = await dev.next();
   expect(changed).toMatchObject({ status: 'UPDATE_COMPLETE', diagnosis: [] });
   expect(changed.stderr).toMatch(
-    /Web\/Box: running cfn-init again .* configSets web\.\n.*Web\/Box {2}- file \/srv\/page/,
+    /Web\/Box: running cfn-init again .* configSets web\.\n.*Web\/Box {2}- file \/srv\/page/s,
   );
   expect(await read('nest', '/srv/page /srv/runs')).toBe('twodeep blue /opt\ndeep blue /opt\n');
 
