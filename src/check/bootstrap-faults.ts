@@ -9,6 +9,7 @@ import { policyFaults } from './rules/policies.ts';
 import { scriptFaults } from './rules/scripts.ts';
 import { secretFaults } from './rules/secrets.ts';
 import { signalStatusFaults } from './rules/signal-status.ts';
+import { unsubstitutedFaults } from './rules/unsubstituted.ts';
 import { unusedFaults } from './rules/unused.ts';
 import { waitFaults } from './rules/waits.ts';
 import type { SourceMap } from './source-map.ts';
@@ -16,6 +17,7 @@ import type { SourceMap } from './source-map.ts';
 const RULES: ((machines: Machines, source: SourceMap) => Fault[])[] = [
   scriptFaults,
   helperFaults,
+  unsubstitutedFaults,
   initFaults,
   unusedFaults,
   commandFaults,

@@ -1,53 +1,82 @@
-import type { Place } from '../finding.ts';
 import { isShell } from '../shell/words.ts';
 import { holesIn, isOpen } from '../text.ts';
 import { textsOf } from './machines.ts';
-import { type Boot, type CallEvent, callsOf } from './model.ts';
+import { type Boot, type CallEvent, callsOf, stepEventsOf } from './model.ts';
+import { sendsSignal } from './signals.ts';
 
 /** Programs that run code which the template does not hold. */
 const RUNS_OTHER_CODE =
-  /^(python[\d.]*|ruby|perl|node|php|pwsh|java|make|npm|npx|eval|docker(-compose)?|podman|ansible.*|chef.*|cinc.*|puppet|salt.*|crontab|at)$/;
+  /^(python[\d.]*|ruby|perl|node|php|pwsh|java|make|npm|npx|eval|docker(-compose)?|podman|ansible.*|chef.*|cinc.*|puppet|salt.*|crontab|at|source|\.)$/;
 const SYSTEM_PROGRAM = /^(\/usr)?\/s?bin\/[^/]+$|^\/etc\/(rc\.d\/)?init\.d\//;
+const ONLY_NAMES_THINGS = /^(echo|printf|logger|ln|chmod|ls|which)$/;
 
-export interface BlindSpot {
-  /** The stack's name is handed to something other than the helpers, or `pattern` occurs in text that was not read. */
-  knowsStack: boolean;
-  place?: Place;
+/** Whether a boot may do what `pattern` looks for, in code that could not be followed. */
+export function hiddenIn(boot: Boot, pattern: RegExp): 'likely' | 'possible' | undefined {
+  const { parts, lostTrack } = boot;
+  const isOpaque = parts.some(
+    (part) =>
+      part.format === 'foreign' ||
+      (part.format === 'cloud-config' && part.config.opaque) ||
+      (part.format === 'windows' && part.text.value.includes('cfn-init')),
+  );
+  if (lostTrack || isOpaque || unreadTextsOf(boot).some((text) => pattern.test(text))) return 'likely';
+  const blind = callsOf(boot).filter(runsUnreadCode);
+  if (blind.some(({ call }) => isOpen(call.words[0] ?? ''))) return 'likely';
+  const isOtherLanguage = parts.some(
+    ({ format, text }) => format === 'windows' || (format === 'script' && !isRead(boot, text.value)),
+  );
+  if (blind.length > 0 || isOtherLanguage) return handsOnStackName(boot) ? 'likely' : 'possible';
+  // A service may start what was downloaded.
+  return downloads(boot) && handsOnStackName(boot) ? 'possible' : undefined;
 }
 
-/** Where a boot runs code that cannot be read here, which may do the thing that `pattern` looks for. */
-export function blindSpotOf(boot: Boot, pattern: RegExp): BlindSpot | undefined {
-  const calls = callsOf(boot);
-  const read = new Set([...boot.scripts.keys()].map(({ text }) => text.value));
-  const unread = [
-    ...boot.parts.filter(({ format }) => format !== 'ignored' && format !== 'cloud-config'),
-    ...boot.files.values(),
-  ].flatMap(({ text }) => (read.has(text.value.replaceAll('\r\n', '\n')) || read.has(text.value) ? [] : text.value));
-  const inArguments = calls.flatMap(({ helper, call }) =>
-    helper || (/^(echo|printf|logger|ln|chmod|ls|which)$/.test(call.program) && call.writes.length === 0)
-      ? []
-      : call.words,
-  );
-  const documents = [...boot.scripts.keys()].flatMap((script) => script.documents);
-  const isForeign = boot.parts.some(
-    (part) => part.format === 'foreign' || (part.format === 'cloud-config' && part.config.opaque),
-  );
-  if (isForeign || [...unread, ...inArguments, ...documents].some((text) => pattern.test(text)))
-    return { knowsStack: true };
-
-  const blind = calls.find(runsUnreadCode);
-  if (!blind && !boot.lostTrack) return undefined;
-  const stacksIn = (texts: string[]): number =>
-    texts.flatMap(holesIn).filter((name) => name.startsWith('AWS::Stack')).length;
-  const toHelpers = stacksIn(calls.flatMap(({ helper, call }) => (helper ? call.words : [])));
-  const handedOn = stacksIn(textsOf(boot).filter((text) => !text.includes('[main]'))) > toHelpers;
-  return { knowsStack: handedOn || isOpen(blind?.call.words[0] ?? ''), place: blind?.call.place };
+function isRead({ scripts }: Boot, value: string): boolean {
+  return [...scripts.keys()].some(({ text }) => text.value === value || text.value === value.replaceAll('\r\n', '\n'));
 }
 
-function runsUnreadCode({ call, helper, runs, children }: CallEvent): boolean {
-  const [first = ''] = call.words;
+/** Programs in other languages, files, here-documents and arguments. */
+function unreadTextsOf(boot: Boot): string[] {
+  const read = new Set([...boot.scripts.keys()].map(({ text }) => text));
+  const parts = boot.parts.filter(
+    ({ format, text }) => format !== 'ignored' && format !== 'cloud-config' && !isRead(boot, text.value),
+  );
+  const files = [...boot.files.values()].filter(({ text }) => !read.has(text));
+  const commands = callsOf(boot).filter(
+    ({ helper, call }) =>
+      !helper &&
+      !sendsSignal(call) &&
+      !(ONLY_NAMES_THINGS.test(call.program) && !call.words.some((word) => word.includes(' --'))),
+  );
+  return [
+    ...[...parts, ...files].map(({ text }) => text.value),
+    ...[...boot.scripts.keys()].flatMap(({ documents }) => documents),
+    ...commands.map(({ call }) => call.words.join(' ')),
+  ];
+}
+
+function runsUnreadCode({ call: { program, words }, helper, runs, children }: CallEvent): boolean {
+  const [first = ''] = words;
   if (helper || children.length > 0) return false;
-  if (runs || isOpen(first) || RUNS_OTHER_CODE.test(call.program)) return true;
-  if (isShell(call.program) || call.program === 'source' || call.program === '.') return true;
+  if (runs || isOpen(first) || isShell(program) || RUNS_OTHER_CODE.test(program)) return true;
   return first.includes('/') && !SYSTEM_PROGRAM.test(first);
+}
+
+/** To anything but the helpers. */
+function handsOnStackName(boot: Boot): boolean {
+  const count = (texts: string[]): number =>
+    texts.flatMap(holesIn).filter((name) => name.startsWith('AWS::Stack')).length;
+  const toHelpers = callsOf(boot).flatMap(({ helper, call }) => (helper ? call.words : []));
+  const hupFiles = [...boot.files.values()]
+    .filter(({ path }) => path.startsWith('/etc/cfn/'))
+    .map(({ text }) => text.value);
+  return count(textsOf(boot).filter((text) => !hupFiles.includes(text))) > count(toHelpers);
+}
+
+function downloads(boot: Boot): boolean {
+  return (
+    callsOf(boot).some(({ call }) => /^(curl|wget|git|aws)$/.test(call.program)) ||
+    stepEventsOf(boot).some(
+      ({ step: { action } }) => action.kind === 'source' || (action.kind === 'file' && action.body.from === 'url'),
+    )
+  );
 }

@@ -175,14 +175,17 @@ class Follower {
     this.boot.timeline.push(event);
     const { action } = step;
     if (action.kind === 'file') {
-      const unexecutable = action.body.from !== 'link' && action.mode !== undefined && (action.mode & 0o111) === 0;
+      const hasNoBit = action.body.from !== 'link' && ((action.mode ?? 0) & 0o111) === 0;
+      const unexecutable = hasNoBit && (action.mode === undefined ? 'if new' : 'always');
       this.boot.files.set(action.name, { path: action.name, text: init.contentOf(step), unexecutable });
     } else if (action.kind === 'command' && 'line' in action.command) {
       const { test, ignoreErrors, cwd } = action.command;
       const unsure = reach === 'decisive' ? 'possible' : reach;
       const mayBeExcused = test !== undefined || ignoreErrors || init.isUnknownAt([...step.path, 'ignoreErrors']);
+      const probe = init.scriptOf(step, 'test');
+      for (const call of probe?.calls ?? []) call.tested = true;
       event.children = [
-        ...this.script(init.scriptOf(step, 'test'), unsure, cwd),
+        ...this.script(probe, unsure, cwd),
         ...this.script(init.scriptOf(step, 'command'), mayBeExcused ? unsure : reach, cwd),
       ];
     }

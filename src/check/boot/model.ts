@@ -40,8 +40,8 @@ export type BootEvent =
 export interface WrittenFile {
   path: string;
   text: Text;
-  /** Init gave it a mode without an execute bit, and nothing has been seen to change that. */
-  unexecutable?: boolean;
+  /** Init gave it no execute bit, and nothing has been seen to change that. With no mode, a file keeps an old one's. */
+  unexecutable?: false | 'if new' | 'always';
 }
 
 /** What a machine does when it first starts, as far as its template tells. */
@@ -67,8 +67,4 @@ export function callsOf({ timeline }: Boot): CallEvent[] {
 
 export function stepEventsOf({ timeline }: Boot): StepEvent[] {
   return timeline.filter((event) => event.kind === 'step');
-}
-
-export function isWindows({ parts }: Boot): boolean {
-  return parts.some(({ format }) => format === 'windows');
 }

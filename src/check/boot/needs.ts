@@ -66,7 +66,7 @@ function providedByAction(action: Action): Thing[] {
 
 /** Each need is met by any one of some things. */
 export function needsOf(event: Event): Thing[][] {
-  if (event.kind === 'call') return event.call.conditional || event.call.guarded ? [] : needsOfCall(event);
+  if (event.kind === 'call') return event.call.conditional || event.call.tested ? [] : needsOfCall(event);
   const { action } = event.step;
   if (action.kind === 'file') return [action.owner, action.group].flatMap((name) => (name ? [account(name)] : []));
   if (action.kind === 'user') return action.groups.map(account);
@@ -80,13 +80,9 @@ function needsOfCall({ call, folder }: CallEvent): Thing[][] {
   const { program, words, reads } = call;
   const operands = words.slice(1).filter((word) => !word.startsWith('-'));
   // A file under /etc is often a package's, which Init replaces later.
-  const read = READS_ITS_ARGUMENTS.test(program) ? operands.filter((word) => !word.startsWith('/etc/')) : [];
-  const paths = [
-    fileRunBy(call, folder) ?? [],
-    reads,
-    read,
-    program === 'cp' || program === 'mv' ? operands.slice(0, -1) : [],
-  ].flat();
+  const inputs = /^(cp|mv)$/.test(program) ? operands.slice(0, -1) : READS_ITS_ARGUMENTS.test(program) ? operands : [];
+  const read = inputs.filter((word) => !word.startsWith('/etc/'));
+  const paths = [fileRunBy(call, folder) ?? [], reads, read].flat();
   const needs = paths
     .filter((path) => path.startsWith('/'))
     .map((path): Thing[] => [`file ${path}`, ...foldersOf(path)]);

@@ -1,16 +1,30 @@
 import { DEFAULT_REGION } from '../../protocol/regions.ts';
 import { offer } from '../../template/suggest.ts';
 import { type HelperCall, namesOwnStack } from '../boot/helper-call.ts';
-import type { Machines } from '../boot/machines.ts';
+import { type Machines, WAIT_CONDITION } from '../boot/machines.ts';
 import { type CallEvent, callsOf } from '../boot/model.ts';
+import { sendsSignal } from '../boot/signals.ts';
 import type { Fault, Place } from '../finding.ts';
 import { holesIn, isKnown, shown } from '../text.ts';
+import { leftAsWritten } from './unsubstituted.ts';
 
 /** Calls of cfn-init and its companions that cannot work. */
 export function helperFaults(machines: Machines): Fault[] {
-  return [...machines.boots.values()].flatMap(callsOf).flatMap((event) => {
-    const fault = event.helper && faultIn(event, event.helper, machines);
-    return fault ? { ...fault, certain: fault.certain && event.reach === 'decisive' } : [];
+  const { stack, boots } = machines;
+  const isAwaited =
+    stack.ofType(WAIT_CONDITION).length > 0 || [...stack.resources.values()].some((each) => each.CreationPolicy);
+  return [...boots.values()].flatMap((boot) => {
+    const calls = callsOf(boot).map((event) => ({
+      event,
+      fault: event.helper && faultIn(event, event.helper, machines),
+    }));
+    const isSignalled = calls.some(
+      ({ event, fault }) => sendsSignal(event.call) && !event.call.conditional && !fault?.certain,
+    );
+    return calls.flatMap(({ event: { call, reach }, fault }) => {
+      const counts = reach === 'decisive' && (call.heeded || (isAwaited && !isSignalled));
+      return fault ? { ...fault, certain: fault.certain && counts } : [];
+    });
   });
 }
 
@@ -18,8 +32,7 @@ function faultIn(event: CallEvent, helper: HelperCall, machines: Machines): Faul
   const { program, place, unsubstituted, unquoted } = event.call;
   const { stack } = machines;
   if (unsubstituted) {
-    const message = `${unsubstituted} reaches the shell as it is written, and is empty there. Put the text in Fn::Sub.`;
-    return { rule: 'unsubstituted', place, message, certain: true };
+    return { ...leftAsWritten(unsubstituted.text, unsubstituted.place), certain: true };
   }
   if (helper.misuse) {
     const message = `${program} refuses this command line. ${shown(helper.misuse)}`;

@@ -2,7 +2,7 @@ import { Failure } from '../../helpers/common/failure.ts';
 import { watchOf } from '../../helpers/hup/watch.ts';
 import { isEmpty, type Mapping, valueOf } from '../../init/value.ts';
 import { didYouMean } from '../../template/suggest.ts';
-import { blindSpotOf } from '../boot/blind-spots.ts';
+import { hiddenIn } from '../boot/blind-spots.ts';
 import { hooksOf, isHookFile, readHupFile, type Section, startsCfnHup } from '../boot/hooks.ts';
 import type { Machines } from '../boot/machines.ts';
 import type { Boot } from '../boot/model.ts';
@@ -35,7 +35,7 @@ function setUpFaults(boot: Boot): Fault[] {
       return [refuse(settings.text, 'cfn-hup does not start without a [main] section that has a stack line.')];
   }
   const [hook] = hooksOf(boot);
-  if (!hook || startsCfnHup(boot) || blindSpotOf(boot, /(start|enable).*cfn-hup|cfn-hup start/)) return [];
+  if (!hook || startsCfnHup(boot) || hiddenIn(boot, /(start|enable).*cfn-hup|cfn-hup start/) === 'likely') return [];
   return [refuse(hook.name, 'Nothing starts cfn-hup, so this hook never fires. Add cfn-hup to the services.')];
 }
 

@@ -92,7 +92,9 @@ function fileFaults(boot: Boot): Fault[] {
     if (!runs || isShell(call.program) || call.program === 'source' || call.program === '.') return [];
     const certain = reach === 'decisive';
     const message = `${runs.path} cannot be run: Init gives it no mode that allows that. Set its mode to "000755".`;
-    const denied = runs.unexecutable ? [{ rule: 'not-executable', place: call.place, message, certain }] : [];
+    const denied = runs.unexecutable
+      ? [{ rule: 'not-executable', place: call.place, message, certain: certain && runs.unexecutable === 'always' }]
+      : [];
     return [...denied, ...startFaults(runs.text, certain)];
   });
 }

@@ -17,6 +17,11 @@ function skipped({ calls }: Script): Fault[] {
   const signal = signals.find(({ statusOf }) => statusOf?.fatal) ?? signals.at(-1);
   const before = signal && calls.slice(0, calls.indexOf(signal));
   const fatal = signal?.statusOf?.fatal ? signal.statusOf : before?.findLast((call) => call.fatal && isInit(call));
+  if (signals.length === 1 && signal?.after && isInit(signal.after)) {
+    const message =
+      'If cfn-init fails, && skips this signal, and the stack waits out its time-out. Signal -e $? on a line of its own.';
+    return [warning('skipped-signal', signal.place, message)];
+  }
   if (!signal || !fatal) return [];
   const name = isInit(fatal) ? 'cfn-init' : 'a command';
   const cure = signal.statusOf
@@ -28,7 +33,8 @@ function skipped({ calls }: Script): Fault[] {
 
 function masked({ calls }: Script): Fault[] {
   const signal = calls.findLast((call) => sendsSignal(call) && !call.conditional);
-  const ignored = signal && calls.slice(0, calls.indexOf(signal)).findLast((call) => isInit(call) && !call.heeded);
+  const ignored =
+    signal && calls.slice(0, calls.indexOf(signal)).findLast((call) => isInit(call) && !call.heeded && !call.tested);
   if (!ignored) return [];
   const sent = signal.statusOf
     ? `the status of ${shown(signal.statusOf.program) || 'an assignment'}`

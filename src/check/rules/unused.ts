@@ -1,6 +1,6 @@
 import { INIT_KEY } from '../../init/model.ts';
 import type { Machines } from '../boot/machines.ts';
-import { blindSpotOf } from '../boot/blind-spots.ts';
+import { hiddenIn } from '../boot/blind-spots.ts';
 import type { ResourceInit } from '../boot/resource-init.ts';
 import { type Fault, warning } from '../finding.ts';
 
@@ -15,7 +15,7 @@ export function unusedFaults(machines: Machines): Fault[] {
     const unnamed = unnamedConfigs(init);
     if (!isAllSeen || init.isForWindows || init.keysAt().length === 0) return unnamed;
     if (!boots.some((boot) => boot.inits.has(init))) {
-      if (boots.some((boot) => blindSpotOf(boot, /cfn-init/)?.knowsStack)) return unnamed;
+      if (boots.some((boot) => hiddenIn(boot, /cfn-init/) === 'likely')) return unnamed;
       const message = `No user data runs cfn-init for ${init.logicalId}, so its Init does nothing.`;
       return [warning('init-not-run', init.placeOf([INIT_KEY]), message), ...unnamed];
     }

@@ -1,5 +1,5 @@
 import { objectOf } from '../../template/values.ts';
-import { blindSpotOf } from '../boot/blind-spots.ts';
+import { hiddenIn } from '../boot/blind-spots.ts';
 import { bootOf, GROUP, INSTANCE, type Machines, WAIT_CONDITION } from '../boot/machines.ts';
 import { type Boot, callsOf } from '../boot/model.ts';
 import { type Signal, signalsOf } from '../boot/signals.ts';
@@ -38,8 +38,8 @@ function unsignalled(machines: Machines, logicalId: string, policy: Traced): Fau
   const senders = own ? [own] : [...boots.values()];
   // A call that is refused has a finding of its own.
   if (senders.flatMap(callsOf).some(({ call, helper }) => call.program === 'cfn-signal' && helper?.misuse)) return [];
-  const spots = senders.flatMap((boot) => blindSpotOf(boot, SIGNALLING) ?? []);
-  if (spots.some(({ knowsStack }) => knowsStack)) return [];
+  const spots = senders.flatMap((boot) => hiddenIn(boot, SIGNALLING) ?? []);
+  if (spots.includes('likely')) return [];
   const unless = spots.length > 0 ? ', unless code from outside the template does' : '';
   const message = `${logicalId} waits for a signal, and nothing sends one${unless}. ${adviceFor(own, logicalId)}`;
   // A wait condition may be signalled by a person, or from another stack.
@@ -79,7 +79,7 @@ function unusedHandle({ stack, boots, inits }: Machines, logicalId: string): Fau
   if (readers.some(([name]) => !boots.has(name) && !inits.has(name))) return [];
   const sends = /cfn-signal|curl|wget/;
   const maySend = (boot: Boot): boolean =>
-    callsOf(boot).some(({ call }) => sends.test(call.program)) || blindSpotOf(boot, sends) !== undefined;
+    callsOf(boot).some(({ call }) => sends.test(call.program)) || hiddenIn(boot, sends) !== undefined;
   return [...boots.values()].some(maySend) ? [] : refuse('and no user data that runs calls cfn-signal or curl.', false);
 }
 
@@ -90,7 +90,8 @@ function tooFew(stack: Stack, logicalId: string, policy: Traced, count: number, 
   if (type === WAIT_CONDITION || !(count > instances)) return [];
   const has = type === GROUP ? `its ${size} is ${instances}` : 'it is one instance';
   const message = `${logicalId} waits for ${count} signals, but ${has}, and each instance counts once.`;
-  const certain = signals.every(({ id }) => id === undefined);
+  const isLenient = stack.valueAt(logicalId, 'CreationPolicy', 'AutoScalingCreationPolicy') !== undefined;
+  const certain = !isLenient && signals.every(({ id }) => id === undefined);
   return [{ rule: 'signal-count', place: policy.members?.get('Count') ?? policy, message, certain }];
 }
 

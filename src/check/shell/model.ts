@@ -13,16 +13,18 @@ export interface Call {
   conditional: boolean;
   /** It runs at another time than its place suggests: in a trap, or in a function that nothing here calls. */
   deferred: boolean;
-  /** Its status is tested, so the script allows for its failure. */
-  guarded: boolean;
+  /** `if`, `while` or `||` allows for its failure. */
+  tested: boolean;
+  /** It runs only if this call succeeds, and nothing runs instead. */
+  after?: Call;
   /** `-e` is on, and would end the script if this failed. */
   fatal: boolean;
-  /** Something acts on its failure: `-e`, `$?`, `||`, or the end of the script. */
+  /** Something acts on its failure: `-e`, `$?`, `|| exit`, or the end of the script. */
   heeded: boolean;
   /** The call whose `$?` is among the words. */
   statusOf?: Call;
   /** A pseudo parameter that reached the shell as it was written. */
-  unsubstituted?: string;
+  unsubstituted?: { text: string; place: Place };
   /** The names of the template's values that stand in its words without quotes. */
   unquoted: string[];
   reads: string[];

@@ -1,4 +1,13 @@
-import { type AndOr, type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word } from 'unbash';
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  forEachChild,
+  parse,
+  type Pipeline,
+  type SyntaxNode,
+  type Word,
+} from 'unbash';
 import { hole, sliceText, type Text, variableHole } from '../text.ts';
 import type { Call, Script } from './model.ts';
 import { baseName, errexitAfter, expand, isShell, unquotedHolesIn, wrapperLength } from './words.ts';
@@ -10,6 +19,8 @@ interface Context {
   deferred?: boolean;
   /** Its status is tested, so `-e` does not apply. */
   guarded?: boolean;
+  tested?: boolean;
+  after?: Call;
 }
 
 interface Value {
@@ -30,6 +41,10 @@ class Reader {
   private readonly variables = new Map<string, Value>();
   private readonly functions = new Map<string, { body: SyntaxNode; text: Text; entered: Set<boolean> }>();
   private last: Call | undefined;
+  /** The calls whose failure `$?` would show now, and those that `PIPESTATUS` would. */
+  private inStatus: Call[] = [];
+  private inPipeline: Call[] = [];
+  private pipefail = false;
   private exited = false;
 
   constructor(
@@ -44,7 +59,7 @@ class Reader {
       this.visit(statement, { text, depth: 0 });
       if (error && statement.end < error.pos && this.exited) reached = false;
     }
-    if (this.last) this.last.heeded = true;
+    heed(this.inStatus);
     if (error) {
       const offset = Math.min(error.pos, text.value.trimEnd().length - 1);
       this.script.syntaxError = { message: error.message, place: text.placeAt(offset), reached };
@@ -67,18 +82,18 @@ class Reader {
         return void this.functions.set(node.name.value, { body: node.body, text: context.text, entered: new Set() });
       case 'Statement':
         return node.background ? this.apart(() => children({ ...context, guarded: true })) : children(context);
-      case 'Pipeline': {
-        const negated = node.prefixes.some(({ type }) => type === 'Negation');
-        for (const stage of node.commands) {
-          this.visit(stage, { ...context, guarded: context.guarded || negated || stage !== node.commands.at(-1) });
-        }
-        return;
-      }
+      case 'Pipeline':
+        return this.pipeline(node, context);
+      case 'Subshell':
+        return this.subshell(context, () => children(context));
       case 'If':
       case 'Elif':
       case 'While':
         return forEachChild(node, (child) =>
-          this.visit(child, child === node.clause ? { ...context, guarded: true } : { ...context, conditional: true }),
+          this.visit(
+            child,
+            child === node.clause ? { ...context, guarded: true, tested: true } : { ...context, conditional: true },
+          ),
         );
       case 'For':
       case 'Select':
@@ -91,8 +106,10 @@ class Reader {
       case 'ProcessSubstitution':
         return this.apart(() => children({ ...context, guarded: true }));
       case 'SimpleExpansion':
-        if (node.text === '$?' && this.last) this.last.heeded = true;
-        return;
+      case 'ParameterExpansion':
+        if (/^\$\{?\?/.test(node.text)) heed(this.inStatus);
+        if (node.text.includes('PIPESTATUS')) heed(this.inPipeline);
+        return children(context);
       case 'HereDoc':
         this.script.documents.push(node.body.text);
         if (node.delimiter && !node.closing) {
@@ -107,24 +124,59 @@ class Reader {
     }
   }
 
+  private pipeline({ prefixes, commands }: Pipeline, context: Context): void {
+    const negated = prefixes.some(({ type }) => type === 'Negation');
+    const stages = commands.flatMap((stage) => {
+      const isMasked = !this.pipefail && stage !== commands.at(-1);
+      this.visit(stage, {
+        ...context,
+        guarded: context.guarded || negated || isMasked,
+        tested: context.tested || negated,
+      });
+      return this.inStatus;
+    });
+    this.inPipeline = stages;
+    if (this.pipefail) this.inStatus = stages;
+  }
+
   private andOr({ commands, operators }: AndOr, context: Context): void {
+    const lastOr = operators.lastIndexOf('||');
+    let pending: Call[] = [];
     for (const [index, command] of commands.entries()) {
-      const before = this.last;
+      const operator = operators[index - 1];
       this.visit(command, {
         ...context,
         guarded: context.guarded || index < commands.length - 1,
+        tested: context.tested || index <= lastOr,
         conditional: context.conditional || index > 0,
+        after: operator === '&&' && index > lastOr ? pending[0] : context.after,
       });
-      const shrugs = ['true', ':', 'echo'].includes(this.last?.program ?? '');
-      if (before && operators[index - 1] === '||' && !shrugs) before.heeded = true;
+      if (operator === '||') {
+        if (this.last?.program === 'exit' || this.last?.program === 'cfn-signal') heed(pending);
+        pending = [];
+      }
+      pending.push(...this.inStatus);
     }
+    this.inStatus = pending;
   }
 
-  /** For what runs in a shell of its own. */
-  private apart(visit: () => void): void {
-    const { last, errexit, exited } = this;
+  /** Its `-e` and its `exit` end only itself, and show in its status. */
+  private subshell({ guarded }: Context, visit: () => void): void {
+    const { errexit, exited, pipefail } = this;
+    const first = this.script.calls.length;
     visit();
-    Object.assign(this, { last, errexit, exited });
+    Object.assign(this, { errexit, exited, pipefail });
+    if (errexit && !guarded) return;
+    const fatal = this.script.calls.slice(first).filter((call) => call.fatal);
+    for (const call of fatal) call.fatal = call.heeded = false;
+    this.inStatus = [...new Set([...fatal, ...this.inStatus])];
+  }
+
+  /** For what leaves no mark on this shell. */
+  private apart(visit: () => void): void {
+    const { last, inStatus, errexit, exited } = this;
+    visit();
+    Object.assign(this, { last, inStatus, errexit, exited });
   }
 
   private command(node: Command, context: Context): void {
@@ -142,6 +194,7 @@ class Reader {
       );
     const document = node.redirects.find((redirect) => redirect.type === 'HereDoc');
     const verbatim = document && (document.delimiter?.quoted || !/[$`\\]/.test(document.body.text));
+    const pseudo = /\$\{AWS::\w+\}/.exec(text.value.slice(node.pos, written.at(-1)?.end ?? node.pos));
     const fatal = this.errexit && !context.guarded;
     const call: Call = {
       words,
@@ -150,11 +203,12 @@ class Reader {
       placeOfWord: (index) => text.placeAt(written[skipped + index]?.pos ?? node.pos),
       conditional: context.conditional === true || this.exited,
       deferred: context.deferred === true,
-      guarded: context.guarded === true,
+      tested: context.tested === true,
+      after: context.after,
       fatal,
       heeded: fatal,
       statusOf: values.find((value) => value.statusOf)?.statusOf,
-      unsubstituted: /\$\{AWS::\w+\}/.exec(written.map((word) => word.text).join(' '))?.[0],
+      unsubstituted: pseudo ? { text: pseudo[0], place: text.placeAt(node.pos + pseudo.index) } : undefined,
       unquoted: written.flatMap((word) => (word.type === 'Word' ? unquotedHolesIn(word) : [])),
       reads: targets(/^<$/),
       writes: targets(/^&?>[>|]?$/),
@@ -163,6 +217,7 @@ class Reader {
     for (const item of node.name ? node.args : node.prefix) if (item.type === 'Assignment') this.assign(item, call);
     this.script.calls.push(call);
     this.last = call;
+    this.inStatus = [call];
     this.follow(call, written.slice(skipped), context);
   }
 
@@ -174,10 +229,15 @@ class Reader {
       if (word?.type !== 'Word') return;
       const start = word.pos + Number(/^["']/.test(word.text));
       const text = { ...sliceText(context.text, start), value: words[index] ?? '' };
-      this.apart(() => this.visit(parse(text.value), { ...context, ...inner, text, depth: context.depth + 50 }));
+      const visit = (): void =>
+        this.visit(parse(text.value), { ...context, ...inner, text, depth: context.depth + 50 });
+      if (inner.deferred) this.apart(visit);
+      else this.subshell(context, visit);
     };
-    if (program === 'set') this.errexit = errexitAfter(words.slice(1), this.errexit);
-    else if (program === 'exit') this.exited ||= !call.conditional;
+    if (program === 'set') {
+      this.errexit = errexitAfter(words.slice(1), this.errexit);
+      if (words.includes('pipefail')) this.pipefail = !words.includes('+o');
+    } else if (program === 'exit') this.exited ||= !call.conditional;
     else if (program === 'read' || program === 'unset') for (const name of words) this.variables.delete(name);
     else if (program === 'trap') inline(1, { conditional: true, deferred: true });
     else if (isShell(program) || program === 'su' || program === 'runuser') {
@@ -209,4 +269,8 @@ class Reader {
     });
     return { text, statusOf };
   }
+}
+
+function heed(calls: Call[]): void {
+  for (const call of calls) call.heeded = true;
 }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { RULES } from '../../check/catalogue.ts';
 import { checkTemplate, merged } from '../../check/check.ts';
 import type { FileFinding } from '../../check/finding.ts';
+import { messageOf } from '../../protocol/host-error.ts';
 import { didYouMean } from '../../template/suggest.ts';
 import { readParameters } from '../parameters.ts';
 import { describeFindings } from '../render/findings.ts';
@@ -24,8 +25,15 @@ export async function check(templates: string[], flags: CheckFlags): Promise<voi
   const texts: Record<string, string> = {};
   const found: FileFinding[][] = [];
   for (const file of new Set(templates.map((template) => resolve(template)))) {
-    Object.assign(texts, await readTemplateFiles(file));
-    found.push(checkTemplate(file, texts, inputs));
+    const unreadable = await readTemplateFiles(file).then(
+      (read) => void Object.assign(texts, read),
+      (error: unknown): FileFinding[] => {
+        if (error instanceof UsageError) throw error;
+        texts[file] = '';
+        return [{ file, line: 1, column: 1, severity: 'error', rule: 'syntax', message: messageOf(error) }];
+      },
+    );
+    found.push(unreadable ?? checkTemplate(file, texts, inputs));
   }
   const findings = merged(found.flat()).filter(({ rule }) => !ignored.includes(rule));
   const typed = new Map(templates.map((template) => [resolve(template), template]));
