@@ -9,7 +9,7 @@ export const RULES = new Map(
     'line-ends': 'A script with carriage returns',
     'shell-syntax': 'A script that the shell cannot read',
     'not-executable': 'A file that is run without a mode that allows it',
-    unsubstituted: 'A parameter written as ${Name} outside Fn::Sub',
+    unsubstituted: 'A parameter in braces outside Fn::Sub',
     'helper-usage': 'A command line that a helper refuses',
     'helper-resource': 'A helper call that names a missing resource, or one with no Init',
     'helper-config-set': 'A call of cfn-init that names a missing configSet',

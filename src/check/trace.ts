@@ -61,7 +61,7 @@ export class Tracer {
         default: {
           const name = /^(Ref|Fn::GetAtt)$/.test(call.name) ? attributeArguments(call.argument).map(textOf) : [];
           const value = this.evaluator.evaluate(written, path);
-          return value === undefined ? undefined : computed(value, path, name.join('.'));
+          return value === undefined ? undefined : { ...computed(value, path, name.join('.')), written };
         }
       }
     } catch (error) {

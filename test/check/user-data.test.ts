@@ -30,7 +30,7 @@ describe('helper calls', () => {
   });
 
   test('a bad signal that a good one follows fails nothing', () => {
-    expect(bash(SIGNAL.replace('-e', '-v -e'), SIGNAL)).toEqual(['warning helper-usage']);
+    expect(bash(SIGNAL.replace('-e', '-v -e'), SIGNAL.replace('$?', '0'))).toEqual(['warning helper-usage']);
     expect(bash(SIGNAL.replace('-e', '-v -e'), 'echo done')).toEqual(['error helper-usage']);
   });
 });

@@ -74,7 +74,7 @@ function handsOnStackName(boot: Boot): boolean {
 
 function downloads(boot: Boot): boolean {
   return (
-    callsOf(boot).some(({ call }) => /^(curl|wget|git|aws)$/.test(call.program)) ||
+    callsOf(boot).some(({ call }) => /^(curl|wget|git)$/.test(call.program) || call.words.includes('s3')) ||
     stepEventsOf(boot).some(
       ({ step: { action } }) => action.kind === 'source' || (action.kind === 'file' && action.body.from === 'url'),
     )

@@ -23,7 +23,7 @@ export function secretFaults({ stack }: Machines): Fault[] {
       warning(
         'exposed-secret',
         placeOfUse(document, use),
-        `${use.name} is NoEcho, but not in ${path.at(-1)}: anyone who may ${reader} can read it. Keep it in Secrets Manager or SSM, and fetch it where it is needed.`,
+        `NoEcho does not hide ${use.name} in ${path.at(-1)}: anyone who may ${reader} can read it. Keep it in Secrets Manager or SSM, and fetch it where it is needed.`,
       ),
     );
   });

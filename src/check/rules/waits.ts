@@ -74,8 +74,9 @@ function unusedHandle({ stack, boots, inits }: Machines, logicalId: string): Fau
     },
   ];
   if (outputs.some(({ name }) => name === handle)) return [];
+  // With no instance, the template may be meant for a person to signal.
   if (readers.length === 0)
-    return refuse('and nothing is given its URL. Pass it to cfn-signal in the user data.', true);
+    return refuse('and nothing is given its URL. Pass it to cfn-signal in the user data.', boots.size > 0);
   if (readers.some(([name]) => !boots.has(name) && !inits.has(name))) return [];
   const sends = /cfn-signal|curl|wget/;
   const maySend = (boot: Boot): boolean =>

@@ -100,7 +100,7 @@ async function awaitEarlierOperation(
 
 /** What `up` would ask of the stack. Adds to `warnings` a line for each parameter that it supplies. */
 export async function definitionOf(
-  parts: Parts,
+  parts: Pick<Parts, 'home' | 'services' | 'engine'>,
   request: DeployRequest,
   stack: Stack | undefined,
   warnings: string[],

@@ -11,8 +11,10 @@ import type { Parts } from '../parts.ts';
 import { definitionOf, isNeverDeployed } from './deploy.ts';
 import { changesIn, valuesOf } from './planning/changes.ts';
 
+type State = Pick<Parts, 'home' | 'services' | 'engine'>;
+
 /** `stackyard plan`: what `up` would do with the same request. */
-export async function plan(parts: Parts, request: DeployRequest): Promise<StackPlan> {
+export async function plan(parts: State, request: DeployRequest): Promise<StackPlan> {
   const stack = parts.engine.stacks.find(request.region, request.name);
   if (!stack) return planCreation(request);
   const planned = isNeverDeployed(stack) ? planCreation(request) : await planUpdate(parts, stack, request);
@@ -25,7 +27,7 @@ export async function plan(parts: Parts, request: DeployRequest): Promise<StackP
   return planned;
 }
 
-async function planUpdate(parts: Parts, stack: Stack, request: DeployRequest): Promise<StackPlan> {
+async function planUpdate(parts: State, stack: Stack, request: DeployRequest): Promise<StackPlan> {
   const { engine } = parts;
   const planWith = (parameters: Record<string, string>): StackPlan => ({
     ...planCreation({ ...request, parameters }),

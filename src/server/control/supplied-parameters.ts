@@ -22,7 +22,7 @@ export interface Supplied {
 
 /** Values for the key pair, VPC and subnet parameters that were given none and have no default. */
 export async function supplyParameters(
-  parts: Parts,
+  parts: Pick<Parts, 'home' | 'services'>,
   region: string,
   template: Template,
   given: Record<string, string>,
@@ -69,7 +69,10 @@ function typeByUse(value: Json | undefined, parameter: string): string | undefin
 let lastKeyMade: Promise<unknown> = Promise.resolve();
 
 /** Gives the private key's file. */
-async function ensureKeyPair({ home, services: { ec2 } }: Parts, region: string): Promise<string> {
+async function ensureKeyPair(
+  { home, services: { ec2 } }: Pick<Parts, 'home' | 'services'>,
+  region: string,
+): Promise<string> {
   const file = home.path('keys', `${encodeURIComponent(region)}.pem`);
   const made = lastKeyMade.then(async () => {
     if (findKeyPair(ec2.region(region), KEY_NAME)) return;

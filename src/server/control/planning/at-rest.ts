@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Clock } from '../../../engine/clock.ts';
 import { Engine } from '../../../engine/engine.ts';
-import type { DeployRequest, ServerOptions } from '../../../protocol/control.ts';
+import type { DeployRequest } from '../../../protocol/control.ts';
 import type { Home } from '../../../protocol/home.ts';
 import type { StackPlan } from '../../../protocol/plan.ts';
 import { Egress } from '../../../services/egress/egress.ts';
@@ -13,8 +13,6 @@ import { Store } from '../../../store/store.ts';
 import { engineEnvironment } from '../../engine-environment.ts';
 import { IdentityStore } from '../../identity.ts';
 import { plan } from '../plan.ts';
-
-const OPTIONS: ServerOptions = { egress: 'none', mirrors: [], images: [], boot: false };
 
 /** Plans against a copy of a stopped server's store. Starting the server would resume its operations. */
 export async function planAtRest(home: Home, request: DeployRequest): Promise<StackPlan> {
@@ -27,11 +25,9 @@ export async function planAtRest(home: Home, request: DeployRequest): Promise<St
     const context = { ...new IdentityStore(store).load({}), store, dataFolder: home.path('data'), log };
     const services = createServices(context, { compute: undefined, imageOverrides: new Map() });
     const egress = new Egress({ mode: 'none', mirrors: [], cacheFolder: folder, log, packageSources: async () => [] });
-    const engine = new Engine(engineEnvironment(services, egress, new Clock(store), OPTIONS));
-    const status = { pid: process.pid, endpoint: '', options: OPTIONS };
-    return await plan({ home, status, services, engine, egress, compute: undefined }, request).finally(() =>
-      store.close(),
-    );
+    const engine = new Engine(engineEnvironment(services, egress, new Clock(store), { boot: false }));
+
+    return await plan({ home, services, engine }, request).finally(() => store.close());
   } finally {
     await rm(folder, { recursive: true });
   }
