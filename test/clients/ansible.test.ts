@@ -45,6 +45,15 @@ test('the zones reach the nested stacks as a list parameter', async () => {
   ]);
 });
 
+test("Ansible's own module finds the stack's VPC", async () => {
+  const settings = `endpoint_url=${yard.env.AWS_ENDPOINT_URL} region=eu-west-2`;
+  const env = { ...yard.env, ANSIBLE_HOME: `${yard.folder}/ansible` };
+  const args = ['localhost', '-m', 'amazon.aws.ec2_vpc_net_info', '-a', settings];
+  const { code, stdout } = await runConfined('ansible', args, { env, cwd });
+  expect(code, stdout).toBe(0);
+  expect(stdout).toContain('"Environment": "development"');
+});
+
 test('a second run reports no change', async () => {
   expect(await play()).toMatchObject({ failures: 0, changed: 0 });
 });

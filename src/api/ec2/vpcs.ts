@@ -3,10 +3,13 @@ import {
   CreateVpc$,
   DeleteVpc$,
   DescribeVpcAttribute$,
+  DescribeVpcClassicLink$,
+  DescribeVpcClassicLinkDnsSupport$,
   DescribeVpcs$,
   DescribeVpnGateways$,
   ModifyVpcAttribute$,
 } from '@aws-sdk/client-ec2';
+import { ApiError } from '../../protocol/api-error.ts';
 import { invalidParameter, required } from '../../services/ec2/errors.ts';
 import { companionId } from '../../services/ec2/ids.ts';
 import type { Vpc } from '../../services/ec2/model.ts';
@@ -79,4 +82,11 @@ export const vpcActions = [
   ec2Action<Sdk.DescribeVpnGatewaysRequest, Sdk.DescribeVpnGatewaysResult>(DescribeVpnGateways$, () => ({
     VpnGateways: [],
   })),
+
+  // Ansible asks about every VPC, and takes only this refusal: that of a region without EC2-Classic.
+  ...[DescribeVpcClassicLink$, DescribeVpcClassicLinkDnsSupport$].map((schema) =>
+    ec2Action(schema, () => {
+      throw new ApiError('UnsupportedOperation', 'The functionality you requested is not available in this region.');
+    }),
+  ),
 ];
