@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -40,8 +41,7 @@ export async function openBareContainers(folder) {
   );
   const router = readFileSync(new URL('bare-router.cjs', import.meta.url), 'utf8');
 
-  /** Milliseconds from the create call to the end of `commands`, without the time that our stand-in router takes to start. */
-  async function run(commands, binds = []) {
+  async function start(binds, containers) {
     const spec = {
       name: `stackyard-bench-${crypto.randomUUID()}`,
       hostname: 'bare',
@@ -51,18 +51,37 @@ export async function openBareContainers(folder) {
     };
     const options = product.guestContainerOptions(engine, { ...spec, image: image.reference });
     options.HostConfig.Binds = [`${join(cacheFolder, 'packages')}:/cache:ro`, ...binds];
-    let container;
-    try {
-      const starting = await timed(async () => (container = await engine.docker.createContainer(options)).start());
-      const userData = `#!/bin/bash -e\n${commands}\nprintf 'GET /done HTTP/1.0\\r\\n\\r\\n' >/dev/tcp/169.254.169.254/80\n`;
-      const command = ['timeout', '180', '/opt/stackyard/bin/node', '-e', router, userData];
-      const { stdout, stderr } = await product.execInGuest(engine, container.id, { command });
+    const container = await engine.docker.createContainer(options);
+    containers.push(container);
+    await container.start();
+  }
+
+  /** Starts a container's stand-in router, and gives the function that lets the container boot and times that. */
+  async function readyToBoot(container, commands) {
+    const userData = `#!/bin/bash -e\n${commands}\nprintf 'GET /done HTTP/1.0\\r\\n\\r\\n' >/dev/tcp/169.254.169.254/80\n`;
+    const command = ['timeout', '600', '/opt/stackyard/bin/node', '-e', router, userData];
+    const { stdin, stdout, stderr } = await product.execInGuest(engine, container.id, { command });
+    await once(stdout, 'readable');
+    return async () => {
+      stdin.write('\n');
       const [printed, complaint] = await Promise.all([text(stdout), text(stderr)]);
       if (!Number(printed)) throw new Error(`The bare container's user data did not finish. ${complaint}`);
-      return starting + Number(printed);
+      return Number(printed);
+    };
+  }
+
+  /** Milliseconds from the create calls to the end of `commands` in all, without the start of our stand-in routers. */
+  async function run(commands, binds = [], count = 1) {
+    const containers = [];
+    try {
+      const starting = await timed(() => Promise.all(Array.from({ length: count }, () => start(binds, containers))));
+      const boots = await Promise.all(containers.map((container) => readyToBoot(container, commands)));
+      return starting + Math.max(...(await Promise.all(boots.map((boot) => boot()))));
     } finally {
-      await container?.kill().catch(log);
-      await container?.remove({ force: true });
+      for (const container of containers) {
+        await container.kill().catch(log);
+        await container.remove({ force: true });
+      }
     }
   }
   return { run, close: () => engine.close() };

@@ -1,5 +1,6 @@
 // Runs inside a bare container and gives it the least that cloud-init and apt need: a link that leads nowhere, the
-// user data of its argument, and the package cache at /cache. Prints the milliseconds from the link to `GET /done`.
+// user data of its argument, and the package cache at /cache. Prints an empty line when it is ready, makes the link
+// when it reads one, and prints the milliseconds from then to `GET /done`.
 const { execFileSync } = require('node:child_process');
 const { createHash } = require('node:crypto');
 const { createReadStream, statSync, writeFileSync } = require('node:fs');
@@ -40,7 +41,9 @@ createServer(({ url, method }, response) => {
   if (url.startsWith('http://')) return servePackage(url, response);
   const entry = method === 'POST' ? '' : METADATA.get(url.replace(/^\/[^/]+\//, ''));
   return response.writeHead(entry === undefined ? 404 : 200).end(entry);
-}).listen(80, '0.0.0.0', () => {
+}).listen(80, '0.0.0.0', () => console.log());
+
+process.stdin.once('data', () => {
   execFileSync('ip', ['-batch', '-'], { input: LINK });
   linkedAt = performance.now();
 });

@@ -5,11 +5,11 @@ import { createStack, inCheckout, scratchHome } from './server.mjs';
 
 export const WORDPRESS = inCheckout('scripts/bench/support/wordpress.yaml');
 export const SIGNAL = '/opt/aws/bin/cfn-signal -e $? --stack ${AWS::StackName} --resource Box --region ${AWS::Region}';
+export const IMAGE = /\{\{resolve:.*\}\}/.exec(readFileSync(WORDPRESS, 'utf8'))[0];
 export const POLL_MS = 20;
 
 export function oneInstance(script, more = {}) {
-  const ImageId = /\{\{resolve:.*\}\}/.exec(readFileSync(WORDPRESS, 'utf8'))[0];
-  const Properties = { ImageId, UserData: { 'Fn::Base64': { 'Fn::Sub': `#!/bin/bash\n${script}\n` } } };
+  const Properties = { ImageId: IMAGE, UserData: { 'Fn::Base64': { 'Fn::Sub': `#!/bin/bash\n${script}\n` } } };
   const CreationPolicy = { ResourceSignal: { Timeout: 'PT10M' } };
   return JSON.stringify({ Resources: { Box: { Type: 'AWS::EC2::Instance', Properties, CreationPolicy, ...more } } });
 }
