@@ -14,6 +14,7 @@ Resources:
   Role:
     Type: AWS::IAM::Role
     Properties:
+      RoleName: web-server
       AssumeRolePolicyDocument:
         Version: '2012-10-17'
         Statement:
@@ -58,5 +59,3 @@ Outputs:
   Data:
     Description: The data of each signal, by its id.
     Value: !GetAtt Ready.Data
-  RoleName:
-    Value: !Ref Role

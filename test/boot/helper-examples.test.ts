@@ -21,7 +21,7 @@ test.concurrent("a private cloud's instance reads and signals its metadata", asy
   const { outputs } = await deploy(example('private-cloud/template.yaml'), 'private', '--region', 'eucalyptus');
   expect(JSON.parse(outputs.Data)).toEqual({ greeting: 'Hello from eucalyptus' });
 
-  const command = `cfn-get-metadata --stack private --resource WebServer --region eucalyptus --role ${outputs.RoleName}`;
+  const command = 'cfn-get-metadata --stack private --resource WebServer --region eucalyptus --role web-server';
   for (const host of ['cloudformation.eucalyptus.amazonaws.com', 'cloudformation.cloud.example']) {
     const { stdout, stderr } = await yard.sh('private/WebServer', `${command} --url https://${host}`);
     expect(stdout, stderr).toBe('{\n    "Site": {\n        "Greeting": "Hello from eucalyptus"\n    }\n}\n');

@@ -1,8 +1,8 @@
+import { METADATA_ADDRESS } from '../../protocol/aws-hosts.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import { Failure } from '../common/failure.ts';
 import { type Headers, httpFailure, open, type Reply, readReply } from '../http/request.ts';
 import { withRetries } from '../http/retry.ts';
-import { METADATA_ADDRESS } from './metadata-address.ts';
 
 const TOKEN_SECONDS = 21_600;
 const ROLES = 'meta-data/iam/security-credentials/';
@@ -17,7 +17,7 @@ let tokenHeader: Headers | undefined;
 
 async function ask(method: string, path: string, headers: Headers): Promise<Reply> {
   return readReply(
-    await open({ url: new URL(`${METADATA_ADDRESS}/latest/${path}`), method, headers, timeoutSeconds: 2 }),
+    await open({ url: new URL(`http://${METADATA_ADDRESS}/latest/${path}`), method, headers, timeoutSeconds: 2 }),
   );
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Warning } from '../../init/model.ts';
+import { METADATA_ADDRESS } from '../../protocol/aws-hosts.ts';
 import {
   GUEST_EVENTS_PATH,
   GUEST_MARKER_FILE,
@@ -7,7 +8,6 @@ import {
   type WarningEvent,
 } from '../../protocol/guest-events.ts';
 import type { JsonPath } from '../../protocol/json.ts';
-import { METADATA_ADDRESS } from '../aws/metadata-address.ts';
 import { redact } from './failure.ts';
 import { log } from './log.ts';
 
@@ -66,11 +66,13 @@ async function post(events: unknown[]): Promise<boolean> {
   const { request } = await import('node:http');
   return new Promise((resolve) => {
     const options = {
+      host: METADATA_ADDRESS,
+      path: GUEST_EVENTS_PATH,
       method: 'POST',
       headers: { 'Content-Type': 'application/json' },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     };
-    request(METADATA_ADDRESS + GUEST_EVENTS_PATH, options, (response) => resolve(Boolean(response.resume())))
+    request(options, (response) => resolve(Boolean(response.resume())))
       .on('error', () => resolve(false))
       .end(JSON.stringify(events));
   });

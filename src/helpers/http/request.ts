@@ -1,4 +1,5 @@
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
+import { isIPv6 } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { Failure } from '../common/failure.ts';
 import { wireLog } from '../common/log.ts';
@@ -75,6 +76,8 @@ export async function open({
       outgoing.end(body);
     });
   if (url.protocol === 'http:') return responseTo(request(url, options));
+  // Node tests a host name against one huge pattern, which V8 compiles twice unless its first subject is long.
+  isIPv6(' '.repeat(1000));
   const [https, { withTrust }] = await Promise.all([import('node:https'), import('./trust.ts')]);
   return withTrust((secureContext) => {
     const verified = { ...options, secureContext, rejectUnauthorized: true };

@@ -1,1 +1,0 @@
-export const METADATA_ADDRESS = 'http://169.254.169.254';
