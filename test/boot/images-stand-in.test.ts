@@ -91,6 +91,11 @@ END
     expect(page).toBe('apache hello 77M');
   });
 
+  test('PHP has no OPcache until it is asked for', async () => {
+    expect(await guest.sh('php -m')).not.toContain('OPcache');
+    expect(await guest.sh('yum -qy install php-opcache; php -m')).toContain('OPcache');
+  });
+
   test("MySQL's root has no password at first, and then only the one that was set", async () => {
     await guest.sh('service mysqld start; mysqladmin -u root password right');
     expect((await guest.run('mysql -u root --password=wrong')).stderr).toContain('Access denied');
