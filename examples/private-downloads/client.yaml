@@ -47,7 +47,8 @@ Resources:
         server:
           type: basic
           username: deploy
-          password: !Ref Password
+          # Whoever may describe this resource can read the password: cfn-init has no other place for it.
+          password: !Ref Password # stackyard-ignore exposed-secret
       AWS::CloudFormation::Init:
         config:
           # A source cannot name its entry: it gets the one that lists its bucket.

@@ -43,7 +43,7 @@ Resources:
           commands:
             add_user:
               # As a list it needs no shell, so the password needs no quoting.
-              command: [htpasswd, -bc, /etc/httpd/users, deploy, !Ref Password]
+              command: [htpasswd, -bc, /etc/httpd/users, deploy, !Ref Password] # stackyard-ignore exposed-secret
           services:
             systemd:
               httpd: { enabled: true, ensureRunning: true }

@@ -128,7 +128,13 @@ export async function exchange(message: Request): Promise<Reply> {
   return readLoggedReply(response);
 }
 
+/** An S3 error's code and message, a page's title, or else the whole body. */
+function gistOf(body: string): string {
+  const parts = Array.from(body.matchAll(/<(?:Code|Message|title)>([^<]+)/g), ([, text]) => text);
+  return parts.join(': ').replaceAll('&quot;', '"') || body;
+}
+
 export function httpFailure({ status, body }: Reply, hint?: string): RemoteFailure {
-  const summary = body.replace(/\s+/g, ' ').trim().slice(0, 500);
+  const summary = gistOf(body).replace(/\s+/g, ' ').trim().slice(0, 500);
   return new RemoteFailure(`[Errno ${status}] HTTP Error ${status} : ${summary}`, retryFor(status), hint);
 }

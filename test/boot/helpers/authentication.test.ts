@@ -70,8 +70,11 @@ test('a corrupt object is fetched again, and a URL that AWS would not sign gets 
 
 test('a refusal names the role', async () => {
   const { cloud, fetch } = await start();
-  cloud.routes.set('/f', () => ({ status: 403, body: '<Error><Code>AccessDenied</Code></Error>' }));
-  expect((await fetch(`https://${REGIONAL}/f`)).stderr).toMatch(/AccessDenied.*role web may s3:GetObject/);
+  const body = '<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code><Message>Not &quot;f&quot;</Message></Error>';
+  cloud.routes.set('/f', () => ({ status: 403, body }));
+  expect((await fetch(`https://${REGIONAL}/f`)).stderr).toMatch(
+    /403 : AccessDenied: Not "f" \(at .*role web may s3:GetObject/,
+  );
 });
 
 test('a signature that a plus spoilt is explained, and its token stays out of the logs', async () => {
