@@ -11,6 +11,7 @@ import { parameterFaults, validationFaults } from './rules/validation.ts';
 import { silencerOf } from './silencing.ts';
 import { SourceMap } from './source-map.ts';
 import { Stack } from './stack.ts';
+import type { Traced } from './trace.ts';
 import { type Inputs, scopeOf, withDefaults, withoutSecrets } from './unknowns.ts';
 
 /** Checks a template and the local ones that it nests. A finding may be repeated: see `merged`. */
@@ -63,12 +64,13 @@ class Checker {
   private outcomesOf(template: Template, given: Inputs, source: SourceMap, lineage: string[]): Outcome[] {
     const seen = new Set<string>();
     const choices = lineage.length > 1 ? [withDefaults(template, given)] : [withDefaults(template, given), given];
-    return choices.flatMap((inputs, index) =>
-      branchesOf(scopeOf(template, inputs)).flatMap((branch) => {
+    return choices.flatMap((inputs, index) => {
+      const variants = new Map<string, Traced | undefined>();
+      return branchesOf(scopeOf(template, inputs)).flatMap((branch) => {
         const key = [...branch.values()].join();
         if (seen.has(key)) return [];
         seen.add(key);
-        const stack = new Stack(template, withoutSecrets(template, inputs), branch);
+        const stack = new Stack(template, withoutSecrets(template, inputs), branch, variants);
         const children = childrenOf(stack, lineage.at(-1) ?? '');
         const faults = [
           ...validationFaults(stack),
@@ -76,8 +78,8 @@ class Checker {
           ...children.flatMap((child) => this.nestingFaults(stack, child, lineage)),
         ];
         return { branch, expected: index === 0, faults, children };
-      }),
-    );
+      });
+    });
   }
 
   private nestingFaults(stack: Stack, child: Child, lineage: string[]): Fault[] {

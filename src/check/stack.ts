@@ -22,6 +22,8 @@ export class Stack {
     readonly template: Template,
     readonly inputs: Inputs,
     conditions: Branch,
+    /** Shared by the outcomes of one set of inputs, so that a script which they have in common is read once. */
+    private readonly variants = new Map<string, Traced | undefined>(),
   ) {
     this.scope = { ...scopeOf(template, inputs), conditions };
     this.resources = new Map(activeMembers(this.scope, 'Resources'));
@@ -40,7 +42,11 @@ export class Stack {
   valueAt(logicalId: string, part: string, ...below: JsonPath): Traced | undefined {
     const key = `${logicalId}/${part}`;
     if (!this.traced.has(key)) {
-      this.traced.set(key, this.tracer.trace(this.resources.get(logicalId)?.[part], ['Resources', logicalId, part]));
+      const [written, path] = [this.resources.get(logicalId)?.[part], ['Resources', logicalId, part]];
+      const conditions = usesOf(written, path, this.taken).filter(({ kind }) => kind === 'condition');
+      const variant = [key, ...conditions.map(({ name }) => this.scope.conditions.get(name))].join();
+      if (!this.variants.has(variant)) this.variants.set(variant, this.tracer.trace(written, path));
+      this.traced.set(key, this.variants.get(variant));
     }
     return memberAt(this.traced.get(key), below);
   }

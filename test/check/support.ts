@@ -1,4 +1,6 @@
 import { checkTemplate, merged } from '../../src/check/check.ts';
+import type { Texts } from '../../src/check/nested.ts';
+import type { Inputs } from '../../src/check/unknowns.ts';
 
 export const HERE = '--stack ${AWS::StackName} --resource Web --region ${AWS::Region}';
 export const INIT = `/opt/aws/bin/cfn-init -v ${HERE}`;
@@ -32,10 +34,10 @@ export function instance({
     .concat('\n');
 }
 
-export function findingsIn(template, { files = {}, parameters = {}, region = undefined } = {}) {
+export function findingsIn(template, { files = {}, ...inputs }: Partial<Inputs & { files: Texts }> = {}) {
   const text = typeof template === 'string' ? template : JSON.stringify(template, null, 2);
   const texts = { '/t/main.yaml': text, ...files };
-  return merged(checkTemplate('/t/main.yaml', texts, { parameters, region })).map((finding) => ({
+  return merged(checkTemplate('/t/main.yaml', texts, { parameters: {}, ...inputs })).map((finding) => ({
     ...finding,
     at: texts[finding.file].split(/\r?\n/)[finding.line - 1].slice(finding.column - 1),
   }));

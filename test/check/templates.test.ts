@@ -77,7 +77,9 @@ describe('nested templates', () => {
 
   test('that are missing, or nest themselves', () => {
     expect(findingsIn(parent('{}'))).toMatchObject([{ rule: 'nested-template' }]);
-    expect(findingsIn(parent('{}').replace('sub/child', 'main'))).toMatchObject([{ message: /nesting itself/ }]);
+    expect(findingsIn(parent('{}').replace('sub/child', 'main'))).toMatchObject([
+      { message: expect.stringContaining('nesting itself') },
+    ]);
   });
 });
 

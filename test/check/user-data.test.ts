@@ -18,6 +18,11 @@ describe('helper calls', () => {
     [`name=Wed\n${INIT.replace('Web', '"$name"')}`, ['error helper-resource']],
     [`flags="${HERE}"\ncfn-init $flags`, []],
     [`flags=(${HERE})\ncfn-init "\${!flags[@]}"`, []],
+    [`run="python3 /usr/local/bin/cfn-init"\n$run ${HERE.replace('Web', 'Wed')}`, ['error helper-resource']],
+    [`extra=\n${INIT} $extra`, []],
+    [`name=Wed\nname=Web\n${INIT.replace('Web', '$name')}`, []],
+    [`name=Wed\n. /etc/names\n${INIT.replace('Web', '$name')}`, []],
+    [`function cfn-init { /opt/aws/bin/cfn-init ${HERE} "$@"; }\ncfn-init -c default`, []],
     ['cfn-init --stack other --resource Elsewhere', []],
     [INIT.replace(/--region.*/, ''), ['warning helper-region']],
     [INIT.replace('${AWS::StackName}', '${!AWS::StackName}'), ['error unsubstituted']],
@@ -33,6 +38,13 @@ describe('helper calls', () => {
     expect(bash(SIGNAL.replace('-e', '-v -e'), SIGNAL.replace('$?', '0'))).toEqual(['warning helper-usage']);
     expect(bash(SIGNAL.replace('-e', '-v -e'), 'echo done')).toEqual(['error helper-usage']);
   });
+});
+
+test('a parameter outside Fn::Sub is found, unless the shell has a variable of that name', () => {
+  const top = 'Parameters: {Name: {Type: String}}';
+  const withLine = (line) => found(instance({ top, script: ['#!/bin/bash', line, SIGNAL] }));
+  expect(withLine('echo ${!Name}')).toEqual(['warning unsubstituted: ${!Name}']);
+  expect(withLine('Name=a; echo ${!Name}')).toEqual([]);
 });
 
 describe('signals after a failure', () => {
@@ -90,6 +102,12 @@ describe('a CreationPolicy', () => {
     const init = `config: {commands: {a: {command: !Sub "${SIGNAL}"}}}`;
     expect(rulesIn(instance({ init, script: ['#!/bin/bash', INIT] }))).toEqual([]);
     expect(rules('#!/usr/bin/env python3', 'boto3.client("cloudformation").signal_resource(**mine)')).toEqual([]);
+  });
+
+  test('may be met by commands that a parameter holds', () => {
+    const template = instance({ top: 'Parameters: {More: {Type: String}}', script: ['#!/bin/bash', '${More}'] });
+    expect(rulesIn(template)).toEqual([]);
+    expect(rulesIn(template, { parameters: { More: 'date' } })).toEqual(['error no-signal']);
   });
 
   test('must be well formed, and is not met by one instance twice', () => {

@@ -1,6 +1,5 @@
 import { isShell } from '../shell/words.ts';
-import { holesIn, isOpen } from '../text.ts';
-import { textsOf } from './machines.ts';
+import { hole, holesIn, isAnonymous, isOpen } from '../text.ts';
 import { type Boot, type CallEvent, callsOf, stepEventsOf } from './model.ts';
 import { sendsSignal } from './signals.ts';
 
@@ -21,7 +20,9 @@ export function hiddenIn(boot: Boot, pattern: RegExp): 'likely' | 'possible' | u
   );
   if (lostTrack || isOpaque || unreadTextsOf(boot).some((text) => pattern.test(text))) return 'likely';
   const blind = callsOf(boot).filter(runsUnreadCode);
-  if (blind.some(({ call }) => isOpen(call.words[0] ?? ''))) return 'likely';
+  const runsParameter = ({ call }: CallEvent): boolean =>
+    holesIn(call.words[0] ?? '').some((name) => !isAnonymous(name));
+  if (blind.some(runsParameter)) return 'likely';
   const isOtherLanguage = parts.some(
     ({ format, text }) => format === 'windows' || (format === 'script' && !isRead(boot, text.value)),
   );
@@ -54,22 +55,19 @@ function unreadTextsOf(boot: Boot): string[] {
   ];
 }
 
-function runsUnreadCode({ call: { program, words }, helper, runs, children }: CallEvent): boolean {
+function runsUnreadCode({ call: { program, words, tested }, helper, runs, children }: CallEvent): boolean {
   const [first = ''] = words;
-  if (helper || children.length > 0) return false;
+  // `$(probe)` as a whole test is there for its status.
+  if (helper || children.length > 0 || (tested && words.join() === hole())) return false;
   if (runs || isOpen(first) || isShell(program) || RUNS_OTHER_CODE.test(program)) return true;
   return first.includes('/') && !SYSTEM_PROGRAM.test(first);
 }
 
-/** To anything but the helpers. */
+/** To anything but the helpers and cfn-hup's files. */
 function handsOnStackName(boot: Boot): boolean {
-  const count = (texts: string[]): number =>
-    texts.flatMap(holesIn).filter((name) => name.startsWith('AWS::Stack')).length;
-  const toHelpers = callsOf(boot).flatMap(({ helper, call }) => (helper ? call.words : []));
-  const hupFiles = [...boot.files.values()]
-    .filter(({ path }) => path.startsWith('/etc/cfn/'))
-    .map(({ text }) => text.value);
-  return count(textsOf(boot).filter((text) => !hupFiles.includes(text))) > count(toHelpers);
+  return unreadTextsOf(boot).some(
+    (text) => !/\[main\]|cfn-init/.test(text) && holesIn(text).some((name) => name.startsWith('AWS::Stack')),
+  );
 }
 
 function downloads(boot: Boot): boolean {

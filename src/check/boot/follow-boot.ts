@@ -35,7 +35,7 @@ class Follower {
   readonly boot: Boot;
   private readonly running = new Set<Script | Config>();
   private readonly configsRun = new Set<Config>();
-  private readonly programs = new Map<WrittenFile, Script | undefined>();
+  private readonly filesRun = new Set<WrittenFile>();
 
   constructor(
     logicalId: string,
@@ -75,7 +75,7 @@ class Follower {
         const action = hook.get('action');
         if (action) this.script(readScript(action), 'latent');
       }
-      if (!this.programs.has(file) && (shebangOf(file.text.value) || path.endsWith('.sh'))) this.file(file, 'latent');
+      if (!this.filesRun.has(file) && (shebangOf(file.text.value) || path.endsWith('.sh'))) this.file(file, 'latent');
     }
   }
 
@@ -93,8 +93,8 @@ class Follower {
   }
 
   private file(file: WrittenFile, reach: Reach, folder?: string): BootEvent[] {
-    if (!this.programs.has(file)) this.programs.set(file, readProgram(file.text));
-    return this.script(this.programs.get(file), reach, folder);
+    this.filesRun.add(file);
+    return this.script(readProgram(file.text), reach, folder);
   }
 
   private script(script: Script | undefined, outer: Reach, start?: string): BootEvent[] {
@@ -141,7 +141,9 @@ class Follower {
     const target = helper.ownStack && !helper.misuse ? this.inits.get(resource) : undefined;
     if (target && this.boot.inits.get(target) !== 'decisive') this.boot.inits.set(target, reach);
     if (!target?.init || helper.incomplete || !isKnown(configsets)) {
-      this.boot.lostTrack = true;
+      // A hook that is refused hides nothing of the boot.
+      this.boot.lostTrack ||=
+        reach !== 'latent' || (!helper.misuse && (helper.incomplete || !isKnown(resource + configsets)));
       return [];
     }
     const events: BootEvent[] = [];
@@ -151,7 +153,7 @@ class Follower {
         events.push({ kind: 'configSet', name, place: target.placeOf([INIT_KEY, 'configSets', name]), children });
       } catch (error) {
         if (!(error instanceof InitError)) throw error;
-        this.boot.lostTrack = true;
+        this.boot.lostTrack ||= reach !== 'latent';
         break;
       }
     }

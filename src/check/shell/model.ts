@@ -5,7 +5,7 @@ import type { Text } from '../text.ts';
 export interface Call {
   /** From the program on, without `sudo` and its like. Empty for a bare assignment. */
   words: string[];
-  /** The program's name without its folder. */
+  /** The program's name without its folder. A function of the script's is `name()`. */
   program: string;
   place: Place;
   placeOfWord(index: number): Place;

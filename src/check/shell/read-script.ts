@@ -182,8 +182,10 @@ class Reader {
   private command(node: Command, context: Context): void {
     const { text } = context;
     forEachChild(node, (child) => this.visit(child, context));
-    const written = node.name ? [node.name, ...node.args] : [];
-    const values = written.map((word) => (word.type === 'Word' ? this.valueOf(word) : { text: word.text }));
+    const values = (node.name ? [node.name, ...node.args] : []).flatMap((word) =>
+      this.fieldsOf(word).map((value) => ({ ...value, word })),
+    );
+    const written = values.map(({ word }) => word);
     const skipped = wrapperLength(values.map((value) => value.text));
     const words = values.slice(skipped).map((value) => value.text);
     const targets = (operator: RegExp): string[] =>
@@ -198,7 +200,7 @@ class Reader {
     const fatal = this.errexit && !context.guarded;
     const call: Call = {
       words,
-      program: baseName(words[0] ?? ''),
+      program: this.functions.has(words[0] ?? '') ? `${words[0]}()` : baseName(words[0] ?? ''),
       place: text.placeAt(node.pos),
       placeOfWord: (index) => text.placeAt(written[skipped + index]?.pos ?? node.pos),
       conditional: context.conditional === true || this.exited,
@@ -239,6 +241,7 @@ class Reader {
       if (words.includes('pipefail')) this.pipefail = !words.includes('+o');
     } else if (program === 'exit') this.exited ||= !call.conditional;
     else if (program === 'read' || program === 'unset') for (const name of words) this.variables.delete(name);
+    else if (/^(source|\.|eval)$/.test(program)) this.variables.clear();
     else if (program === 'trap') inline(1, { conditional: true, deferred: true });
     else if (isShell(program) || program === 'su' || program === 'runuser') {
       const option = words.findIndex((word) => /^-[a-z]*c$/.test(word));
@@ -258,6 +261,13 @@ class Reader {
     const assigned = value.type === 'Word' && !append && !index ? this.valueOf(value) : undefined;
     const isSure = assigned && !conditional && assigned.text.length <= LONGEST_VALUE && assigned.text !== hole();
     this.variables.set(name, isSure ? assigned : { text: variableHole(name), statusOf: assigned?.statusOf });
+  }
+
+  /** A variable that stands alone and unquoted gives as many words as it holds. */
+  private fieldsOf(word: Word | Assignment): Value[] {
+    if (word.type !== 'Word') return [{ text: word.text }];
+    const value = this.variables.get(/^\$\{?(\w+)\}?$/.exec(word.text)?.[1] ?? '');
+    return value ? (value.text.match(/\S+/g) ?? []).map((text) => ({ ...value, text })) : [this.valueOf(word)];
   }
 
   private valueOf(word: Word): Value {

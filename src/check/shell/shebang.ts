@@ -9,8 +9,15 @@ export function shebangOf(text: string): { interpreter: string; argument: string
   return interpreter === undefined ? undefined : { interpreter, argument: argument.trim() };
 }
 
+const PROGRAMS = new WeakMap<Text, Script | undefined>();
+
 /** Undefined for a program in another language. One without `#!` is the shell's. */
 export function readProgram(text: Text): Script | undefined {
+  if (!PROGRAMS.has(text)) PROGRAMS.set(text, readByShebang(text));
+  return PROGRAMS.get(text);
+}
+
+function readByShebang(text: Text): Script | undefined {
   const { interpreter = 'sh', argument = '' } = shebangOf(text.value.trimStart()) ?? {};
   const words = argument.split(/\s+/).filter((word) => word !== '-S');
   const language = baseName(interpreter) === 'env' ? words.shift() : interpreter;

@@ -55,6 +55,9 @@ export function wrapperLength(words: string[]): number {
     index++;
     while (/^(-|\w+=|\d+[smh]?$)/.test(words[index] ?? '')) index += options.includes(words[index] ?? '') ? 2 : 1;
   }
+  // AWS's helpers are Python scripts, and some templates name the interpreter.
+  if (/^python[\d.]*$/.test(baseName(words[index] ?? '')) && baseName(words[index + 1] ?? '').startsWith('cfn-'))
+    index++;
   return index < words.length ? index : 0;
 }
 

@@ -5,7 +5,7 @@ import type { FileFinding } from '../../check/finding.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import { didYouMean } from '../../template/suggest.ts';
 import { readParameters } from '../parameters.ts';
-import { describeFindings } from '../render/findings.ts';
+import { reportOn } from '../render/findings.ts';
 import { shortest } from '../render/outcome.ts';
 import { sarifOf } from '../render/sarif.ts';
 import { readTemplateFiles } from '../template-files.ts';
@@ -38,7 +38,7 @@ export async function check(templates: string[], flags: CheckFlags): Promise<voi
   const findings = merged(found.flat()).filter(({ rule }) => !ignored.includes(rule));
   const typed = new Map(templates.map((template) => [resolve(template), template]));
   const nameOf = (file: string): string => typed.get(file) ?? shortest(file);
-  if (flags.format === 'text') console.log(describeFindings(findings, texts, nameOf));
+  if (flags.format === 'text') console.log(reportOn(findings, texts, nameOf));
   else {
     const value =
       flags.format === 'sarif' ? sarifOf(findings) : findings.map((each) => ({ ...each, file: nameOf(each.file) }));

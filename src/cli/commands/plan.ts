@@ -5,7 +5,7 @@ import { Home } from '../../protocol/home.ts';
 import type { StackPlan } from '../../protocol/plan.ts';
 import { findServer } from '../connect.ts';
 import { type DeployFlags, readDeployRequest } from '../deploy-request.ts';
-import { describeFinding } from '../render/findings.ts';
+import { describeFindings } from '../render/findings.ts';
 import { shortest } from '../render/outcome.ts';
 import { describePlan } from '../render/plan.ts';
 
@@ -13,7 +13,7 @@ export async function plan(template: string, flags: DeployFlags & { json?: boole
   const request = await readDeployRequest(template, flags);
   const planned = await planOf(new Home(), request);
   console.log(flags.json ? JSON.stringify(planned, null, 2) : describePlan(planned));
-  for (const error of planned.errors) console.error(`\n${describeFinding(error, request.texts, shortest)}`);
+  for (const error of describeFindings(planned.errors, request.texts, shortest)) console.error(`\n${error}`);
   process.exitCode = planned.errors.length > 0 ? 1 : 0;
 }
 

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import type { Diagnosis, Outcome } from '../../protocol/control.ts';
 import { indented, plain, styled, table } from './text.ts';
 
-const LINES_AROUND = 2;
+export const LINES_AROUND = 2;
 const WIDEST_LINE = 140;
 
 /** Warnings and causes go to standard error; the outputs, or the JSON, to standard output. */
