@@ -5,9 +5,9 @@ import { oneInstance, POLL_MS, SIGNAL, withRouterUp, WORDPRESS } from './support
 import { inTurns, timed } from './support/measure.mjs';
 import { createStack } from './support/server.mjs';
 
-const WORDPRESS_BY_HAND = `yum -y install httpd php php-mysql mysql mysql-server mysql-devel mysql-libs
+const WORDPRESS_BY_HAND = `yum -y install httpd php php-mysql mariadb mariadb-server mariadb-devel mariadb-libs
 tar -xzf /wordpress.tar.gz -C /var/www/html
-for name in httpd mysqld; do chkconfig $name on; service $name start; done
+for name in httpd mariadb; do chkconfig $name on; service $name start; done
 mysql -e "CREATE DATABASE blog; GRANT ALL ON blog.* TO blog@localhost IDENTIFIED BY 'blog'"
 cd /var/www/html/wordpress
 sed -E 's/(database_name|username|password)_here/blog/' wp-config-sample.php > wp-config.php

@@ -11,7 +11,7 @@ Resources:
           default: [software, site]
         software:
           packages:
-            yum: { httpd: [], php: [], php-mysql: [], mysql: [], mysql-server: [], mysql-devel: [], mysql-libs: [] }
+            yum: { httpd: [], php: [], php-mysql: [], mariadb: [], mariadb-server: [], mariadb-devel: [], mariadb-libs: [] }
           sources:
             /var/www/html: https://downloads.example.com/wordpress.tar.gz
           files:
@@ -23,7 +23,7 @@ Resources:
             sysvinit:
               cfn-hup: { enabled: true, ensureRunning: true }
               httpd: { enabled: true, ensureRunning: true }
-              mysqld: { enabled: true, ensureRunning: true }
+              mariadb: { enabled: true, ensureRunning: true }
         site:
           commands:
             1_database:
