@@ -4,7 +4,7 @@ import { startDev } from '../support/dev.ts';
 import { AWAITS_SIGNAL, BOX, oneInstance } from '../support/guest-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
 
-// test/cli/dev.test.ts has the watching itself, and test/long/dev.test.ts has --warm and the rarer paths.
+// test/cli/dev.test.ts has the watching itself, and test/long/dev.test.ts has the rarer paths.
 
 let yard;
 beforeAll(async () => {
@@ -47,6 +47,7 @@ test.concurrent('a change to Init in a nested stack reruns in the live guest', a
     { resource: 'Web/Box', file: child, cause: 'command-failed', output: 'no luck' },
   ]);
   expect(readFileSync(child, 'utf8').split('\n')[failed.diagnosis[0].line - 1]).toContain('"check"');
+  expect(failed.warnings).toContainEqual(expect.stringContaining('command check has run in this guest before'));
   expect(failed.stderr).toContain('stackyard shell nest/Web/Box');
 
   // A save that leaves the fault in place does not pass for a fix.

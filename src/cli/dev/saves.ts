@@ -1,7 +1,11 @@
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 
 const POLL_MS = 50;
+/** A file that has just gone or been emptied is most likely in the middle of a save. */
+const HALF_SAVED_MS = 1000;
+const NOTHING = '';
 
 /**
  * The files that one deployment read, as they were just before. They are polled by path, which sees what a watch on the
@@ -16,13 +20,16 @@ export class Saves {
 
   /** Resolves with the files that have been saved since, once a burst of saves has ended. */
   async next(signal: AbortSignal): Promise<string[]> {
-    const files = [...this.stamps.keys()];
-    for (let last = [...this.stamps.values()]; ; ) {
+    let last = this.stamps;
+    let quietMs = 0;
+    for (;;) {
       await sleep(POLL_MS, undefined, { signal });
-      const now = files.map(stampOf);
-      const saved = files.filter((file, index) => now[index] !== this.stamps.get(file));
-      if (saved.length > 0 && now.every((stamp, index) => stamp === last[index])) return saved;
+      const now = new Map([...this.stamps.keys()].map((file) => [file, stampOf(file)]));
+      quietMs = isDeepStrictEqual(now, last) ? quietMs + POLL_MS : 0;
       last = now;
+      const saved = [...now.keys()].filter((file) => now.get(file) !== this.stamps.get(file));
+      const patienceMs = saved.some((file) => now.get(file) === NOTHING) ? HALF_SAVED_MS : POLL_MS;
+      if (saved.length > 0 && quietMs >= patienceMs) return saved;
     }
   }
 }
@@ -30,8 +37,8 @@ export class Saves {
 function stampOf(file: string): string {
   try {
     const { ino, size, mtimeMs, ctimeMs } = statSync(file);
-    return [ino, size, mtimeMs, ctimeMs].join();
+    return size === 0 ? NOTHING : [ino, size, mtimeMs, ctimeMs].join();
   } catch {
-    return 'absent';
+    return NOTHING;
   }
 }

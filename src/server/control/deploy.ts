@@ -7,7 +7,7 @@ import { NO_UPDATES, updateStack } from '../../engine/operations/update-stack.ts
 import type { Stack } from '../../engine/records.ts';
 import { checkName } from '../../api/cloudformation/find-stack.ts';
 import { ApiError } from '../../protocol/api-error.ts';
-import type { DeployRequest, Outcome } from '../../protocol/control.ts';
+import type { DeployRequest, Diagnosis } from '../../protocol/control.ts';
 import { isBusy, type StackStatus } from '../../protocol/statuses.ts';
 import type { Parts } from '../parts.ts';
 import type { Ending, Feed } from './activity.ts';
@@ -26,19 +26,14 @@ interface Settings {
   shortcuts: Shortcuts;
 }
 
-/** What came of bringing a stack's guests in line with it, beyond what they reported themselves. */
-export type Reloaded = Pick<Outcome, 'warnings' | 'diagnosis'>;
+/** Brings a deployed stack's guests in line with it. Gives the failures that they did not report themselves. */
+type Reload = (stack: Stack, startedAt: number, warnings: string[]) => Promise<Diagnosis[]>;
 
 /**
  * `stackyard up`: creates or updates a stack, whatever state an earlier attempt left it in. `dev` gives `reload`, which
  * follows a deployment that succeeds.
  */
-export async function deploy(
-  parts: Parts,
-  request: DeployRequest,
-  feed: Feed,
-  reload?: (stack: Stack, startedAt: number) => Promise<Reloaded>,
-): Promise<Ending> {
+export async function deploy(parts: Parts, request: DeployRequest, feed: Feed, reload?: Reload): Promise<Ending> {
   const { engine } = parts;
   const { name, region, strict, warm } = request;
   const shortcuts = { warm, dev: reload !== undefined };
@@ -67,9 +62,8 @@ export async function deploy(
     stack = await feed.settled(stack.id);
     const deployed = unchanged || stack.status === 'CREATE_COMPLETE' || stack.status === 'UPDATE_COMPLETE';
     if (deployed) warnings.push(...(await awaitGuests(parts, instancesOf(parts, stack), startedAt, feed.closed)));
-    const reloaded = deployed ? await reload?.(stack, startedAt) : undefined;
-    warnings.push(...(reloaded?.warnings ?? []));
-    return await endingOf(parts, stack, { startedAt, succeeded: deployed, warnings, known: reloaded?.diagnosis });
+    const known = deployed ? await reload?.(stack, startedAt, warnings) : [];
+    return await endingOf(parts, stack, { startedAt, succeeded: deployed, warnings, known });
   } catch (error) {
     if (error instanceof ApiError) return refusedEnding(parts, request, error);
     throw error;

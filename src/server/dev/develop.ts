@@ -22,8 +22,8 @@ export async function develop(parts: Parts, request: DevRequest, feed: Feed): Pr
     const stack = engine.stacks.find(request.region, request.name);
     const parameters = { ...editedDefaults(engine, stack, request), ...request.parameters };
     if (stack && request.fresh) cutShort(engine, stack);
-    return await deploy(parts, { ...request, parameters }, feed, (root, startedAt) =>
-      reloadGuests(parts, root, { startedAt, feed, fresh: request.fresh, warm: request.warm }),
+    return await deploy(parts, { ...request, parameters }, feed, (root, startedAt, warnings) =>
+      reloadGuests(parts, root, { startedAt, warnings, feed, fresh: request.fresh, warm: request.warm }),
     );
   } catch (error) {
     if (error instanceof ApiError) return refusedEnding(parts, request, error);

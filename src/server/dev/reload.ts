@@ -6,7 +6,6 @@ import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Feed } from '../control/activity.ts';
 import { awaitGuests } from '../control/bootstraps.ts';
-import type { Reloaded } from '../control/deploy.ts';
 import { unplaced } from '../control/outcome.ts';
 import { instancesOf, type PlacedInstance } from '../control/targets.ts';
 import type { Parts } from '../parts.ts';
@@ -20,6 +19,8 @@ export interface Round {
   feed: Feed;
   fresh: boolean;
   warm: boolean;
+  /** To be added to. */
+  warnings: string[];
 }
 
 interface Reload {
@@ -31,23 +32,24 @@ interface Reload {
 /**
  * Brings the guests of a deployed stack in line with it, in the order of their dependencies. Each is compared with what
  * it really ran, so it makes no difference which resource launched it, or which client changed the stack.
+ * Gives the failures that are not among the guests' reports.
  */
-export async function reloadGuests(parts: Parts, root: Stack, round: Round): Promise<Reloaded> {
-  const reloaded: Reloaded = { warnings: [], diagnosis: [] };
+export async function reloadGuests(parts: Parts, root: Stack, round: Round): Promise<Diagnosis[]> {
+  const unreported: Diagnosis[] = [];
   const guests = instancesOf(parts, root)
     .filter(({ instance }) => hasGuest(instance))
     .map((guest) => ({ ...guest, instance: withGroupUserData(parts, guest.instance) }));
-  const planned = await Promise.all(guests.map((guest) => planReload(parts, guest, round, reloaded.warnings)));
+  const planned = await Promise.all(guests.map((guest) => planReload(parts, guest, round)));
   const reloads = planned.filter((reload) => reload !== undefined);
   const needs = ({ guest }: Reload): Reload[] => reloads.filter((other) => dependsOn(parts.engine, guest, other.guest));
   await new Walk(needs, (reload) =>
     reload.run().catch((error: unknown) => {
       round.feed.closed.throwIfAborted();
-      reloaded.diagnosis.push(failureOf(parts, reload.guest, error));
+      unreported.push(failureOf(parts, reload.guest, error));
       return false;
     }),
   ).run(reloads);
-  return reloaded;
+  return unreported;
 }
 
 /** A pending instance is in the hands of its launcher, unless an earlier renewal was cut short. */
@@ -57,14 +59,9 @@ function hasGuest({ image, state, renewed }: Instance): boolean {
   );
 }
 
-async function planReload(
-  parts: Parts,
-  guest: PlacedInstance,
-  round: Round,
-  warnings: string[],
-): Promise<Reload | undefined> {
+async function planReload(parts: Parts, guest: PlacedInstance, round: Round): Promise<Reload | undefined> {
   const { instance, stack, resource } = guest;
-  const { startedAt, feed } = round;
+  const { startedAt, feed, warnings } = round;
   const awaitGuest = async (): Promise<PlacedInstance> => {
     const now = { ...guest, instance: parts.services.ec2.instances.find(instance.id) ?? instance };
     warnings.push(...(await awaitGuests(parts, [now], startedAt, feed.closed)));

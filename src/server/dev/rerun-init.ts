@@ -1,5 +1,6 @@
 import { addAbortListener } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { isDeepStrictEqual } from 'node:util';
 import * as v from 'valibot';
 import { lastLines } from '../../diagnose/text.ts';
 import { INIT_KEY } from '../../init/model.ts';
@@ -15,6 +16,8 @@ import type { Round } from './reload.ts';
 
 const LARGEST_FILE = 16 * 1024 * 1024;
 const READ_BY_INIT = [INIT_KEY, 'AWS::CloudFormation::Authentication'];
+const RUNS_TWICE =
+  'has run in this guest before. If it cannot run twice, give it a `test`, or type r and Enter for a fresh guest.';
 
 const strings = v.array(v.string());
 const initCalls: v.GenericSchema<InitCall[]> = v.array(
@@ -37,9 +40,7 @@ export async function outdatedCalls(parts: Parts, guest: PlacedInstance): Promis
     readJson(parts, instance.id, INIT_CALLS_FILE, initCalls),
     readJson(parts, instance.id, APPLIED_METADATA_FILE, appliedMetadata),
   ]);
-  const reports = services.guestReports.since(instance.id, 0);
-  const afterBoot = reports.slice(reports.findIndex(({ event }) => endsBootstrap(event)) + 1);
-  if (stepsIn(afterBoot).at(-1)?.state === 'failed') return calls;
+  if (lastRunFailed(services.guestReports.since(instance.id, 0))) return calls;
 
   const metadataOf = (stackName: string, logicalId: string): JsonObject | undefined =>
     engine.resources.get(engine.stacks.find(stack.region, stackName)?.id ?? '', logicalId)?.resolved.metadata;
@@ -49,21 +50,35 @@ export async function outdatedCalls(parts: Parts, guest: PlacedInstance): Promis
   });
 }
 
+/** A run that was killed reports no failure, and ends in a step that has started. */
+function lastRunFailed(reports: GuestReport[]): boolean {
+  const bootEnd = reports.findIndex(({ event }) => endsBootstrap(event));
+  const { state } = stepsIn(reports.slice(bootEnd + 1)).at(-1) ?? {};
+  return state === 'failed' || (state === 'started' && bootEnd >= 0);
+}
+
 /** Makes the calls again, each with the arguments, folder and environment that it had. Says whether all succeeded. */
 export async function rerunInit(
   parts: Parts,
-  { instance, resource }: PlacedInstance,
+  { instance, stack, resource }: PlacedInstance,
   calls: InitCall[],
-  { feed }: Round,
+  { feed, warnings }: Round,
 ): Promise<boolean> {
   for (const call of calls) {
     feed.note(`${resource}: running cfn-init again in the live guest, with configSets ${call.configSets.join(',')}.`);
     const startedAt = Date.now();
     const { status, output } = await runCall(parts, instance.id, call, feed.closed);
     if (status === 0) continue;
-    const steps = stepsIn(parts.services.guestReports.since(instance.id, startedAt));
-    if (steps.some(({ state }) => state === 'failed')) return false;
-    throw new Error(`cfn-init ended with status ${status}. ${lastLines(output) ?? ''}`.trimEnd());
+    const { guestReports } = parts.services;
+    const failed = stepsIn(guestReports.since(instance.id, startedAt)).find(({ state }) => state === 'failed');
+    if (!failed) throw new Error(`cfn-init ended with status ${status}. ${lastLines(output) ?? ''}`.trimEnd());
+    const ranBefore = stepsIn(guestReports.since(instance.id, 0)).some(
+      ({ state, path }) => state === 'succeeded' && isDeepStrictEqual(path, failed.path),
+    );
+    if (ranBefore && failed.path[2] === 'commands') {
+      warnings.push(parts.engine.redactor.redact(stack.id, `${resource}: ${failed.title} ${RUNS_TWICE}`));
+    }
+    return false;
   }
   return true;
 }
