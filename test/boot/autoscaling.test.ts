@@ -20,7 +20,7 @@ test.concurrent('two groups share one bootstrap, and a replacement configures it
   expect(result, result.stderr).toMatchObject({ code: 0, warnings: [] });
   const [web, worker] = ['Web', 'Worker'].map((name) => groupStack(yard, 'shared-bootstrap', name));
   const ids = [...(await web.steady(1)).ids, ...(await worker.steady(1)).ids];
-  expect(Object.keys(JSON.parse(result.outputs.Servers)).sort()).toEqual(ids.toSorted());
+  expect(new Set(Object.keys(JSON.parse(result.outputs.Servers)))).toEqual(new Set(ids));
 
   const ec2 = new EC2(yard.settings());
   await ec2.terminateInstances({ InstanceIds: [ids[0]] });

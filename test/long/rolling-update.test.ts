@@ -25,7 +25,7 @@ async function underRequests(url, work) {
   const clients = [client(), client()];
   const outcome = await work().finally(() => over.abort());
   await Promise.all(clients);
-  return { outcome, answers: [...answers] };
+  return { outcome, answers };
 }
 
 test('three servers are replaced without a failed request, and a bad update rolls back without one', async () => {
@@ -38,13 +38,13 @@ test('three servers are replaced without a failed request, and a bad update roll
   expect(good.outcome, good.outcome.stderr).toMatchObject({ code: 0, status: 'UPDATE_COMPLETE' });
   const { ids } = await stack.steady(3, old);
   const pages = (release, servers) => servers.map((id) => `200 Release ${release} on ${id}`);
-  expect(good.answers.sort()).toEqual([...pages(1, old), ...pages(2, ids)].sort());
+  expect(good.answers).toEqual(new Set([...pages(1, old), ...pages(2, ids)]));
 
   const bad = await underRequests(first.urls.URL, () => yard.up(EXAMPLE, '-p', 'Release=3', '-p', 'KeepAlive=Maybe'));
   expect(bad.outcome).toMatchObject({
     status: 'UPDATE_ROLLBACK_COMPLETE',
     diagnosis: [{ resource: 'Servers', message: expect.stringContaining('systemctl enable --now httpd') }],
   });
-  expect(bad.answers.sort()).toEqual(pages(2, ids).sort());
+  expect(bad.answers).toEqual(new Set(pages(2, ids)));
   expect((await stack.steady(3)).ids).toEqual(ids);
 });

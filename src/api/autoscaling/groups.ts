@@ -26,10 +26,8 @@ const UPDATABLE = [
   'NewInstancesProtectedFromScaleIn',
 ];
 
-function updated(
-  current: GroupSettings,
-  { AutoScalingGroupName: _, ...input }: Sdk.UpdateAutoScalingGroupType,
-): GroupSettings {
+function updated(current: GroupSettings, request: Sdk.UpdateAutoScalingGroupType): GroupSettings {
+  const { AutoScalingGroupName: _, ...input } = request;
   const unknown = Object.keys(input).find((name) => !UPDATABLE.includes(name));
   if (unknown) throw invalid(`Stackyard does not implement ${unknown} for a group.`);
   const replaced = SOURCES.some((name) => name in input) ? SOURCES : [];

@@ -6,7 +6,7 @@ import type { Activity } from '../../protocol/control.ts';
 import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
 import { jsonLine } from '../../protocol/json-lines.ts';
 import { isBusy, type ResourceStatus, type StackStatus } from '../../protocol/statuses.ts';
-import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
+import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';

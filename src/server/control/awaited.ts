@@ -4,7 +4,7 @@ import type { Engine } from '../../engine/engine.ts';
 import type { JsonObject } from '../../protocol/json.ts';
 import type { ReportedEvent } from '../../protocol/reported-events.ts';
 import { bootstrapText, handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
-import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
+import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Parts } from '../parts.ts';
 

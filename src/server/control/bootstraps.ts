@@ -3,7 +3,7 @@ import { runsNothing } from '../../diagnose/silence.ts';
 import { waitUntil } from '../../engine/wait-until.ts';
 import type { ReportedEvent } from '../../protocol/reported-events.ts';
 import { handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
-import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
+import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';

@@ -7,7 +7,7 @@ import type { Stack } from '../../engine/records.ts';
 import type { Diagnosis } from '../../protocol/control.ts';
 import { isTrouble, type ReportedEvent } from '../../protocol/reported-events.ts';
 import { isBusy } from '../../protocol/statuses.ts';
-import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
+import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Parts } from '../parts.ts';
 import { takeSnapshot } from '../snapshot.ts';
 import { isAwaited, metadataOf, waitForRenewed } from './awaited.ts';
@@ -104,8 +104,11 @@ function factsOf(
   if (!launched && !events.some(({ kind }) => kind === 'step')) return undefined;
   if (failure && instance.launchedAt > failure.event.timestamp) return undefined;
 
+  if (!launched) {
+    const since = events.filter(({ kind }) => kind !== 'cloud-init' && kind !== 'script-error');
+    return { ...bareFactsOf(parts, guest, since), wait: undefined };
+  }
   const facts = bareFactsOf(parts, guest, events);
-  if (!launched) return { ...facts, wait: undefined };
   if (instance.renewed || !(isAwaited(parts, instance) || isOf(guest, failure))) return facts;
   const outcome = failure && (failure.cause.rule === 'failure-signal' ? 'failed' : 'timed-out');
   return { ...facts, wait: outcome ?? (isBusy(stack.status) ? 'going-on' : undefined) };

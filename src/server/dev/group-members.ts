@@ -1,5 +1,5 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
+import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Parts } from '../parts.ts';
 

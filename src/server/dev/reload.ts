@@ -2,7 +2,7 @@ import type { Stack } from '../../engine/records.ts';
 import { Walk } from '../../engine/walk.ts';
 import type { Diagnosis } from '../../protocol/control.ts';
 import { messageOf } from '../../protocol/host-error.ts';
-import { isInGroup } from '../../services/autoscaling/launch-sources.ts';
+import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Feed } from '../control/activity.ts';
 import { awaitGuests } from '../control/bootstraps.ts';

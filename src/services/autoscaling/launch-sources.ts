@@ -4,17 +4,12 @@ import type { Ec2 } from '../ec2/ec2.ts';
 import type { LaunchRequest } from '../ec2/launch.ts';
 import { launchTemplateOf, sameContent, versionOf } from '../ec2/launch-templates.ts';
 import type { Declaration } from '../ec2/model.ts';
+import { GROUP_TAG } from '../ec2/tags.ts';
 import type { Tag } from '../tags.ts';
 import type { NewGroup } from './groups.ts';
 import { type LaunchConfigurations, launchDataOf } from './launch-configurations.ts';
 import type { LaunchSource } from './model.ts';
 import { type Place, templateOf } from './settings.ts';
-
-const GROUP_TAG = 'aws:autoscaling:groupName';
-
-export function isInGroup({ tags }: { tags: Tag[] }): boolean {
-  return tags.some(({ Key }) => Key === GROUP_TAG);
-}
 
 /** Turns a group's launch configuration or launch template into requests to EC2. */
 export class LaunchSources {

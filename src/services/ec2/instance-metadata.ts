@@ -6,6 +6,7 @@ import { companionId } from './ids.ts';
 import { architectureOfType } from './instance-types.ts';
 import type { Instance } from './model.ts';
 import type { Region } from './region.ts';
+import { isInGroup } from './tags.ts';
 import { blocksOf } from './vpcs.ts';
 import { zoneIdOf } from './zones.ts';
 
@@ -53,6 +54,7 @@ function generalEntries(region: Region, instance: Instance): Entries {
     'ami-id': instance.imageId,
     'ami-launch-index': '0',
     'ami-manifest-path': '(unknown)',
+    'autoscaling/target-lifecycle-state': isInGroup(instance) ? 'InService' : undefined,
     'block-device-mapping/ami': '/dev/xvda',
     'block-device-mapping/root': '/dev/xvda',
     hostname: privateDnsNameOf(instance),

@@ -6,6 +6,13 @@ import type { Table } from './table.ts';
 
 const MAX_TAGS = 50;
 
+export const GROUP_TAG = 'aws:autoscaling:groupName';
+
+/** Whether an Auto Scaling group launched this instance. */
+export function isInGroup({ tags }: Entity): boolean {
+  return tags.some(({ Key }) => Key === GROUP_TAG);
+}
+
 /** Checks tags that a user wrote. */
 export function checkTags(tags: readonly Partial<Tag>[] = []): Tag[] {
   checkCount(tags);
