@@ -3,7 +3,7 @@ import { ApiError } from '../protocol/api-error.ts';
 import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
 import type { Services } from '../services/services.ts';
 import { authenticate } from './auth/authenticate.ts';
-import { authorize } from './auth/authorize.ts';
+import { authorize, authorizeAtEndpoint } from './auth/authorize.ts';
 import { refusal } from './auth/refusals.ts';
 import { sha256 } from './auth/sigv4.ts';
 import type { Call } from './call.ts';
@@ -25,12 +25,7 @@ export async function dispatch(
   services: Services,
   format: ReplyFormat,
 ): Promise<HttpResponse> {
-  const body = await readBody(request, MAX_BODY_BYTES);
-  const { caller, region, service } = authenticate(request, services, sha256(body));
-  if (service !== api.name) {
-    throw refusal('scope', api.name, `Credential should be scoped to correct service: '${api.name}'.`);
-  }
-
+  const { call, body } = await authenticatedCall(api.name, request, services);
   const { protocol } = format;
   const isQuery = protocol === 'query' || protocol === 'ec2-query';
   const parameters = new URLSearchParams(isQuery ? `${splitUrl(request.url).query}&${body.toString()}` : '');
@@ -44,9 +39,20 @@ export async function dispatch(
   const input = isQuery ? readQuery(schema, parameters, protocol === 'ec2-query') : readJson(schema, body.toString());
   checkRequired(api, schema, input);
 
-  const call: Call = { region, caller, request, services };
-  checkPermission(api, action, input, call);
+  checkPermission(api.name, action, input, call);
   return successReply(format, action.schema, await action.handle(input, call));
+}
+
+/** Reads a request's body, and checks that it is signed for this service. */
+export async function authenticatedCall(
+  name: string,
+  request: HttpRequest,
+  services: Services,
+): Promise<{ call: Call; body: Buffer }> {
+  const body = await readBody(request, MAX_BODY_BYTES);
+  const { caller, region, service } = authenticate(request, services, sha256(body));
+  if (service !== name) throw refusal('scope', name, `Credential should be scoped to correct service: '${name}'.`);
+  return { call: { region, caller, request, services }, body };
 }
 
 function findAction(api: SchemaApi, name: string | null | undefined, isQuery: boolean): Action {
@@ -60,14 +66,23 @@ function findAction(api: SchemaApi, name: string | null | undefined, isQuery: bo
   throw new ApiError(code, `The action ${api.name}:${name} is not implemented by Stackyard.`);
 }
 
-function checkPermission(api: SchemaApi, action: Action, input: unknown, call: Call): void {
+export function checkPermission(service: string, action: Action, input: unknown, call: Call): void {
   const { kind } = call.caller;
-  if (kind === 'instance' ? action.allowsInstance : action.authorizesItself) return;
+  const needsNoPolicy = kind === 'instance' && action.allowsInstance;
+  const byEndpoint = call.request.vpcEndpointId !== undefined;
+  if (needsNoPolicy ? !byEndpoint : kind !== 'instance' && action.authorizesItself) return;
   const resourcePolicy = action.resourcePolicy?.(input, call);
-  if (kind === 'root' && !resourcePolicy) return;
+  if (kind === 'root' && !resourcePolicy && !byEndpoint) return;
   const resources = action.resources?.(input, call) ?? [];
   for (const resource of resources.length > 0 ? resources : ['*']) {
     const context = action.context?.(input, call, resource);
-    authorize(call, { action: `${api.name}:${action.policyAction ?? action.name}`, resource, resourcePolicy, context });
+    const permission = {
+      action: `${service}:${action.policyAction ?? action.name}`,
+      resource,
+      resourcePolicy,
+      context,
+    };
+    if (needsNoPolicy) authorizeAtEndpoint(call, permission);
+    else authorize(call, permission);
   }
 }

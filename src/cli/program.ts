@@ -12,7 +12,7 @@ const parameter = new Option('-p, --parameter <key=value>', 'a parameter; repeat
 const parameterFile = new Option('--parameters <file>', 'parameters from a JSON or YAML file');
 const given = new Option('--given <file>', 'what must exist in the account first');
 const strict = new Option('--strict', 'refuse recorded types and stand-in images');
-const waitFull = new Option('--wait-full', "wait out a signal's time-out even after the user data has failed");
+const waitFull = new Option('--wait-full', "wait out a signal's time-out even when the signal can no longer come");
 const warm = new Option('--warm', "start guests with their Init's packages installed; can hide an ordering fault");
 const TARGET = 'STACK/LogicalId, or an instance id';
 

@@ -15,7 +15,10 @@ export function droppedTraffic(snapshot: SnapshotEvent | undefined): Obstacle | 
   const drop = tcp.findLast(({ by }) => by !== 'forwarder') ?? tcp.at(-1) ?? drops.at(-1);
   if (!drop) return undefined;
   const [cause, message, culpritId] = explain(drop, (id) => names[id] ?? id);
-  return { cause, message, culpritId };
+  const unused = drop.unusedEndpointId && names[drop.unusedEndpointId];
+  const hint = unused ? ` Without PrivateDnsEnabled, the service's name does not lead to ${unused}.` : '';
+  const culprit = culpritId === undefined ? undefined : { id: culpritId, name: names[culpritId] };
+  return { cause, message: message + hint, culprit };
 }
 
 function explain(drop: NamedDrop, name: Namer): Explanation {

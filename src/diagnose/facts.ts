@@ -29,6 +29,8 @@ export interface Finding {
   /** A line of the user data, which is more exact than `path`. */
   scriptLine?: number;
   output?: string;
+  /** The resource to change, when that is not the guest. Its place is more exact than either. */
+  culprit?: { id: string; name?: string };
   /** The guest did nothing wrong by itself, so another guest's failure explains this too. */
   inconclusive?: boolean;
 }

@@ -40,6 +40,7 @@ export function failedStep(facts: BootstrapFacts): Finding | undefined {
   ];
   return {
     cause: obstacle?.cause ?? CAUSE_BY_SECTION.get(step.path[2]) ?? 'step-failed',
+    culprit: obstacle?.culprit,
     message: [...parts, skippedSignal(facts)].filter(Boolean).join(' '),
     path: [...pathOfStep(facts, step), ...packageAtFault(step)],
     // When no one part of the Init is at fault, the call of cfn-init is.
@@ -80,6 +81,7 @@ export function failedUserData(facts: BootstrapFacts): Finding | undefined {
   const advice = syntaxLine ? undefined : skippedSignal(facts);
   return {
     cause: obstacle?.cause ?? 'user-data-failed',
+    culprit: obstacle?.culprit,
     message: [what, obstacle?.message, advice, unheard(facts)].filter(Boolean).join(' '),
     path: userDataPath(facts),
     scriptLine,

@@ -1,14 +1,13 @@
 import type { RefusedEvent, ReportedEvent } from '../protocol/reported-events.ts';
 import { droppedTraffic } from './drops.ts';
-import { eventsOf } from './facts.ts';
+import { eventsOf, type Finding } from './facts.ts';
 import { sentence } from './text.ts';
 
 /** Something outside the guest that stood in a step's way. */
 export interface Obstacle {
   cause: string;
   message: string;
-  /** The physical id of the resource to change. */
-  culpritId?: string;
+  culprit?: Finding['culprit'];
 }
 
 const DENIAL = /AccessDenied|Unauthorized|AuthorizationError/;
@@ -38,7 +37,12 @@ function refusedCall(events: ReportedEvent[]): Obstacle | undefined {
   return {
     cause: denied ? 'permission-denied' : 'call-refused',
     message: `AWS refused a call. ${describeRefusal(refusal)}`,
+    culprit: culpritOf(refusal),
   };
+}
+
+export function culpritOf({ endpointId }: Omit<RefusedEvent, 'kind'>): Finding['culprit'] {
+  return endpointId === undefined ? undefined : { id: endpointId };
 }
 
 export function describeRefusal({ code, message, explanation, foreignRegion }: Omit<RefusedEvent, 'kind'>): string {

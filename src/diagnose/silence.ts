@@ -8,7 +8,7 @@ import {
   userDataPath,
 } from './facts.ts';
 import { pathOfStep } from './failures.ts';
-import { describeRefusal, obstacleIn } from './obstacles.ts';
+import { culpritOf, describeRefusal, obstacleIn } from './obstacles.ts';
 import { lastLines, quoted } from './text.ts';
 
 /** How user data that cloud-init acts on may begin. It ignores any other, and says so only in its log. */
@@ -27,6 +27,7 @@ export function misdirectedSignal(facts: BootstrapFacts): Finding | undefined {
   const { target, refusal } = signals.at(-1) ?? {};
   const found = (message: string): Finding => ({
     cause: 'wrong-signal',
+    culprit: refusal && culpritOf(refusal),
     message,
     path: userDataPath(facts),
     scriptLine: lineWith(facts, 'cfn-signal'),
@@ -81,6 +82,7 @@ export function missingSignal(facts: BootstrapFacts): Finding | undefined {
   const obstacle = obstacleIn(eventsOf(events, 'snapshot'), '');
   return {
     cause: obstacle?.cause ?? 'no-signal',
+    culprit: obstacle?.culprit,
     message: obstacle ? `No signal got out. ${obstacle.message}` : message,
     path: userDataPath(facts),
     output: lastLines(facts.userDataOutput),
@@ -105,6 +107,7 @@ function stillRunning(facts: BootstrapFacts): Finding | undefined {
   const obstacle = obstacleIn(snapshots, '');
   return {
     cause: obstacle?.cause ?? 'still-running',
+    culprit: obstacle?.culprit,
     message: [`${where}${when}${running ? `, in ${quoted(running)}` : ''}.`, obstacle?.message]
       .filter(Boolean)
       .join(' '),

@@ -2,7 +2,7 @@
 export type Barrier =
   /** The security groups of the sender, and of the receiver or of the instance that was to forward it. */
   | { by: 'egress' }
-  | { by: 'ingress'; forwarderId?: string }
+  | { by: 'ingress'; forwarderId?: string; endpointId?: string; endpointGroupIds?: string[] }
   /** With `natGatewayId`, these three are about the gateway's own way out. */
   | { by: 'route'; subnetId: string; routeTableId: string; natGatewayId?: string }
   | { by: 'dead-end'; routeTableId: string; destination: string; targetId: string; natGatewayId?: string }

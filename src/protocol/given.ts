@@ -30,6 +30,12 @@ export interface GivenSecurityGroup extends GivenItem {
   ingress: { protocol: string; fromPort?: number; toPort?: number; from: string }[];
 }
 
+export interface GivenHostedZone extends GivenItem {
+  domain: string;
+  /** Set for a private zone. */
+  vpc?: string;
+}
+
 export interface GivenKeyPair extends GivenItem {
   publicKey?: string;
 }
@@ -60,6 +66,7 @@ export interface Given {
   vpcs: GivenVpc[];
   subnets: GivenSubnet[];
   securityGroups: GivenSecurityGroup[];
+  hostedZones: GivenHostedZone[];
   keyPairs: GivenKeyPair[];
   ssmParameters: GivenParameter[];
   secrets: GivenValue[];

@@ -1,4 +1,5 @@
 import type { InterfaceEndpointPlan, SubnetPlan } from './route-plan.ts';
+import type { ZonePlan } from './zones.ts';
 
 /** All that a VPC's router must know. The server sends the whole plan again whenever any of it changes. */
 export interface NetworkPlan {
@@ -10,6 +11,7 @@ export interface NetworkPlan {
   subnets: SubnetPlan[];
   securityGroups: SecurityGroupPlan[];
   endpoints: InterfaceEndpointPlan[];
+  zones: ZonePlan[];
   /** The instances that are running or about to. */
   guests: GuestPlan[];
 }

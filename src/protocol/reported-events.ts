@@ -22,6 +22,8 @@ export interface RefusedEvent {
   explanation?: string;
   /** The region it was sent to, if that is not the instance's own. */
   foreignRegion?: string;
+  /** The VPC endpoint whose policy denied it. */
+  endpointId?: string;
 }
 
 /** The guest sent a signal: to a resource, or with no `target` to a wait handle. */
@@ -53,6 +55,8 @@ export type NamedDrop = Drop & {
   peer: string;
   /** The security groups that had the say. */
   groupIds: string[];
+  /** An interface endpoint that could have served, if it had private DNS. */
+  unusedEndpointId?: string;
   /** Set when the connection is the one that this NAT instance made on the guest's behalf. */
   onBehalfBy?: string;
 };

@@ -8,6 +8,7 @@ import type { Handler, Handlers } from './handler.ts';
 import { iamTypes } from './iam/types.ts';
 import { messagingTypes } from './messaging/types.ts';
 import { recorded } from './recorded.ts';
+import { route53Types } from './route53/types.ts';
 import { s3Types } from './s3/types.ts';
 import { secretsTypes } from './secrets/types.ts';
 import { ssmTypes } from './ssm/types.ts';
@@ -19,6 +20,7 @@ export const REAL_TYPES: Handlers = {
   ...ec2Types,
   ...iamTypes,
   ...messagingTypes,
+  ...route53Types,
   ...s3Types,
   ...secretsTypes,
   ...ssmTypes,

@@ -4,28 +4,31 @@ import { once } from 'node:events';
 import { connect, createServer, isIPv4, type Socket } from 'node:net';
 import DNS from 'dns2';
 import { DNS_ADDRESS } from './addresses.ts';
+import { type Answer, answerFor, FAILURE, type Lookup } from './dns-answers.ts';
 import type { Resolution } from './names.ts';
 
 const { Packet } = DNS;
 const DNS_PORT = 53;
-const TTL_SECONDS = 5;
+/** A longer answer is cut short, and the client asks again over TCP. */
+const LARGEST_DATAGRAM = 512;
 const UPSTREAM_TIMEOUT_MS = 3000;
-const [NO_ERROR, SERVER_FAILURE, NO_SUCH_NAME] = [0, 2, 3];
 
-type Resolver = (name: string, clientAddress: string) => Promise<Resolution>;
+type Resolver = (name: string, type: string, clientAddress: string) => Promise<Resolution>;
 type Exchange = (query: Buffer, server: string, signal: AbortSignal) => Promise<Buffer>;
 
 /** Serves DNS over UDP and TCP. Every question gets an answer, since silence stalls a boot. */
 export async function serveDns(resolve: Resolver): Promise<void> {
   const udp = createSocket('udp4').on('message', (query, { address, port }) => {
-    answer(query, (name) => resolve(name, address), exchangeByUdp)
+    answer(query, (name, type) => resolve(name, type, address), exchangeByUdp)
       .then((reply) => udp.send(reply, port, address, () => {}))
       .catch(() => {});
   });
   const tcp = createServer({ allowHalfOpen: true }, (socket) => {
     const converse = async (): Promise<void> => {
       for await (const query of messagesOf(socket)) {
-        socket.write(framed(await answer(query, (name) => resolve(name, socket.remoteAddress ?? ''), exchangeByTcp)));
+        socket.write(
+          framed(await answer(query, (name, type) => resolve(name, type, socket.remoteAddress ?? ''), exchangeByTcp)),
+        );
       }
     };
     socket.on('error', () => {});
@@ -37,32 +40,22 @@ export async function serveDns(resolve: Resolver): Promise<void> {
   ]);
 }
 
-async function answer(
-  query: Buffer,
-  resolve: (name: string) => Promise<Resolution>,
-  exchange: Exchange,
-): Promise<Buffer> {
+async function answer(query: Buffer, resolve: Lookup, exchange: Exchange): Promise<Buffer> {
   // Read no further than the question: nothing after it changes our answer.
   const reader = new Packet.Reader(query);
   const { id, rd } = Packet.Header.parse(reader);
   const question = Packet.Question.parse(reader);
-  const reply = (rcode: number, record?: Partial<DNS.Packet.Resource>): Buffer => {
-    const packet = new Packet(new Packet.Header({ id, rd, rcode, qr: 1, ra: 1 }));
+  const reply = ({ rcode, records }: Answer, tc: 0 | 1 = 0): Buffer => {
+    const packet = new Packet(new Packet.Header({ id, rd, rcode, tc, qr: 1, ra: 1 }));
     packet.questions.push(question);
-    if (record) packet.answers.push(Packet.createResourceFromQuestion(question, { ttl: TTL_SECONDS, ...record }));
+    packet.answers.push(...records.map((record) => Packet.createResourceFromQuestion(question, record)));
     return packet.toBuffer();
   };
 
-  const found = await resolve(question.name.toLowerCase());
-  if (found === 'absent') return reply(NO_SUCH_NAME);
-  if (found === 'unknown') return reply(SERVER_FAILURE);
-  if (found === 'outside') {
-    // Guests have no IPv6 route.
-    if (question.type === Packet.TYPE.AAAA) return reply(NO_ERROR);
-    return askOutside(query, exchange).catch(() => reply(SERVER_FAILURE));
-  }
-  if ('address' in found) return reply(NO_ERROR, question.type === Packet.TYPE.A ? found : undefined);
-  return reply(NO_ERROR, question.type === Packet.TYPE.PTR ? { domain: found.pointer } : undefined);
+  const found = await answerFor(question.name, question.type, resolve);
+  if (found === 'outside') return askOutside(query, exchange).catch(() => reply(FAILURE));
+  const whole = reply(found);
+  return exchange === exchangeByUdp && whole.length > LARGEST_DATAGRAM ? reply({ ...found, records: [] }, 1) : whole;
 }
 
 /** Asks the resolvers that the engine gave the router, in order. */

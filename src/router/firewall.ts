@@ -120,12 +120,16 @@ function translation(plan: NetworkPlan): string[] {
 }
 
 function toRouter({ endpoints }: NetworkPlan, barriers: Barriers): string[] {
+  const unadmitted = endpoints.flatMap(({ id, addresses, securityGroupIds }) => {
+    const drop = barriers.drop({ by: 'ingress', endpointId: id, endpointGroupIds: securityGroupIds });
+    return addresses.map((address) => `ip daddr ${ipv4(address)} ${drop}`);
+  });
   return [
     ...addressSet(
       'endpoints',
       endpoints.flatMap(({ addresses }) => addresses),
     ),
-    ...block('chain to_endpoints', ['jump ingress_groups', barriers.drop({ by: 'ingress' })]),
+    ...block('chain to_endpoints', ['jump ingress_groups', ...unadmitted]),
     ...block('chain refuse', ['meta l4proto tcp reject with tcp reset', 'reject']),
     ...baseChain('to_router', 'filter hook input priority filter', 'drop', [
       `iifname ${GUEST_LINK} ${FOR_FORWARDER} drop`,

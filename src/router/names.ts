@@ -1,11 +1,14 @@
+import { isIPv4 } from 'node:net';
 import { addressTest, PRIVATE_RANGES, S3_ADDRESS, WEB_ADDRESS } from '../protocol/addresses.ts';
 import { isAwsHost, METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
 import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
+import { lookUpZones, type ZoneAnswer } from '../protocol/zones.ts';
 import { endpointNamed, gatewayAddressOf } from './endpoints.ts';
 
 export type Resolution =
   | { address: string }
   | { pointer: string }
+  | ZoneAnswer
   /** There is no such name. */
   | 'absent'
   /** Only the server could tell, and it is away. */
@@ -28,12 +31,16 @@ const LOCAL_NAME =
 const isPrivate = addressTest(PRIVATE_RANGES);
 
 /** What a name, in lower case and with no final dot, means to one guest. */
-export async function resolveName(name: string, context: NameContext): Promise<Resolution> {
+export async function resolveName(name: string, context: NameContext, type = 'A'): Promise<Resolution> {
   const { plan, guest, openEgress } = context;
-  if (name.endsWith('.arpa')) return resolveAddress(name, context);
-
+  // A record's target may be a public DNS name, which here is the address. Inside its VPC that gives the private one.
+  if (isIPv4(name))
+    return { address: plan.guests.find(({ publicAddress }) => publicAddress === name)?.address ?? name };
   const named = plan.guests.find(({ dnsNames }) => dnsNames.includes(name));
   if (named) return { address: named.address };
+  const hosted = lookUpZones(plan.zones, name, type);
+  if (hosted) return hosted;
+  if (name.endsWith('.arpa')) return resolveAddress(name, context);
   if (name === 'instance-data' || name === `instance-data.${plan.domain}`) return { address: METADATA_ADDRESS };
   if (LOCAL_NAME.test(name) || name.endsWith(`.${plan.domain}`)) return 'absent';
   if (isAwsHost(name)) return { address: addressOfService(name, context) };

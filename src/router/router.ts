@@ -57,7 +57,7 @@ class Router {
     const metadata = guestHttpServer((request, socket) => this.#answerMetadata(request, socket));
     await Promise.all([
       once(metadata.listen(80, METADATA_ADDRESS), 'listening'),
-      serveDns((name, client) => this.#resolve(name, client)),
+      serveDns((name, type, client) => this.#resolve(name, type, client)),
       ...WEB_ADDRESSES.map((address) => once(this.#webServer().listen(WEB_PORT, address), 'listening')),
     ]);
     const obey = (command: Command, report: (report: Report) => void): void => {
@@ -145,11 +145,11 @@ class Router {
     return this.#server.forward({ ...request, instanceId: guest.instanceId, vpcEndpointId: endpoint?.id });
   }
 
-  async #resolve(name: string, client: string): Promise<Resolution> {
+  async #resolve(name: string, type: string, client: string): Promise<Resolution> {
     const { guest, config } = this.#caller(client);
     const serverAnswers = (host: string): Promise<boolean | undefined> => this.#serverAnswers(host, guest.instanceId);
     const { plan, internet, packageHosts } = config;
-    return resolveName(name, { plan, guest, openEgress: internet !== undefined, packageHosts, serverAnswers });
+    return resolveName(name, { plan, guest, openEgress: internet !== undefined, packageHosts, serverAnswers }, type);
   }
 
   async #serverAnswers(host: string, instanceId: string): Promise<boolean | undefined> {

@@ -8,6 +8,7 @@ export function apisOf(engine: Engine): Record<string, () => Promise<Api>> {
     cloudformation: async () => (await import('../api/cloudformation/api.ts')).cloudFormationApi(engine),
     ec2: async () => (await import('../api/ec2/api.ts')).ec2Api,
     iam: async () => (await import('../api/iam/api.ts')).iamApi,
+    route53: async () => (await import('../api/route53/api.ts')).route53Api,
     s3: async () => (await import('../api/s3/api.ts')).s3Api,
     secretsmanager: async () => (await import('../api/secrets/api.ts')).secretsApi,
     sns: async () => (await import('../api/sns/api.ts')).snsApi,

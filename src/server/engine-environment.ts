@@ -28,7 +28,10 @@ export function engineEnvironment(
     account: (region) => ({
       ssmParameter: (name) => ssm.find(region, name),
       // Asked only when needed: the first look at a region's network makes its default VPC.
-      exists: (type, value) => !type.startsWith('AWS::EC2::') || ec2.parameterLookups(region).exists(type, value),
+      exists: (type, value) =>
+        type === 'AWS::Route53::HostedZone::Id'
+          ? services.route53.find(value) !== undefined
+          : ec2.parameterLookups(region).exists(type, value),
       describe: (type, value, attribute) => ec2.parameterLookups(region).describe(type, value, attribute),
       all: (type) => ec2.parameterLookups(region).all(type),
     }),

@@ -60,5 +60,6 @@ function refusalOf({ services }: Parts, request: HttpRequest, response: HttpResp
     message = 'The URL is not that of a live handle',
     explanation,
   } = response.refusal ?? {};
-  return { code, message, explanation, foreignRegion: isOwnRegion ? undefined : region };
+  const endpointId = `${message} ${explanation}`.includes('VPC endpoint policy') ? request.vpcEndpointId : undefined;
+  return { code, message, explanation, foreignRegion: isOwnRegion ? undefined : region, endpointId };
 }

@@ -45,17 +45,19 @@ function namer({ engine }: Parts, { stackId }: Instance, region: Region): (id: s
 }
 
 function described(region: Region, sender: Instance, drop: Drop, nameOf: (id: string) => string): NamedDrop {
+  const { forwarderId, endpointId, endpointGroupIds } = drop.by === 'ingress' ? drop : {};
+  const endpoints = region.endpoints.inVpc(sender.vpcId);
   const receiver =
-    region.endpoints
-      .inVpc(sender.vpcId)
-      .find(({ interfaces }) => interfaces.some((each) => each.privateAddress === drop.to)) ??
+    endpoints.find(({ interfaces }) => interfaces.some((each) => each.privateAddress === drop.to)) ??
     region.instances.inVpc(sender.vpcId).findLast((each) => each.privateAddress === drop.to);
-  const guarded =
-    drop.by !== 'ingress' ? sender : drop.forwarderId ? region.instances.find(drop.forwarderId) : receiver;
+  const receiverId = endpointId ?? receiver?.id;
+  const guarded = drop.by !== 'ingress' ? sender : forwarderId ? region.instances.find(forwarderId) : receiver;
+  const unused = endpoints.find(({ type, privateDns }) => type === 'Interface' && !privateDns);
   return {
     ...drop,
     senderId: sender.id,
-    peer: receiver ? `${nameOf(receiver.id)} (${drop.to})` : (SERVICE_NAMES.get(drop.to) ?? drop.to),
-    groupIds: guarded?.securityGroupIds ?? [],
+    peer: receiverId ? `${nameOf(receiverId)} (${drop.to})` : (SERVICE_NAMES.get(drop.to) ?? drop.to),
+    groupIds: endpointGroupIds ?? guarded?.securityGroupIds ?? [],
+    unusedEndpointId: drop.to === WEB_ADDRESS && drop.port === 443 ? unused?.id : undefined,
   };
 }

@@ -44,9 +44,14 @@ export async function takeSnapshot(parts: Parts, instanceId: string): Promise<vo
   }
 }
 
-async function printedBy(compute: Compute, instanceId: string, script: string): Promise<string> {
-  const shell = await compute.exec(instanceId, { command: ['sh', '-c', script] });
-  const timer = setTimeout(() => shell.detach(), PATIENCE_MS);
+export async function printedBy(
+  compute: Compute,
+  instanceId: string,
+  script: string,
+  { args = [], patienceMs = PATIENCE_MS }: { args?: string[]; patienceMs?: number } = {},
+): Promise<string> {
+  const shell = await compute.exec(instanceId, { command: ['sh', '-c', script, ...args] });
+  const timer = setTimeout(() => shell.detach(), patienceMs);
   shell.stdin.end();
   shell.stderr.resume();
   const [printed] = await Promise.all([text(shell.stdout), shell.exitCode]).finally(() => clearTimeout(timer));

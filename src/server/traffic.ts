@@ -43,6 +43,9 @@ export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: 
     async fromGuest(request) {
       const host = request.headers.host ?? '';
       if (host === METADATA_ADDRESS) return (await import('./metadata-routes.ts')).answerMetadata(services, request);
+      const denial =
+        request.vpcEndpointId && (await import('./endpoint-policy.ts')).denialAtEndpoint(services, request);
+      if (denial) return answerAndNote(parts, request, async () => denial);
       if (!isAwsHost(host) && !inServiceDomain(parts.status.options, host)) return egress.handle(request);
       return (await fromForeignBucket(request)) ?? answerAndNote(parts, request, toAws);
     },

@@ -6,6 +6,7 @@ import { CustomAnswers } from './given/custom-answers.ts';
 import { GuestReports } from './guest-reports.ts';
 import { Iam } from './iam/iam.ts';
 import { LoadBalancing } from './load-balancing/load-balancing.ts';
+import { Route53 } from './route53/route53.ts';
 import { S3 } from './s3/s3.ts';
 import { Secrets } from './secrets/secrets.ts';
 import { Sns } from './sns/sns.ts';
@@ -21,6 +22,7 @@ export interface Services {
   guestReports: GuestReports;
   iam: Iam;
   loadBalancing: LoadBalancing;
+  route53: Route53;
   s3: S3;
   secrets: Secrets;
   sns: Sns;
@@ -38,7 +40,12 @@ export function createServices(
   const iam = new Iam(context);
   const redactor = new Redactor(context.store);
   const sqs = new Sqs(context);
-  const ec2 = new Ec2(context, { ...machines, findInstanceProfile: (nameOrArn) => iam.findInstanceProfile(nameOrArn) });
+  const ec2: Ec2 = new Ec2(context, {
+    ...machines,
+    findInstanceProfile: (nameOrArn) => iam.findInstanceProfile(nameOrArn),
+    zonesOf: (vpc) => route53.visibleFrom(vpc),
+  });
+  const route53 = new Route53(context, ec2);
   const guestReports = new GuestReports(context);
   const loadBalancing = new LoadBalancing(context, ec2);
   const sns = new Sns(context, sqs);
@@ -50,6 +57,7 @@ export function createServices(
     guestReports,
     iam,
     loadBalancing,
+    route53,
     s3: new S3(context),
     secrets: new Secrets(context),
     sns,

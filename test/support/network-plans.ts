@@ -46,7 +46,7 @@ export function networkPlan(vpcId: string, guests: GuestPlan[]): NetworkPlan {
   });
   subnets.push(subnetPlan('10.0.255.0/24', { kind: 'internet' }));
   const place = { vpcId, region: 'us-east-1', cidr: '10.0.0.0/16', domain: 'ec2.internal' };
-  return { ...place, subnets, securityGroups, endpoints: [], guests };
+  return { ...place, subnets, securityGroups, endpoints: [], zones: [], guests };
 }
 
 export const THROUGH_NAT: RouteTargetPlan = {

@@ -16,6 +16,7 @@ const POLICY_NAMES = {
   resource: ['a', 'resource-based policy'],
   boundary: ['a', 'permissions boundary'],
   session: ['a', 'session policy'],
+  endpoint: ['a', 'VPC endpoint policy'],
 };
 
 export function callerArn({ caller, region, services }: AnyCall): string {
@@ -30,7 +31,14 @@ export function callerArn({ caller, region, services }: AnyCall): string {
 export function decisionOn(call: AnyCall, permission: Permission): Decision {
   const { caller, request, region, services } = call;
   if (caller.kind === 'instance') return { allowed: false, explicit: false, by: 'identity' };
+  const sender = services.ec2.instances.find(request.instanceId ?? '');
+  const endpoint = sender && services.ec2.region(sender.region).endpoints.find(request.vpcEndpointId ?? '');
   const context = {
+    ...(endpoint && {
+      'aws:SourceVpce': endpoint.id,
+      'aws:SourceVpc': endpoint.vpcId,
+      'aws:VpcSourceIp': sender.privateAddress,
+    }),
     'aws:RequestedRegion': region,
     // The server's own port stands in for AWS's HTTPS endpoints, and never leaves the machine.
     'aws:SecureTransport': String(request.scheme === 'https' || !isAwsHost(request.headers.host ?? '')),
@@ -39,7 +47,18 @@ export function decisionOn(call: AnyCall, permission: Permission): Decision {
     ...permission.context,
   };
   const rootArn = callerArn({ ...call, caller: { kind: 'root' } });
-  return decide(services.iam, caller.kind === 'anonymous' ? undefined : caller, { ...permission, context }, rootArn);
+  return decide(
+    services.iam,
+    caller.kind === 'anonymous' ? undefined : caller,
+    { ...permission, context, endpointPolicy: endpoint?.policy },
+    rootArn,
+  );
+}
+
+/** For a request that no policy of the account has a say in, except that of the VPC endpoint it came through. */
+export function authorizeAtEndpoint(call: Omit<AnyCall, 'caller'>, permission: Permission): void {
+  const resourcePolicy = { Statement: [{ Effect: 'Allow', Principal: '*', Action: '*', Resource: '*' }] };
+  authorize({ ...call, caller: { kind: 'anonymous' } }, { ...permission, resourcePolicy });
 }
 
 export function isAllowed(call: AnyCall, permission: Permission): boolean {

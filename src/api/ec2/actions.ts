@@ -12,7 +12,7 @@ import { type Action, action } from '../service-api.ts';
 
 /** The members of a request that name what it acts on, for policies. */
 const ID_MEMBERS =
-  /^(Resources|InstanceIds|(Instance|Group|Vpc|Subnet|RouteTable|InternetGateway|Allocation|KeyPair)Id)$/;
+  /^(Resources|InstanceIds|(Instance|Group|Vpc|Subnet|RouteTable|InternetGateway|NatGateway|NetworkAcl|NetworkInterface|Allocation|KeyPair)Id)$/;
 
 /**
  * An action on the caller's region. What `handle` writes before it first awaits has reached the routers by the time

@@ -1,11 +1,15 @@
 import { defineApi } from '../service-api.ts';
 import { addressActions } from './addresses.ts';
 import { catalogueActions } from './catalogue.ts';
+import { endpointActions } from './endpoints.ts';
 import { gatewayActions } from './gateways.ts';
 import { instanceAttributeActions } from './instance-attributes.ts';
 import { instanceActions } from './instances.ts';
 import { keyPairActions } from './key-pairs.ts';
 import { launchTemplateActions } from './launch-templates.ts';
+import { natGatewayActions } from './nat-gateways.ts';
+import { networkAclActions } from './network-acls.ts';
+import { networkInterfaceActions } from './network-interfaces.ts';
 import { routeTableActions } from './route-tables.ts';
 import { securityGroupActions } from './security-groups.ts';
 import { subnetActions } from './subnets.ts';
@@ -20,11 +24,15 @@ export const ec2Api = defineApi({
   actions: [
     ...addressActions,
     ...catalogueActions,
+    ...endpointActions,
     ...gatewayActions,
     ...instanceActions,
     ...instanceAttributeActions,
     ...keyPairActions,
     ...launchTemplateActions,
+    ...natGatewayActions,
+    ...networkAclActions,
+    ...networkInterfaceActions,
     ...routeTableActions,
     ...securityGroupActions,
     ...subnetActions,

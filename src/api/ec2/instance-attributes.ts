@@ -68,5 +68,8 @@ export const instanceAttributeActions = [
   ec2Action<Sdk.ModifyInstanceAttributeRequest>(ModifyInstanceAttribute$, (input, region) => {
     const instance = region.instances.get(required('InstanceId', input.InstanceId));
     region.instances.update(instance.id, changeOf(region, instance, input));
+    const { interfaceId, securityGroupIds, sourceDestCheck } = region.instances.get(instance.id);
+    if (region.interfaces.find(interfaceId))
+      region.interfaces.update(interfaceId, { securityGroupIds, sourceDestCheck });
   }),
 ];

@@ -8,21 +8,24 @@ import {
   DescribeRouteTables$,
   DisassociateRouteTable$,
   ReplaceRoute$,
+  ReplaceRouteTableAssociation$,
 } from '@aws-sdk/client-ec2';
 import { isCidr } from '../../services/ec2/cidr.ts';
 import { required } from '../../services/ec2/errors.ts';
 import { companionId } from '../../services/ec2/ids.ts';
-import type { RouteTable } from '../../services/ec2/model.ts';
+import type { Instance, RouteTable } from '../../services/ec2/model.ts';
 import type { Region } from '../../services/ec2/region.ts';
 import {
   associateRouteTable,
   associationOf,
   createRouteTable,
   deleteRouteTable,
+  moveAssociation,
 } from '../../services/ec2/route-tables.ts';
-import { createRoute, deleteRoute, isActive, replaceRoute } from '../../services/ec2/routes.ts';
+import { createRoute, deleteRoute, instanceAt, isActive, replaceRoute } from '../../services/ec2/routes.ts';
 import { blocksOf } from '../../services/ec2/vpcs.ts';
 import { createTagged, ec2Action } from './actions.ts';
+import { prefixListOf } from './endpoints.ts';
 import { byIds, select } from './filters.ts';
 
 function destinationMember(destination: string): keyof Sdk.Route {
@@ -43,11 +46,28 @@ function routesOf(region: Region, table: RouteTable): Sdk.Route[] {
     (route): Sdk.Route => ({
       [destinationMember(route.destination)]: route.destination,
       [route.target.kind === 'VpcEndpointId' ? 'GatewayId' : route.target.kind]: route.target.id,
+      ...ofInstance(instanceAt(region, route.target)),
       Origin: 'CreateRoute',
       State: isActive(region, table, route) ? 'active' : 'blackhole',
     }),
   );
-  return [...local, ...added];
+  const toEndpoints = region.endpoints
+    .list()
+    .filter(({ routeTableIds }) => routeTableIds.includes(table.id))
+    .map(
+      ({ id, service }): Sdk.Route => ({
+        DestinationPrefixListId: prefixListOf(region, service),
+        GatewayId: id,
+        Origin: 'CreateRoute',
+        State: 'active',
+      }),
+    );
+  return [...local, ...added, ...toEndpoints];
+}
+
+/** A route to an instance names its interface too, and the other way round. */
+function ofInstance(instance: Instance | undefined): Sdk.Route | undefined {
+  return instance && { InstanceId: instance.id, NetworkInterfaceId: instance.interfaceId };
 }
 
 function associationsOf(region: Region, { id, vpcId }: RouteTable): Sdk.RouteTableAssociation[] {
@@ -98,6 +118,14 @@ export const routeTableActions = [
 
   ec2Action<Sdk.DisassociateRouteTableRequest>(DisassociateRouteTable$, ({ AssociationId = '' }, region) =>
     region.associations.delete(region.associations.get(AssociationId).id),
+  ),
+
+  ec2Action<Sdk.ReplaceRouteTableAssociationRequest, Sdk.ReplaceRouteTableAssociationResult>(
+    ReplaceRouteTableAssociation$,
+    ({ AssociationId = '', RouteTableId = '' }, region) => ({
+      NewAssociationId: moveAssociation(region, AssociationId, RouteTableId),
+      AssociationState: { State: 'associated' },
+    }),
   ),
 
   ec2Action<Sdk.CreateRouteRequest, Sdk.CreateRouteResult>(CreateRoute$, (input, region) => {

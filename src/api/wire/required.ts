@@ -28,7 +28,11 @@ function* missingMembers(schema: NormalizedSchema, value: unknown, path: string[
   }
 }
 
-export function checkRequired(api: SchemaApi, schema: NormalizedSchema, input: unknown): void {
+export function checkRequired(
+  api: Pick<SchemaApi, 'protocol' | 'queryErrorCodes'>,
+  schema: NormalizedSchema,
+  input: unknown,
+): void {
   const members: string[] = [];
   for (const path of missingMembers(schema, input, [])) {
     if (api.protocol === 'ec2-query' || api.queryErrorCodes) {

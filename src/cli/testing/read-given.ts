@@ -1,4 +1,11 @@
-import type { Given, GivenCustomResource, GivenItem, GivenSecurityGroup, GivenSubnet } from '../../protocol/given.ts';
+import type {
+  Given,
+  GivenCustomResource,
+  GivenHostedZone,
+  GivenItem,
+  GivenSecurityGroup,
+  GivenSubnet,
+} from '../../protocol/given.ts';
 import { type Field, readYamlFile } from './field.ts';
 import { readBucket } from './read-bucket.ts';
 
@@ -6,6 +13,7 @@ const SECTIONS = [
   'vpcs',
   'subnets',
   'securityGroups',
+  'hostedZones',
   'keyPairs',
   'ssmParameters',
   'secrets',
@@ -24,6 +32,7 @@ export async function readGiven(field: Field | undefined): Promise<Given> {
     vpcs: items(sections.vpcs, (vpc) => ({ cidr: vpc.object(['cidr']).cidr?.text() }), 'vpc'),
     subnets: items(sections.subnets, readSubnet, 'subnet'),
     securityGroups: items(sections.securityGroups, readGroup, 'sg'),
+    hostedZones: items(sections.hostedZones, readZone),
     keyPairs: items(sections.keyPairs, (key) => ({ publicKey: key.object(['publicKey']).publicKey?.text() })),
     ssmParameters: items(sections.ssmParameters, readParameter),
     secrets: items(sections.secrets, (secret) => ({ value: secret.isMapping ? secret.json() : secret.text() })),
@@ -69,6 +78,11 @@ function readSubnet(field: Field): Own<GivenSubnet> {
     wayOut: isPublic ? 'gateway' : nat ? 'nat' : 'none',
     routeTable: readId(keys.routeTable, 'rtb'),
   };
+}
+
+function readZone(field: Field): Own<GivenHostedZone> {
+  const { name, vpc } = field.object(['name', 'vpc']);
+  return { domain: name?.text() ?? field.missing('name'), vpc: readId(vpc, 'vpc') };
 }
 
 function readGroup(field: Field): Own<GivenSecurityGroup> {

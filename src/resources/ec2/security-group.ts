@@ -1,4 +1,5 @@
 import type { Direction, Rule } from '../../services/ec2/model.ts';
+import { ruleKey } from '../../services/ec2/rules.ts';
 import { createGroup, deleteGroup, resolveGroup, setRules } from '../../services/ec2/security-groups.ts';
 import { declareTags } from '../../services/ec2/tags.ts';
 import { ec2Handler, type Tagged, tagsOf } from './lifecycle.ts';
@@ -27,11 +28,9 @@ export const securityGroup = ec2Handler<Properties>({
       list.map((each) => ({ ...ruleFrom(region, resource, direction, each), origin: 'inline' }));
     // The rule that lets everything out goes with the first egress rule, and never comes back.
     const kept = rules.filter(({ origin }) => !origin || (origin === 'default' && SecurityGroupEgress.length === 0));
-    setRules(region, id, [
-      ...kept,
-      ...inline('ingress', SecurityGroupIngress),
-      ...inline('egress', SecurityGroupEgress),
-    ]);
+    const own = [...inline('ingress', SecurityGroupIngress), ...inline('egress', SecurityGroupEgress)];
+    setRules(region, id, [...kept, ...own]);
+    region.groups.update(id, { inlineKeys: own.map(ruleKey) });
     declareTags(region.groups, id, tagsOf(resource, Tags));
     return { GroupId: id, Id: nameOrId, VpcId: vpcId };
   },

@@ -1,6 +1,5 @@
 import { urlSuffixOf } from '../../protocol/regions.ts';
-import { type EndpointRequest, putEndpoint } from '../../services/ec2/endpoints.ts';
-import { companionId } from '../../services/ec2/ids.ts';
+import { type EndpointRequest, endpointInterfaceId, putEndpoint } from '../../services/ec2/endpoints.ts';
 import { declareTags } from '../../services/ec2/tags.ts';
 import { ec2Handler, type Tagged, tagsOf } from './lifecycle.ts';
 
@@ -19,7 +18,7 @@ export const vpcEndpoint = ec2Handler<EndpointRequest & Tagged>({
       Id: id,
       CreationTimestamp: new Date(resource.startedAt).toISOString(),
       DnsEntries: type === 'Interface' ? [`${HOSTED_ZONE_ID}:${host}`] : [],
-      NetworkInterfaceIds: interfaces.map(({ subnetId }) => companionId('eni', `${id} ${subnetId}`)),
+      NetworkInterfaceIds: interfaces.map(({ subnetId }) => endpointInterfaceId(id, subnetId)),
     };
   },
 

@@ -1,14 +1,17 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { runsNothing } from '../../diagnose/silence.ts';
 import { waitUntil } from '../../engine/wait-until.ts';
+import { messageOf } from '../../protocol/host-error.ts';
 import type { ReportedEvent } from '../../protocol/reported-events.ts';
 import { handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
 import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { GuestReport } from '../../services/guest-reports.ts';
 import type { Parts } from '../parts.ts';
+import { takeSnapshot } from '../snapshot.ts';
 import type { Feed } from './activity.ts';
 import { bootstrapOf, endsBootstrap, owesSignal } from './awaited.ts';
+import { provesCutOff } from './cut-off.ts';
 import type { PlacedInstance } from './targets.ts';
 
 /** User data may rightly never end, as when it runs a server in the foreground. */
@@ -17,35 +20,58 @@ const LONGEST_WAIT_MINUTES = 10;
 const RECHECK_MS = 1000;
 
 /**
- * AWS sits out the whole time-out when user data dies before it signals. While the feed's client is there, such waits
- * time out at once instead. Gives the function that stops this.
+ * AWS sits out the whole time-out when user data dies before it signals, or has no way to. While the feed's client is
+ * there, such waits time out at once instead. Gives the function that stops this.
  */
 export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
   const { engine, services } = parts;
+  const stopped = new AbortController();
+  setMaxListeners(0, stopped.signal);
   const onReport = (instance: Instance, { event }: GuestReport): void => {
     const { stackId, logicalId = '' } = instance;
-    if (event.kind !== 'cloud-init' || event.state !== 'finished') return;
-    if (!stackId || !feed.isWatching(engine.stacks.get(stackId))) return;
-    const hasSignalled = (signals: { uniqueId: string }[]): boolean =>
-      signals.some(({ uniqueId }) => uniqueId === instance.id);
+    if (event.kind !== 'cloud-init' || !stackId || !feed.isWatching(engine.stacks.get(stackId))) return;
+    if (event.state === 'started') return void abandonIfCutOff(parts, instance, stopped.signal);
     // A group that is too small for its Count is waiting for instances that it does not have.
     const ofGroup = isInGroup(instance) && engine.resources.get(stackId, logicalId)?.work?.token;
-    if (ofGroup && hasSignalled(engine.signals.list(stackId, ofGroup)))
+    if (ofGroup && hasSignalled(instance, engine.signals.list(stackId, ofGroup)))
       engine.signals.abandon(stackId, ofGroup, instance.id);
-    if (!endedBadly(instance, event)) return;
-    const text = bootstrapOf(parts, instance);
-    for (const target of new Set([logicalId, ...resourcesSignalledBy(text)])) {
-      const token = engine.resources.get(stackId, target)?.work?.token;
-      if (token && !hasSignalled(engine.signals.list(stackId, token)))
-        engine.signals.abandon(stackId, token, instance.id);
-    }
-    for (const url of handlesSignalledBy(text)) {
-      if (!hasSignalled(services.waitHandles.find(url)?.signals ?? []))
-        services.waitHandles.mark(url, { abandonedAt: Date.now() });
-    }
+    if (endedBadly(instance, event)) abandonWaitsFor(parts, instance);
   };
   services.guestReports.on('report', onReport);
-  return () => services.guestReports.off('report', onReport);
+  return () => {
+    stopped.abort();
+    services.guestReports.off('report', onReport);
+  };
+}
+
+async function abandonIfCutOff(parts: Parts, instance: Instance, abort: AbortSignal): Promise<void> {
+  try {
+    if (!(await provesCutOff(parts, instance, abort))) return;
+    // The rollback takes apart the network that is at fault.
+    await takeSnapshot(parts, instance.id);
+    if (!abort.aborted) abandonWaitsFor(parts, instance);
+  } catch (error) {
+    if (!abort.aborted) parts.services.context.log(`${instance.id} could not be probed: ${messageOf(error)}`);
+  }
+}
+
+function abandonWaitsFor(parts: Parts, instance: Instance): void {
+  const { engine, services } = parts;
+  const { stackId = '', logicalId = '' } = instance;
+  const text = bootstrapOf(parts, instance);
+  for (const target of new Set([logicalId, ...resourcesSignalledBy(text)])) {
+    const token = engine.resources.get(stackId, target)?.work?.token;
+    if (token && !hasSignalled(instance, engine.signals.list(stackId, token)))
+      engine.signals.abandon(stackId, token, instance.id);
+  }
+  for (const url of handlesSignalledBy(text)) {
+    if (!hasSignalled(instance, services.waitHandles.find(url)?.signals ?? []))
+      services.waitHandles.mark(url, { abandonedAt: Date.now() });
+  }
+}
+
+function hasSignalled({ id }: Instance, signals: { uniqueId: string }[]): boolean {
+  return signals.some(({ uniqueId }) => uniqueId === id);
 }
 
 function endedBadly({ userData }: Instance, event: ReportedEvent): boolean {

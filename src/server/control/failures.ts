@@ -29,3 +29,10 @@ export function isAboutSignals({ cause }: Failure): boolean {
 export function sourceOf(engine: Engine, { templateId, file }: Pick<Cause, 'templateId' | 'file'>): Source {
   return { text: templateId === undefined ? '' : engine.texts.read(templateId), file };
 }
+
+/** The template of the operation that began then. After an update's rollback the stack's own definition is the older one. */
+export function deployedSource(engine: Engine, stack: Stack, startedAt: number): Source {
+  const failedHere = failuresSince(engine, stack, startedAt).find((each) => each.stack.id === stack.id)?.cause;
+  const { templateId, origin } = stack.definition ?? {};
+  return sourceOf(engine, failedHere ?? { templateId, file: origin?.file });
+}

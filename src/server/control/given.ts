@@ -5,6 +5,7 @@ import { missingObjects, putObjects, supplyBuckets } from '../../services/given/
 import { eachGiven } from '../../services/given/conflict.ts';
 import { prepareKeys, supplyEc2 } from '../../services/given/ec2.ts';
 import { supplyValues } from '../../services/given/values.ts';
+import { supplyZones } from '../../services/given/zones.ts';
 import type { Parts } from '../parts.ts';
 
 /** The stack that given exports appear to come from. */
@@ -20,6 +21,7 @@ export async function supplyGiven(parts: Parts, request: GivenRequest): Promise<
     const undo: (() => void)[] = [];
     try {
       supplyEc2(state, given, keys, undo);
+      supplyZones(services.route53, request, undo);
       supplyValues(services, request, undo);
       supplyBuckets(services.s3, request, undo);
       eachGiven(given.exports, (each) => {
@@ -33,6 +35,7 @@ export async function supplyGiven(parts: Parts, request: GivenRequest): Promise<
     for (const each of given.exports) engine.exports.publish(...exportOf(parts, region, each));
     services.customAnswers.replace(request);
   });
+  await services.route53.published();
   await putObjects(services.s3, objects);
   await services.context.store.synced();
   return {};

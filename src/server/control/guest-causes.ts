@@ -11,7 +11,8 @@ import { isInGroup } from '../../services/ec2/tags.ts';
 import type { Parts } from '../parts.ts';
 import { takeSnapshot } from '../snapshot.ts';
 import { isAwaited, metadataOf, waitForRenewed } from './awaited.ts';
-import { type Failure, failuresSince, sourceOf } from './failures.ts';
+import { placeOfCulprit } from './culprits.ts';
+import { deployedSource, type Failure } from './failures.ts';
 import { instancesOf, type PlacedInstance } from './targets.ts';
 
 interface Found {
@@ -96,10 +97,13 @@ function factsOf(
   const { instance, stack } = guest;
   const launched = instance.launchedAt >= startedAt;
   // What a guest does once the stack has failed follows from that.
+  const failedAt = failure?.event.timestamp ?? Infinity;
   const events = services.guestReports
     .since(instance.id, startedAt)
-    .filter(({ timestamp, event }) => timestamp <= (failure?.event.timestamp ?? Infinity) || isNotedLate(event))
-    .map(({ event }) => event);
+    .filter(({ timestamp, event }) => timestamp <= failedAt || isNotedLate(event))
+    .map(({ event }) =>
+      event.kind === 'snapshot' ? { ...event, drops: event.drops.filter(({ since }) => since <= failedAt) } : event,
+    );
   // An older guest has no boot to answer for, only what cfn-hup has run since.
   if (!launched && !events.some(({ kind }) => kind === 'step')) return undefined;
   if (failure && instance.launchedAt > failure.event.timestamp) return undefined;
@@ -151,14 +155,13 @@ function diagnosisOf(
   startedAt: number,
   failure: Failure | undefined,
 ): Diagnosis {
-  // After an update's rollback the stack's own definition is the older one.
-  const failedHere = failuresSince(engine, stack, startedAt).find((each) => each.stack.id === stack.id)?.cause;
-  const { templateId, origin, parameters = {} } = stack.definition ?? {};
-  const source = sourceOf(engine, failedHere ?? { templateId, file: origin?.file });
+  const source = deployedSource(engine, stack, startedAt);
+  const { parameters = {} } = stack.definition ?? {};
   const values = Object.fromEntries(Object.entries(parameters).map(([name, { value }]) => [name, value]));
   return {
     resource,
     ...placeFinding(source, finding, { logicalId: instance.logicalId ?? '', parameters: values, region: stack.region }),
+    ...(finding.culprit && placeOfCulprit(engine, stack, finding.culprit, startedAt)),
     cause: finding.cause,
     reason: failure?.event.reason,
     output: finding.output,

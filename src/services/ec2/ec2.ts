@@ -12,7 +12,7 @@ import { defaultVpc } from './vpcs.ts';
 
 export type { Instance } from './model.ts';
 
-export interface Ec2Dependencies extends Pick<Account, 'findInstanceProfile'> {
+export interface Ec2Dependencies extends Pick<Account, 'findInstanceProfile' | 'zonesOf'> {
   /** Absent under `--no-boot`. */
   compute: Compute | undefined;
   /** OCI references by image id, from `--image`. */
@@ -31,7 +31,7 @@ export class Ec2 {
     readonly dependencies: Ec2Dependencies,
   ) {
     const guestLimit = dependencies.maxGuests ?? guestLimitFor(dependencies.compute?.memoryBytes);
-    this.regions = new Regions(context, (nameOrArn) => dependencies.findInstanceProfile(nameOrArn), guestLimit);
+    this.regions = new Regions(context, dependencies, guestLimit);
     this.routers = new Routers(context, dependencies.compute);
     this.instances = new Instances(context, dependencies.compute, this.regions, this.routers);
   }
@@ -63,6 +63,13 @@ export class Ec2 {
     const result = this.regions.tracking(vpcIds, () => work(region));
     await Promise.all([...vpcIds].map((vpcId) => this.routers.reconcile(region, vpcId)));
     return result;
+  }
+
+  /** Resolves once every network has followed a change outside EC2 that its plan reads. */
+  async refreshNetworks(): Promise<void> {
+    await Promise.all(
+      this.routers.list().map(({ region, vpcId }) => this.routers.reconcile(this.region(region), vpcId)),
+    );
   }
 
   /** Stores a pending instance. Follow it with `instances.prepareImage` and `instances.boot`. */

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../protocol/json.ts';
 import { statementsOf } from '../iam/policy/statements.ts';
 import { parseJsonObject } from '../json-text.ts';
 import { required } from './errors.ts';
-import { newId } from './ids.ts';
+import { companionId, newId } from './ids.ts';
 import type { VpcEndpoint } from './model.ts';
 import type { Region } from './region.ts';
 import { choosePrivateAddress } from './subnets.ts';
@@ -54,6 +54,10 @@ export function putEndpoint(region: Region, request: EndpointRequest, id = newId
   const policy = policyOf(request);
   const settings = { service, type, privateDns, routeTableIds, interfaces, securityGroupIds, policy };
   return region.endpoints.put({ tags: [], ...region.endpoints.find(id), id, vpcId: vpc.id, ...settings });
+}
+
+export function endpointInterfaceId(endpointId: string, subnetId: string): string {
+  return companionId('eni', `${endpointId} ${subnetId}`);
 }
 
 function checkPlaces(region: Region, type: string, { SubnetIds = [], RouteTableIds = [] }: EndpointRequest): void {

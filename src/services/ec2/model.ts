@@ -91,6 +91,8 @@ export interface SecurityGroup extends Entity {
   name: string;
   description: string;
   rules: Rule[];
+  /** What its template's own rules allow. One that is revoked and authorized again is still the template's to remove. */
+  inlineKeys?: string[];
 }
 
 export interface KeyPair extends Entity {

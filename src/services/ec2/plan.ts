@@ -24,6 +24,7 @@ export function networkPlan(region: Region, vpcId: string, secret: string): Netw
     subnets,
     securityGroups: region.groups.inVpc(vpcId).map(groupPlan),
     endpoints: region.endpoints.inVpc(vpcId).flatMap(interfaceEndpointPlan),
+    zones: region.account.zonesOf(region.vpcs.get(vpcId)),
     guests: guests.map((instance) => guestPlan(region, instance, subnets, secret)),
   };
 }

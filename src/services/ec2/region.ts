@@ -1,3 +1,4 @@
+import type { ZonePlan } from '../../protocol/zones.ts';
 import type { Store } from '../../store/store.ts';
 import type * as model from './model.ts';
 import { Table } from './table.ts';
@@ -6,6 +7,8 @@ import { Table } from './table.ts';
 export interface Account {
   id: string;
   findInstanceProfile(nameOrArn: string): { arn: string; id: string; roleName?: string } | undefined;
+  /** The hosted zones that a VPC's resolver answers from. */
+  zonesOf(vpc: model.Vpc): ZonePlan[];
   /** A public address that nothing in any region holds. */
   freePublicAddress(): string;
   /** Throws unless this many more instances may run. */

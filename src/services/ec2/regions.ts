@@ -14,13 +14,14 @@ export class Regions {
 
   constructor(
     private readonly context: ServiceContext,
-    findInstanceProfile: Account['findInstanceProfile'],
+    outside: Pick<Account, 'findInstanceProfile' | 'zonesOf'>,
     guestLimit: number,
   ) {
     this.used = context.store.collection('ec2.region');
     this.account = {
       id: context.accountId,
-      findInstanceProfile,
+      findInstanceProfile: (nameOrArn) => outside.findInstanceProfile(nameOrArn),
+      zonesOf: (vpc) => outside.zonesOf(vpc),
       freePublicAddress: () => this.freePublicAddress(),
       checkCapacity: (more) => checkCapacity(this.all(), guestLimit, more),
     };

@@ -1,6 +1,6 @@
 import { ApiError } from '../../protocol/api-error.ts';
 import { invalidValue, refuseIfUsed } from './errors.ts';
-import { newId } from './ids.ts';
+import { companionId, newId } from './ids.ts';
 import type { RouteTable, RouteTableAssociation } from './model.ts';
 import type { Region } from './region.ts';
 
@@ -39,6 +39,21 @@ export function associateRouteTable(
     );
   }
   return region.associations.put({ id: newId('rtbassoc'), vpcId, routeTableId, subnetId, owner, tags: [] });
+}
+
+/** Gives a subnet, or a VPC in place of its main table, another route table. Returns the association's id. */
+export function moveAssociation(region: Region, associationId: string, routeTableId: string): string {
+  const { vpcId } = region.routeTables.get(routeTableId);
+  if (associationId === companionId('rtbassoc', region.vpcs.get(vpcId).mainRouteTableId)) {
+    region.vpcs.update(vpcId, { mainRouteTableId: routeTableId });
+    return companionId('rtbassoc', routeTableId);
+  }
+  const old = region.associations.get(associationId);
+  if (old.vpcId !== vpcId) {
+    throw invalidValue(`Route table ${routeTableId} and subnet ${old.subnetId} belong to different networks`);
+  }
+  region.associations.delete(old.id);
+  return region.associations.put({ ...old, id: newId('rtbassoc'), routeTableId }).id;
 }
 
 export function associationOf(region: Region, subnetId: string): RouteTableAssociation | undefined {

@@ -104,7 +104,10 @@ export function authorize(region: Region, group: SecurityGroup, rules: Rule[]): 
   if (repeated) {
     throw new ApiError('InvalidPermission.Duplicate', `the specified rule "${summaryOf(repeated)}" already exists`);
   }
-  setRules(region, group.id, [...group.rules, ...rules]);
+  const added = rules.map(
+    (rule): Rule => (group.inlineKeys?.includes(ruleKey(rule)) ? { ...rule, origin: 'inline' } : rule),
+  );
+  setRules(region, group.id, [...group.rules, ...added]);
 }
 
 export function revoke(region: Region, group: SecurityGroup, rules: Rule[]): void {

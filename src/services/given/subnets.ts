@@ -68,12 +68,15 @@ function gatewayOf(region: Region, vpc: Vpc): string {
   return id;
 }
 
-/** One for the VPC, in a small public subnet of its own. */
+/** One for the VPC, in a public subnet, which is made if there is none. */
 function natGatewayOf(region: Region, vpc: Vpc): string {
   const id = companionId('nat', vpc.id);
   if (region.natGateways.find(id)) return id;
-  const subnet = createSubnet(region, { vpcId: vpc.id, cidr: freeBlock(region, vpc, 28) });
-  associateRouteTable(region, routeTableFor(region, vpc, { wayOut: 'gateway' }), subnet.id);
+  let subnet = region.subnets.inVpc(vpc.id).find((each) => wayOutOf(routeTableOf(region, each.id)) === 'gateway');
+  if (!subnet) {
+    subnet = createSubnet(region, { vpcId: vpc.id, cidr: freeBlock(region, vpc, 28) });
+    associateRouteTable(region, routeTableFor(region, vpc, { wayOut: 'gateway' }), subnet.id);
+  }
   return createNatGateway(region, { SubnetId: subnet.id, AllocationId: allocateAddress(region).id }, id).id;
 }
 

@@ -19,6 +19,8 @@ export interface AccessRequest {
   resource: string;
   /** The parsed policy of the bucket, queue, topic or secret, or a role's trust policy. */
   resourcePolicy?: JsonObject | undefined;
+  /** That of the VPC endpoint which the request came through. */
+  endpointPolicy?: JsonObject | undefined;
   /** Condition keys beyond the global `aws:` ones: `{'s3:prefix': 'logs/'}`. */
   context?: ConditionKeys | undefined;
 }
@@ -32,7 +34,7 @@ interface Subject {
 
 /** What the policies that bear on a request make of it. `identity` is undefined for a caller who did not sign. */
 export function decide(iam: Iam, identity: Identity | undefined, request: AccessRequest, rootArn: string): Decision {
-  const { action, resource, resourcePolicy } = request;
+  const { action, resource, resourcePolicy, endpointPolicy } = request;
   if (identity?.kind === 'root' && POLICY_REPAIR.test(action)) return { allowed: true };
   const { accountId } = iam.context;
   const subject = subjectOf(iam, identity, rootArn);
@@ -52,7 +54,11 @@ export function decide(iam: Iam, identity: Identity | undefined, request: Access
   const caller = subject.arn === undefined ? undefined : { arn: subject.arn, roleArn: subject.roleArn, accountId };
   return evaluate(
     { action, resource, caller, context },
-    { ...subject.policies, resource: resourcePolicy && statementsOf(resourcePolicy) },
+    {
+      ...subject.policies,
+      resource: resourcePolicy && statementsOf(resourcePolicy),
+      endpoint: endpointPolicy && statementsOf(endpointPolicy),
+    },
   );
 }
 

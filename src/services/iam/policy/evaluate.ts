@@ -8,6 +8,7 @@ export interface Policies {
   boundary?: Statement[] | undefined;
   session?: Statement[] | undefined;
   resource?: Statement[] | undefined;
+  endpoint?: Statement[] | undefined;
 }
 
 export interface Request {
@@ -62,12 +63,14 @@ export function evaluate(request: Request, policies: Policies): Decision {
       (statement) =>
         statement.Effect === effect &&
         applies(statement, request) &&
-        (kind !== 'resource' || reaches(statement, request)),
+        ((kind !== 'resource' && kind !== 'endpoint') || reaches(statement, request)),
     );
-  const denier = (['identity', 'resource', 'boundary', 'session'] as const).find(
+  const denier = (['identity', 'resource', 'boundary', 'session', 'endpoint'] as const).find(
     (kind) => matching(kind, 'Deny').length > 0,
   );
   if (denier) return { allowed: false, explicit: true, by: denier };
+  if (policies.endpoint && matching('endpoint', 'Allow').length === 0)
+    return { allowed: false, explicit: false, by: 'endpoint' };
 
   const granted = matching('resource', 'Allow').map((statement) => reaches(statement, request));
   if (granted.includes('caller')) return { allowed: true };

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Compute } from '../../compute/compute.ts';
+import { urlSuffixOf } from '../../protocol/regions.ts';
+import { handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
+import type { Instance } from '../../services/ec2/ec2.ts';
+import type { Parts } from '../parts.ts';
+import { printedBy } from '../snapshot.ts';
+import { bootstrapOf, isAwaited, owesSignal } from './awaited.ts';
+
+/** Most guests that have a way out have signalled by the first look, and are spared it. */
+const PAUSE_MS = { first: 4000, most: 30_000 };
+const USES_PROXY = /https?[-_]proxy|--proxy|curl.* -x/i;
+/** Prints the host's address if a connection to it hangs. */
+const PROBE = `address=$(getent ahostsv4 "$0" | head -n 1 | cut -d' ' -f1)
+timeout 2 bash -c ": </dev/tcp/$address/443"; [ $? = 124 ] && echo $address`;
+
+/**
+ * Whether a guest turns out to have no way to send the signal that it owes: a connection from it to where the signal
+ * goes is dropped, and nothing is left that could change that. Resolves once that is known either way.
+ */
+export async function provesCutOff(parts: Parts, { id }: Instance, abort: AbortSignal): Promise<boolean> {
+  const { compute, services } = parts;
+  for (let pause = PAUSE_MS.first; compute; pause = Math.min(pause * 1.2, PAUSE_MS.most)) {
+    await sleep(pause, undefined, { signal: abort });
+    const instance = services.ec2.instances.find(id);
+    const hosts = instance?.state === 'running' && owesSignal(parts, instance) ? hostsOfUse(parts, instance) : [];
+    if (!instance || hosts.length === 0) return false;
+    const wasSettled = await isSettled(parts, compute, instance);
+    const silent = await Promise.all(
+      hosts.map(async (host) =>
+        (await printedBy(compute, id, PROBE, { args: [host], patienceMs: PAUSE_MS.most })).trim(),
+      ),
+    );
+    // A busy machine can make a connection slow, so the router must have seen what became of it.
+    const drops = (await compute.drops(instance.vpcId)).filter(
+      ({ from, port }) => from === instance.privateAddress && port === 443,
+    );
+    if (!silent.every((address) => drops.some(({ to }) => to === address))) return false;
+    if (wasSettled && (await isSettled(parts, compute, instance))) return owesSignal(parts, instance);
+  }
+  return false;
+}
+
+/** Where its signal may go, and where it may ask for a way out. None if that cannot be told. */
+function hostsOfUse(parts: Parts, instance: Instance): string[] {
+  const text = bootstrapOf(parts, instance);
+  const hostOf = (service: string): string => `${service}.${instance.region}.${urlSuffixOf(instance.region)}`;
+  const forSignals = [
+    ...(resourcesSignalledBy(text).size > 0 ? [hostOf('cloudformation')] : []),
+    ...handlesSignalledBy(text).flatMap((url) => URL.parse(url)?.hostname ?? []),
+  ];
+  if (forSignals.length === 0 || USES_PROXY.test(text)) return [];
+  const ofEndpoints = text.match(/\bvpce-[\w.-]+\.vpce\.[\w.]+/g) ?? [];
+  return [...new Set([...forSignals, ...ofEndpoints, ...(instance.instanceProfileArn ? [hostOf('ec2')] : [])])];
+}
+
+/** Whether no resource is being changed, and no other guest is at work that may yet open a way. */
+async function isSettled(
+  parts: Parts,
+  compute: Compute,
+  { id, stackId = '', region, vpcId }: Instance,
+): Promise<boolean> {
+  const { engine, services } = parts;
+  await services.ec2.refreshNetworks();
+  const isChanging = [...engine.resources.byLogicalId(stackId).values()].some(
+    ({ type, status }) =>
+      type.startsWith('AWS::EC2::') && type !== 'AWS::EC2::Instance' && status.endsWith('_IN_PROGRESS'),
+  );
+  const stuck = new Set(
+    (await compute.drops(vpcId)).filter(({ protocol }) => protocol === 'tcp').map(({ from }) => from),
+  );
+  const mayHelp = (other: Instance): boolean =>
+    other.state === 'pending' ||
+    (other.state === 'running' && !stuck.has(other.privateAddress) && mayOpenAWay(parts, other));
+  return (
+    !isChanging &&
+    !services.ec2
+      .region(region)
+      .instances.inVpc(vpcId)
+      .some((other) => other.id !== id && mayHelp(other))
+  );
+}
+
+/** By becoming a NAT, by calling EC2, or by sending a signal that a route waits for. */
+function mayOpenAWay(parts: Parts, instance: Instance): boolean {
+  const finished = parts.services.guestReports
+    .since(instance.id, instance.launchedAt)
+    .some(({ event }) => event.kind === 'cloud-init' && event.state === 'finished');
+  return (
+    !finished && (!instance.sourceDestCheck || instance.instanceProfileArn !== undefined || isAwaited(parts, instance))
+  );
+}

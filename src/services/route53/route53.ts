@@ -1,0 +1,143 @@
+import { randomBytes } from 'node:crypto';
+import { ApiError } from '../../protocol/api-error.ts';
+import { bareName, type ZonePlan } from '../../protocol/zones.ts';
+import type { Collection } from '../../store/collection.ts';
+import type { ServiceContext } from '../context.ts';
+import type { Ec2 } from '../ec2/ec2.ts';
+import type { Vpc } from '../ec2/model.ts';
+import { applyChanges } from './changes.ts';
+import type { HostedZone, RecordChange, RecordSet, ZoneVpc } from './model.ts';
+import { isDomainName } from './record-sets.ts';
+import { zonePlan } from './zone-plan.ts';
+
+/** Under `.invalid`, so that nobody delegates a real domain to them. */
+export const NAME_SERVERS = [1, 2, 3, 4].map((number) => `ns-${number}.awsdns.invalid`);
+
+export function newRoute53Id(prefix: 'Z' | 'C'): string {
+  return `${prefix}0${randomBytes(9).toString('hex').toUpperCase()}`;
+}
+
+/** Hosted zones, which belong to no region. Writes are synchronous: follow them with `published`. */
+export class Route53 {
+  private readonly stored: Collection<HostedZone>;
+  /** Every network plan reads all of them. */
+  private cache: Map<string, HostedZone> | undefined;
+
+  constructor(
+    context: ServiceContext,
+    private readonly ec2: Pick<Ec2, 'region' | 'refreshNetworks'>,
+  ) {
+    this.stored = context.store.collection('route53.zone');
+  }
+
+  list(): HostedZone[] {
+    return [...this.zones.values()];
+  }
+
+  /** An id may come with `/hostedzone/` before it. */
+  find(id: string): HostedZone | undefined {
+    return this.zones.get(id.replace(/^\/?hostedzone\//, ''));
+  }
+
+  get(id: string): HostedZone {
+    const zone = this.find(id);
+    if (zone) return zone;
+    throw new ApiError('NoSuchHostedZone', `No hosted zone found with ID: ${id}`, {
+      status: 404,
+      explanation: 'Declare the zone in a template, or list it under hostedZones in a --given file.',
+    });
+  }
+
+  create(
+    request: Pick<HostedZone, 'name' | 'callerReference' | 'comment' | 'vpcs'>,
+    id = newRoute53Id('Z'),
+  ): HostedZone {
+    const name = bareName(request.name);
+    if (!isDomainName(name) || name.startsWith('*')) {
+      throw new ApiError('InvalidDomainName', `${request.name} is not a valid domain name`);
+    }
+    if (this.list().some(({ callerReference }) => callerReference === request.callerReference)) {
+      const message = 'A hosted zone has already been created with the specified caller reference.';
+      throw new ApiError('HostedZoneAlreadyExists', message, { status: 409 });
+    }
+    const zone = { ...request, id, name, records: firstRecords(name), tags: [] };
+    for (const vpc of zone.vpcs) this.checkVpc(zone, vpc);
+    return this.put(zone);
+  }
+
+  update(id: string, changes: Partial<Pick<HostedZone, 'comment' | 'tags' | 'vpcs'>>): HostedZone {
+    const zone = this.get(id);
+    const { vpcs = zone.vpcs } = changes;
+    if (zone.vpcs.length === 0 && vpcs.length > 0) {
+      throw new ApiError('PublicZoneVPCAssociation', 'Attempting to associate a VPC with a public zone.');
+    }
+    if (zone.vpcs.length > 0 && vpcs.length === 0) {
+      throw new ApiError('LastVPCAssociation', 'Cannot remove last VPC association for the private zone');
+    }
+    for (const vpc of vpcs) if (!isAssociated(zone, vpc.VPCId)) this.checkVpc(zone, vpc);
+    return this.put({ ...zone, ...changes });
+  }
+
+  changeRecords(id: string, changes: RecordChange[]): void {
+    const zone = this.get(id);
+    this.put({ ...zone, records: applyChanges(zone, changes) });
+  }
+
+  delete(id: string): void {
+    const zone = this.get(id);
+    const left = zone.records.filter(({ Name, Type }) => Name !== zone.name || (Type !== 'NS' && Type !== 'SOA'));
+    if (left.length > 0) {
+      const message = 'The specified hosted zone contains non-required resource record sets and so cannot be deleted.';
+      throw new ApiError('HostedZoneNotEmpty', message, { explanation: `It still holds ${left[0]?.Name}.` });
+    }
+    this.zones.delete(zone.id);
+    this.stored.delete('', zone.id);
+  }
+
+  /** Resolves once every VPC's resolver answers by what has been written. */
+  published(): Promise<void> {
+    return this.ec2.refreshNetworks();
+  }
+
+  /** The zones that a VPC sees, or with none the public ones. As on AWS, a private zone needs both DNS settings on. */
+  visibleFrom(vpc?: Vpc): ZonePlan[] {
+    const isOwn = (zone: HostedZone): boolean =>
+      vpc !== undefined && vpc.dnsSupport && vpc.dnsHostnames && isAssociated(zone, vpc.id);
+    return this.list()
+      .filter((zone) => zone.vpcs.length === 0 || isOwn(zone))
+      .map(zonePlan);
+  }
+
+  private checkVpc({ id, name }: HostedZone, { VPCId, VPCRegion }: ZoneVpc): void {
+    if (!this.ec2.region(VPCRegion).vpcs.find(VPCId)) {
+      const message = `The VPC: ${VPCId} in region ${VPCRegion} that you provided is not authorized to make the association.`;
+      throw new ApiError('InvalidVPCId', message, { explanation: 'That region has no such VPC.' });
+    }
+    const rival = this.list().find((other) => other.id !== id && other.name === name && isAssociated(other, VPCId));
+    if (!rival) return;
+    const message = `The VPC ${VPCId} in region ${VPCRegion} has already been associated with the hosted zone ${rival.id} with the same domain name.`;
+    throw new ApiError('ConflictingDomainExists', message);
+  }
+
+  private put(zone: HostedZone): HostedZone {
+    this.zones.set(zone.id, zone);
+    this.stored.put('', zone.id, zone);
+    return zone;
+  }
+
+  private get zones(): Map<string, HostedZone> {
+    return (this.cache ??= new Map(this.stored.list('').map((zone) => [zone.id, zone])));
+  }
+}
+
+export function isAssociated({ vpcs }: HostedZone, vpcId: string): boolean {
+  return vpcs.some(({ VPCId }) => VPCId === vpcId);
+}
+
+function firstRecords(Name: string): RecordSet[] {
+  const authority = `${NAME_SERVERS[0]}. hostmaster.awsdns.invalid. 1 7200 900 1209600 86400`;
+  return [
+    { Name, Type: 'NS', TTL: 172_800, ResourceRecords: NAME_SERVERS.map((server) => ({ Value: `${server}.` })) },
+    { Name, Type: 'SOA', TTL: 900, ResourceRecords: [{ Value: authority }] },
+  ];
+}
