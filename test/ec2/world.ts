@@ -25,6 +25,7 @@ export function stackResource(services, type, properties, options = {}) {
     token: randomUUID(),
     startedAt: Date.now(),
     checkpoint: {},
+    shortcuts: {},
     abort: new AbortController().signal,
     notices: [],
     identify: (id) => (resource.physicalId = id),
