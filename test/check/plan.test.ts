@@ -38,8 +38,7 @@ async function plan(template = SITE, child = CHILD, ...flags) {
 const effects = async (...args) => (await plan(...args)).changes.map(({ resource, effect }) => `${effect} ${resource}`);
 
 test('a new stack is planned in order, with no server and no home', async () => {
-  const { code, operation } = await plan();
-  expect([code, operation]).toEqual([0, 'create']);
+  expect(await plan()).toMatchObject({ code: 0, operation: 'create', notes: ['No value is given for Key.'] });
   expect((await yard.cli(['plan', 'site.yaml', '-p', 'Key=swordfish'])).stdout).toMatchInlineSnapshot(`
     "site would be created in us-east-1.
 

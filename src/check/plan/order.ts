@@ -85,6 +85,8 @@ class Planner {
       return undefined;
     }
     const inputs = withDefaults(template, given);
+    const unset = [...template.parameters.keys()].filter((name) => !Object.hasOwn(inputs.parameters, name));
+    if (unset.length > 0) this.notes.add(`No value is given for ${unset.join(', ')}.`);
     try {
       const [branch = new Map<string, boolean>(), ...others] = branchesOf(scopeOf(template, inputs));
       for (const [name, holds] of branch) {
