@@ -17,7 +17,6 @@ export interface BalancerPlan {
 export interface HttpSettings {
   forwardedFor: string;
   forwardsClientPort: boolean;
-  preservesHost: boolean;
   http2: boolean;
 }
 
@@ -50,13 +49,17 @@ export interface ForwardPlan {
   stickiness?: CookiePlan;
 }
 
-export interface Destination {
-  poolId: string;
-  weight: number;
-  /** Of a classic listener. Other targets have a port of their own. */
+/** How a target is connected to. */
+export interface Dialing {
+  /** Unset for the target's own. */
   port?: number;
   secure: boolean;
   proxyProtocol?: 1 | 2;
+}
+
+export interface Destination extends Dialing {
+  poolId: string;
+  weight: number;
   /** Keeps a client with one target. */
   stickiness?: CookiePlan | 'source';
 }
@@ -95,10 +98,7 @@ export interface PoolPlan {
   targets: TargetPlan[];
 }
 
-export interface HealthCheckPlan {
-  /** Unset to check the port that takes the traffic. */
-  port?: number;
-  secure: boolean;
+export interface HealthCheckPlan extends Dialing {
   /** Unset for a check that only connects. */
   http?: { path: string; statuses: [from: number, to: number][] };
   intervalMs: number;
@@ -130,5 +130,5 @@ export interface TargetReport {
   drained?: boolean;
 }
 
-/** By the id of each target of one balancer. */
+/** By the id of each target. */
 export type HealthReport = Record<string, TargetReport>;

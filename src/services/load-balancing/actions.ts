@@ -6,7 +6,7 @@ import { isHttp } from './attributes.ts';
 import { badConfiguration, checkChoice, checkRange, invalid } from './errors.ts';
 import type { Listener } from './model.ts';
 import type { BalancingRegion } from './region.ts';
-import { balancerUsing } from './target-groups.ts';
+import { balancerUsing, weightedGroupsOf } from './forwarding.ts';
 
 const ROUTING_TYPES = ['forward', 'redirect', 'fixed-response'];
 const AUTHENTICATING_TYPES = ['authenticate-oidc', 'authenticate-cognito', 'jwt-validation'];
@@ -25,16 +25,6 @@ type Front = Pick<Listener, 'balancerId' | 'vpcId' | 'protocol' | 'port'>;
 
 export function isRouting({ Type }: Action): boolean {
   return ROUTING_TYPES.includes(Type ?? '');
-}
-
-export function weightedGroupsOf({ Type, TargetGroupArn, ForwardConfig }: Action): { id: string; weight: number }[] {
-  if (Type !== 'forward') return [];
-  const groups = ForwardConfig?.TargetGroups ?? (TargetGroupArn ? [{ TargetGroupArn, Weight: 1 }] : []);
-  return groups.map((group) => ({ id: group.TargetGroupArn ?? '', weight: group.Weight ?? 1 }));
-}
-
-export function targetGroupsOf(actions: Action[]): string[] {
-  return actions.flatMap(weightedGroupsOf).map(({ id }) => id);
 }
 
 export function redirectOf({ RedirectConfig: config }: Action): RedirectPlan {

@@ -1,11 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { ApiError } from '../../protocol/api-error.ts';
 import { attributesOf, type GivenAttribute, withAttributes } from './attributes.ts';
 import { badConfiguration, checkChoice, checkName, invalid } from './errors.ts';
 import { deleteListener } from './listeners.ts';
 import type { Balancer } from './model.ts';
 import { checkPlacement, type Placement, placeNodes, removeNodes, type SubnetMapping } from './nodes.ts';
-import { type BalancingRegion, isClassic } from './region.ts';
+import { type BalancingRegion, isClassic, newSuffix } from './region.ts';
 import { forgetTargets } from './registrations.ts';
 
 /** The zone that Route 53 aliases name. AWS has one for each region and kind. */
@@ -18,10 +17,6 @@ export interface BalancerRequest {
   SubnetMappings?: SubnetMapping[];
   SecurityGroups?: string[];
   LoadBalancerAttributes?: GivenAttribute[];
-}
-
-export function newSuffix(): string {
-  return randomBytes(8).toString('hex');
 }
 
 /** Makes an application or network balancer. */

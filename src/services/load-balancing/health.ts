@@ -2,7 +2,7 @@ import type { TargetReport } from '../../protocol/balancer-plan.ts';
 import type { Balancer, Registration } from './model.ts';
 import type { BalancingRegion } from './region.ts';
 import type { Pool } from './registrations.ts';
-import { balancerUsing } from './target-groups.ts';
+import { balancerUsing } from './forwarding.ts';
 
 /** In the words of DescribeTargetHealth. */
 export interface TargetHealth {

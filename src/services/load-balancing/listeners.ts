@@ -2,12 +2,11 @@ import type { Action, RuleCondition } from '@aws-sdk/client-elastic-load-balanci
 import { ApiError } from '../../protocol/api-error.ts';
 import { checkActions } from './actions.ts';
 import { type GivenAttribute, isHttp } from './attributes.ts';
-import { newSuffix } from './balancers.ts';
 import { isSecure } from './classic-settings.ts';
 import { compileConditions } from './conditions.ts';
 import { checkCertificate, checkRange, invalid } from './errors.ts';
 import type { Listener, Rule } from './model.ts';
-import { type BalancingRegion, resourceOf } from './region.ts';
+import { type BalancingRegion, newSuffix, resourceOf } from './region.ts';
 
 const [MAX_LISTENERS, MAX_RULES] = [50, 100];
 

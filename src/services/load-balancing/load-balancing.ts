@@ -7,7 +7,7 @@ import { balancerOf, NOT_REGISTERED, reportedHealth, type TargetHealth, whyUnche
 import type { Registration } from './model.ts';
 import { BalancingRegion } from './region.ts';
 import { beginDraining, findRegistration, type Pool, registerTargets, type Target } from './registrations.ts';
-import { balancerUsing } from './target-groups.ts';
+import { balancerUsing } from './forwarding.ts';
 
 export type { TargetHealth } from './health.ts';
 

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { ApiError } from '../../protocol/api-error.ts';
 import { arn } from '../../protocol/regions.ts';
 import type { Store } from '../../store/store.ts';
@@ -96,6 +97,11 @@ export class BalancingRegion {
 
 export function isClassic(balancer: Balancer): balancer is ClassicBalancer {
   return balancer.classic !== undefined;
+}
+
+/** The last part of a new ARN. */
+export function newSuffix(): string {
+  return randomBytes(8).toString('hex');
 }
 
 /** What follows the account in an ARN: `loadbalancer/app/web/50dc6c495c0c9188`. */

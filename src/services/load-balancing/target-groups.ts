@@ -1,10 +1,9 @@
 import { ApiError } from '../../protocol/api-error.ts';
-import { targetGroupsOf } from './actions.ts';
 import { type GivenAttribute, isHttp, withAttributes } from './attributes.ts';
-import { newSuffix } from './balancers.ts';
 import { badConfiguration, checkChoice, checkName, checkRange, invalid } from './errors.ts';
-import type { Balancer, HealthCheck, TargetGroup } from './model.ts';
-import type { BalancingRegion } from './region.ts';
+import { balancerUsing } from './forwarding.ts';
+import type { HealthCheck, TargetGroup } from './model.ts';
+import { type BalancingRegion, newSuffix } from './region.ts';
 import { forgetTargets } from './registrations.ts';
 
 export interface TargetGroupRequest extends Partial<HealthCheck> {
@@ -54,16 +53,6 @@ export function deleteTargetGroup(region: BalancingRegion, id: string): void {
   }
   forgetTargets(region, id);
   region.targetGroups.delete(id);
-}
-
-/** The ARNs of the target groups that a balancer's listeners and rules forward to. */
-export function groupsBehind(region: BalancingRegion, balancerId: string): string[] {
-  const senders = region.listenersOf(balancerId).flatMap((listener) => [listener, ...region.rulesOf(listener.id)]);
-  return [...new Set(senders.flatMap(({ actions }) => targetGroupsOf(actions)))];
-}
-
-export function balancerUsing(region: BalancingRegion, groupId: string): Balancer | undefined {
-  return region.balancers.list().find(({ id }) => groupsBehind(region, id).includes(groupId));
 }
 
 /** Reads `200`, `200,302` or `200-399`. */

@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, ServerResponse } from 'node:http';
+import { createSecureServer } from 'node:http2';
+import { createServer as createHttpsServer } from 'node:https';
+import type { Socket } from 'node:net';
+import { forwardRequest, forwardWebSocket, routeRequest } from './forward.ts';
+import type { Front, Listening } from './front.ts';
+import { replyWithPage, reply } from './replies.ts';
+import { actionFor, locationOf } from './rules.ts';
+
+/** AWS's limit on a request's headers. */
+const MAX_HEADER_BYTES = 64 * 1024;
+
+export async function listenForHttp(front: Front): Promise<Listening> {
+  const server = serverFor(front);
+  server.on('request', (request: IncomingMessage, response: ServerResponse) => answer(front, request, response));
+  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => upgrade(front, request, socket, head));
+  await once(server.listen(front.listener.port, '0.0.0.0'), 'listening');
+  return server;
+}
+
+function serverFor({ listener, plan, certificate }: Front): Server {
+  const options = {
+    ...certificate,
+    maxHeaderSize: MAX_HEADER_BYTES,
+    requestTimeout: 0,
+    keepAliveTimeout: plan.idleSeconds * 1000,
+    requireHostHeader: false,
+  };
+  if (!listener.secure) return createServer(options);
+  // HTTP/2's requests and responses are made to pass for those of HTTP/1.
+  if (plan.http.http2) return createSecureServer({ ...options, allowHTTP1: true }) as unknown as Server;
+  return createHttpsServer(options);
+}
+
+function answer(front: Front, request: IncomingMessage, response: ServerResponse): void {
+  const action = actionFor(front.listener, request);
+  if (action?.kind === 'fixed') {
+    return reply(front, response, action.status, { 'Content-Type': action.contentType }, action.body);
+  }
+  if (action?.kind === 'redirect') {
+    return replyWithPage(front, response, action.status, { Location: locationOf(action, front.listener, request) });
+  }
+  const route = action && routeRequest(front, action, request);
+  if (route) forwardRequest(route, request, response);
+  else replyWithPage(front, response, 503);
+}
+
+/** Only an application balancer carries WebSockets. Any other wish to upgrade is answered as a plain request. */
+function upgrade(front: Front, request: IncomingMessage, socket: Socket, head: Buffer): void {
+  socket.on('error', () => {});
+  const action = actionFor(front.listener, request);
+  const carried = front.plan.kind === 'application' && request.headers.upgrade?.toLowerCase() === 'websocket';
+  const route = carried && action?.kind === 'forward' && routeRequest(front, action, request);
+  if (route) return forwardWebSocket(route, request, socket, head);
+  const response = Object.assign(new ServerResponse(request), { shouldKeepAlive: false });
+  response.assignSocket(socket);
+  response.on('finish', () => socket.destroySoon());
+  // Node has stopped reading this connection, so a body is out of reach.
+  const hasBody = Number(request.headers['content-length']) > 0 || request.headers['transfer-encoding'];
+  if (hasBody) replyWithPage(front, response, 400);
+  else answer(front, request, response);
+}
