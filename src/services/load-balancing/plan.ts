@@ -1,0 +1,77 @@
+import type { BalancerPlan } from '../../protocol/balancer-plan.ts';
+import type { GuestPlan, NetworkPlan, SecurityGroupPlan } from '../../protocol/network-plan.ts';
+import type { ServiceContext } from '../context.ts';
+import { EVERYWHERE } from '../ec2/cidr.ts';
+import type { NetworkInterface } from '../ec2/model.ts';
+import { subnetPlan } from '../ec2/subnet-plan.ts';
+import { attributesOf } from './attributes.ts';
+import { groupsBehind } from './forwarding.ts';
+import { classicListenerPlan, listenerPlans } from './listener-plan.ts';
+import type { Balancer } from './model.ts';
+import { poolPlan } from './pool-plan.ts';
+import { type BalancingRegion, isClassic } from './region.ts';
+
+const NETWORK_IDLE_SECONDS = 350;
+
+/** A network balancer that has no security group filters nothing. */
+const ANY_TRAFFIC = [{ protocol: -1, from: -1, to: -1, peer: { cidr: EVERYWHERE } }];
+const NO_GROUP: SecurityGroupPlan = { id: 'no-group', ingress: ANY_TRAFFIC, egress: ANY_TRAFFIC };
+
+/** Adds the VPC's balancers. Each node is a guest of the router, so routes, ACLs and groups act on it as on an instance. */
+export function withBalancers(plan: NetworkPlan, region: BalancingRegion, context: ServiceContext): NetworkPlan {
+  const balancers = region.balancers.inVpc(plan.vpcId);
+  if (balancers.length === 0) return plan;
+  const network = {
+    ...plan,
+    securityGroups: [...plan.securityGroups, NO_GROUP],
+    guests: [...plan.guests, ...balancers.flatMap((balancer) => nodePlans(region, balancer))],
+  };
+  return { ...network, balancers: balancers.map((balancer) => balancerPlan(region, balancer, network, context)) };
+}
+
+/** Whether the internet can reach this node. */
+export function facesInternet({ ec2 }: BalancingRegion, node: NetworkInterface): boolean {
+  return subnetPlan(ec2, ec2.subnets.get(node.subnetId)).routes.some(({ target }) => target.kind === 'internet');
+}
+
+function nodePlans(region: BalancingRegion, { id, scheme, dnsName }: Balancer): GuestPlan[] {
+  const nodes = region.nodesOf(id);
+  const reachable = nodes.filter((node) => facesInternet(region, node));
+  const name = dnsName.toLowerCase();
+  return nodes.map((node) => {
+    const publicAddress = node.balancer?.publicAddress;
+    const holder = reachable.find(({ balancer }) => balancer?.publicAddress === publicAddress);
+    return {
+      instanceId: node.id,
+      address: node.privateAddress,
+      mac: ['02', '00', ...node.privateAddress.split('.').map((byte) => Number(byte).toString(16).padStart(2, '0'))].join(':'),
+      subnetCidr: region.ec2.subnets.get(node.subnetId).cidr,
+      dnsNames: scheme === 'internal' ? [name, `dualstack.${name}`] : [],
+      publicAddress: holder === node ? publicAddress : undefined,
+      securityGroupIds: node.securityGroupIds.length > 0 ? node.securityGroupIds : [NO_GROUP.id],
+      imds: { enabled: false, tokensRequired: false, entries: {} },
+    };
+  });
+}
+
+function balancerPlan(region: BalancingRegion, balancer: Balancer, network: NetworkPlan, context: ServiceContext): BalancerPlan {
+  const { id, kind, dnsName } = balancer;
+  const attributes = attributesOf(balancer);
+  const pools = isClassic(balancer) ? [balancer] : groupsBehind(region, id).map((group) => region.targetGroups.get(group));
+  return {
+    id,
+    kind,
+    nodeIds: region.nodesOf(id).map((node) => node.id),
+    host: dnsName.toLowerCase(),
+    idleSeconds: balancer.classic?.idleSeconds ?? Number(attributes['idle_timeout.timeout_seconds'] ?? NETWORK_IDLE_SECONDS),
+    http: {
+      forwardedFor: attributes['routing.http.xff_header_processing.mode'] ?? 'append',
+      forwardsClientPort: attributes['routing.http.xff_client_port.enabled'] === 'true',
+      http2: kind === 'application' && attributes['routing.http2.enabled'] === 'true',
+    },
+    listeners: isClassic(balancer)
+      ? balancer.classic.listeners.map((listener) => classicListenerPlan(balancer, listener))
+      : region.listenersOf(id).flatMap((listener) => listenerPlans(region, listener)),
+    pools: pools.map((pool) => poolPlan({ region, balancer, network, context }, pool)),
+  };
+}
