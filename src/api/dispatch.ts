@@ -30,8 +30,10 @@ export async function dispatch(
   const isQuery = protocol === 'query' || protocol === 'ec2-query';
   const parameters = new URLSearchParams(isQuery ? `${splitUrl(request.url).query}&${body.toString()}` : '');
   format.prefersJson ||= protocol === 'query' && parameters.get('ContentType') === 'JSON';
+  const versioned = api.earlier?.version === parameters.get('Version') ? api.earlier : api;
+  format.xmlNamespace = versioned.xmlNamespace;
   const action = findAction(
-    api,
+    versioned,
     isQuery ? parameters.get('Action') : request.headers['x-amz-target']?.split('.').pop(),
     isQuery,
   );

@@ -37,6 +37,8 @@ export interface SchemaApi {
   xmlNamespace?: string;
   /** For a JSON service that speaks Query to older clients (SQS): each error's code there, which all clients report. */
   queryErrorCodes?: Record<string, string>;
+  /** An earlier API with the same signing name, which a request chooses by its Version. */
+  earlier?: SchemaApi;
   actions: ReadonlyMap<string, Action>;
   actionNames: string[];
 }

@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import type { HealthReport } from '../protocol/balancer-plan.ts';
 import type { NetworkPlan } from '../protocol/network-plan.ts';
 import type { Drop } from '../protocol/drops.ts';
 
@@ -66,6 +67,8 @@ export interface Compute {
   removeNetwork(vpcId: string): Promise<void>;
   /** The connections that the VPC's router has dropped, and why. */
   drops(vpcId: string): Promise<Drop[]>;
+  /** The listener hears the health of all of a VPC's targets whenever any changes, and when its router is attached. */
+  onTargetHealth(listener: (vpcId: string, health: HealthReport) => void): void;
   /** Where a program on this host reaches a public port: the address itself, or a forwarded port if that is not ours to bind. */
   hostEndpoint(publicAddress: string, port: number): Promise<{ host: string; port: number } | undefined>;
 

@@ -42,7 +42,15 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   const containers = new Containers(engine, serverId);
   const images = new Images(engine, { cacheFolder, egress, log, aroundBuild: options.aroundBuild });
   const authority = new CertificateAuthority(join(homeFolder, 'authority'));
-  const networks = new Networks({ ...options, visitorAddress, containers, images, authority });
+  const healthListeners: Parameters<Compute['onTargetHealth']>[0][] = [];
+  const networks = new Networks({
+    ...options,
+    visitorAddress,
+    containers,
+    images,
+    authority,
+    onHealth: (vpcId, health) => healthListeners.forEach((listener) => listener(vpcId, health)),
+  });
   const haltListeners: ((instanceId: string) => void)[] = [];
   const guests = new Guests({
     containers,
@@ -90,6 +98,7 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
     applyNetwork: (plan, progress) => networks.of(plan.vpcId).apply(plan, progress),
     removeNetwork: (vpcId) => networks.remove(vpcId),
     drops: (vpcId) => networks.of(vpcId).drops(),
+    onTargetHealth: (listener) => void healthListeners.push(listener),
     hostEndpoint: (publicAddress, port) => networks.hostEndpoint({ address: publicAddress, port }),
 
     startGuest: (spec) => guests.start(spec),

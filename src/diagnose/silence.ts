@@ -105,10 +105,12 @@ function stillRunning(facts: BootstrapFacts): Finding | undefined {
       ? `The user data ${is} still running`
       : `The guest ${is} still booting`;
   const obstacle = obstacleIn(snapshots, '');
+  // Many a bootstrap waits for its load balancer before it signals.
+  const failingCheck = eventsOf(events, 'health-check').at(-1)?.failure;
   return {
     cause: obstacle?.cause ?? 'still-running',
     culprit: obstacle?.culprit,
-    message: [`${where}${when}${running ? `, in ${quoted(running)}` : ''}.`, obstacle?.message]
+    message: [`${where}${when}${running ? `, in ${quoted(running)}` : ''}.`, obstacle?.message, failingCheck]
       .filter(Boolean)
       .join(' '),
     path: step ? pathOfStep(facts, step) : userDataPath(facts),

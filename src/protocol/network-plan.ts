@@ -1,3 +1,4 @@
+import type { BalancerPlan } from './balancer-plan.ts';
 import type { InterfaceEndpointPlan, SubnetPlan } from './route-plan.ts';
 import type { ZonePlan } from './zones.ts';
 
@@ -12,8 +13,9 @@ export interface NetworkPlan {
   securityGroups: SecurityGroupPlan[];
   endpoints: InterfaceEndpointPlan[];
   zones: ZonePlan[];
-  /** The instances that are running or about to. */
+  /** The instances that are running or about to, and the nodes of load balancers. */
   guests: GuestPlan[];
+  balancers?: BalancerPlan[];
 }
 
 export interface SecurityGroupPlan {

@@ -26,6 +26,12 @@ export interface RefusedEvent {
   endpointId?: string;
 }
 
+/** A load balancer has found the guest unhealthy or, with no `failure`, finds it so no more. */
+export interface HealthCheckEvent {
+  kind: 'health-check';
+  failure?: string;
+}
+
 /** The guest sent a signal: to a resource, or with no `target` to a wait handle. */
 export interface SignalEvent {
   kind: 'signal';
@@ -62,7 +68,8 @@ export type NamedDrop = Drop & {
 };
 
 /** What is known of a bootstrap, from the guest itself, its router and the APIs that it called. */
-export type ReportedEvent = GuestEvent | ScriptErrorEvent | BlockedEvent | RefusedEvent | SignalEvent | SnapshotEvent;
+export type ReportedEvent =
+  GuestEvent | ScriptErrorEvent | BlockedEvent | RefusedEvent | HealthCheckEvent | SignalEvent | SnapshotEvent;
 
 export function isTrouble(event: ReportedEvent): boolean {
   if (event.kind === 'signal') return event.failed || event.refusal !== undefined;

@@ -1,3 +1,4 @@
+import type { HealthReport } from './balancer-plan.ts';
 import type { HttpRequest } from './http.ts';
 import type { NetworkPlan } from './network-plan.ts';
 import type { Drop } from './drops.ts';
@@ -49,6 +50,8 @@ export type Report =
   | { kind: 'configured'; id: number; linkErrors: LinkErrors }
   | { kind: 'drops'; id: number; drops: Drop[] }
   | { kind: 'failed'; id: number; message: string }
+  /** Of all the VPC's targets, whenever any changes. */
+  | { kind: 'health'; health: HealthReport }
   /** The TCP ports that a watched guest listens on, whenever they change. */
   | { kind: 'listening'; instanceId: string; ports: number[] };
 
@@ -68,6 +71,8 @@ export interface RouterConfig {
   remotePorts: Endpoint[];
   /** The instances whose listening ports the server wants to hear of. */
   watched: string[];
+  /** For the load balancers that speak TLS, by host. */
+  certificates?: Record<string, Certificate>;
 }
 
 /** One run of a guest's container, and so one network namespace. */

@@ -6,6 +6,7 @@ import { custom } from './custom.ts';
 import { ec2Types } from './ec2/types.ts';
 import type { Handler, Handlers } from './handler.ts';
 import { iamTypes } from './iam/types.ts';
+import { loadBalancingTypes } from './load-balancing/types.ts';
 import { messagingTypes } from './messaging/types.ts';
 import { recorded } from './recorded.ts';
 import { route53Types } from './route53/types.ts';
@@ -19,6 +20,7 @@ export const REAL_TYPES: Handlers = {
   ...cloudFormationTypes,
   ...ec2Types,
   ...iamTypes,
+  ...loadBalancingTypes,
   ...messagingTypes,
   ...route53Types,
   ...s3Types,

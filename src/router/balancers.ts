@@ -37,7 +37,11 @@ export class Balancers {
       balancers.map(async (plan) => {
         const running = this.#processes.get(plan.id) ?? (await this.#start(plan));
         const nodes = guests.filter(({ instanceId }) => plan.nodeIds.includes(instanceId));
-        const boots = plan.nodeIds.map((instanceId) => ({ instanceId, pid: running.child.pid!, startedAt: running.startedAt }));
+        const boots = plan.nodeIds.map((instanceId) => ({
+          instanceId,
+          pid: running.child.pid!,
+          startedAt: running.startedAt,
+        }));
         const [problem] = Object.values(await this.links.add(nodes, boots, linkNode));
         if (problem) throw new Error(`${plan.id} could not be linked: ${problem}`);
         const addresses = nodes.map(({ address }) => address);
@@ -61,7 +65,9 @@ export class Balancers {
   }
 
   #report(): void {
-    this.events.onHealth(Object.fromEntries([...this.#processes.values()].flatMap(({ health }) => Object.entries(health))));
+    this.events.onHealth(
+      Object.fromEntries([...this.#processes.values()].flatMap(({ health }) => Object.entries(health))),
+    );
   }
 }
 
@@ -75,7 +81,9 @@ class BalancerProcess {
   #configured = '';
 
   constructor(onHealth: () => void) {
-    this.child.on('error', console.error).on('close', () => this.#waiting?.reject(new Error("A load balancer's process ended.")));
+    this.child
+      .on('error', console.error)
+      .on('close', () => this.#waiting?.reject(new Error("A load balancer's process ended.")));
     this.child.on('message', ({ ready, health }: BalancerStatus) => {
       this.health = health;
       if (ready) this.#waiting?.resolve();

@@ -49,7 +49,7 @@ export class Links {
   }
 
   /** Links the boots that are new. One guest's failure does not hold up the others. */
-  async add(guests: GuestPlan[], boots: GuestBoot[]): Promise<LinkErrors> {
+  async add(guests: GuestPlan[], boots: GuestBoot[], link = linkGuest): Promise<LinkErrors> {
     const planned = new Map(guests.map((guest) => [guest.instanceId, guest]));
     const errors: LinkErrors = {};
     await Promise.all(
@@ -69,22 +69,12 @@ export class Links {
   }
 }
 
-async function link({ address, mac, subnetCidr }: GuestPlan, pid: number): Promise<void> {
+async function linkGuest(guest: GuestPlan, pid: number): Promise<void> {
+  const { address, subnetCidr } = guest;
   // A process id that has been reused must not give some other process of the host an interface.
   const isContainerInit = /^NSpid:.*\d\t1$/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
   if (!isContainerInit) throw new Error('its container has ended');
-  if (!/^[0-9a-f:]{17}$/i.test(mac)) throw new Error(`${mac} is not a MAC address`);
-
-  const name = linkName(address);
-  // The kernel clears the links of a previous boot, or a previous router, in its own time.
-  await Promise.all([deleteDevice('self', name), deleteDevice(pid, 'eth0')]);
-  await run(IP_BATCH, [
-    `link add ${name} address ${ROUTER_MAC} up type veth peer name eth0 address ${mac} netns ${pid}`,
-    `route replace ${ipv4(address)} dev ${name}`,
-  ]);
-  // What a NAT instance passes back from AWS's endpoints has one of the router's own addresses as its source.
-  setSysctls(`conf/${name}`, { proxy_arp: 1, route_localnet: 1, accept_local: 1, rp_filter: 0, send_redirects: 0 });
-  setSysctls(`neigh/${name}`, { proxy_delay: 0 });
+  await addLink(guest, pid, 'eth0');
 
   const gateway = reservedAddress(subnetCidr, 1);
   // A new namespace forwards if the host does, and a new machine does not. Once systemd runs, the setting is the guest's.
@@ -101,6 +91,22 @@ async function link({ address, mac, subnetCidr }: GuestPlan, pid: number): Promi
       `route add ${PUBLIC_RANGE} via ${gateway} table local`,
     ],
   );
+}
+
+/** Makes the pair and sets up the router's end. The other end is `device` in the network namespace of `pid`. */
+export async function addLink({ address, mac }: GuestPlan, pid: number, device: string): Promise<void> {
+  if (!/^[0-9a-f:]{17}$/i.test(mac)) throw new Error(`${mac} is not a MAC address`);
+
+  const name = linkName(address);
+  // The kernel clears the links of a previous boot, or a previous router, in its own time.
+  await Promise.all([deleteDevice('self', name), deleteDevice(pid, device)]);
+  await run(IP_BATCH, [
+    `link add ${name} address ${ROUTER_MAC} up type veth peer name ${device} address ${mac} netns ${pid}`,
+    `route replace ${ipv4(address)} dev ${name}`,
+  ]);
+  // What a NAT instance passes back from AWS's endpoints has one of the router's own addresses as its source.
+  setSysctls(`conf/${name}`, { proxy_arp: 1, route_localnet: 1, accept_local: 1, rp_filter: 0, send_redirects: 0 });
+  setSysctls(`neigh/${name}`, { proxy_delay: 0 });
 }
 
 async function deleteDevice(owner: number | 'self', name: string): Promise<void> {

@@ -8,6 +8,7 @@ import { textResponse } from '../protocol/node-http.ts';
 import { Serial } from '../protocol/serial.ts';
 import type { Certificate, Command, Endpoint, LinkErrors, Report, RouterConfig } from '../protocol/tunnel.ts';
 import { ipv4, WEB_ADDRESSES, WEB_PORT } from './addresses.ts';
+import { Balancers } from './balancers.ts';
 import { serveDns } from './dns.ts';
 import { Barriers, Drops } from './drops.ts';
 import { EndpointListeners, endpointOnWay } from './endpoints.ts';
@@ -48,6 +49,10 @@ class Router {
     (instanceId) => this.#links.pidOf(instanceId),
     (instanceId, ports) => this.#server.report({ kind: 'listening', instanceId, ports }),
   );
+  readonly #balancers = new Balancers(this.#links, {
+    onHealth: (health) => this.#server.report({ kind: 'health', health }),
+    onLost: () => void this.#changes.run(() => this.#balancers.follow(this.#config!)).catch(console.error),
+  });
   /** The hosts that the server last said it answers. */
   readonly #servedHosts = new Set<string>();
   #config?: RouterConfig;
@@ -96,6 +101,7 @@ class Router {
     await this.#endpoints.follow(config.plan);
     const linkErrors = await this.#links.add(config.plan.guests, config.boots);
     await this.#forwarders.follow(config.plan);
+    await this.#balancers.follow(config);
     this.#listeningPorts.watch(config.watched);
     return linkErrors;
   }

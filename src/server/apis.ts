@@ -7,6 +7,7 @@ export function apisOf(engine: Engine): Record<string, () => Promise<Api>> {
     autoscaling: async () => (await import('../api/autoscaling/api.ts')).autoScalingApi,
     cloudformation: async () => (await import('../api/cloudformation/api.ts')).cloudFormationApi(engine),
     ec2: async () => (await import('../api/ec2/api.ts')).ec2Api,
+    elasticloadbalancing: async () => (await import('../api/load-balancing/api.ts')).loadBalancingApi,
     iam: async () => (await import('../api/iam/api.ts')).iamApi,
     route53: async () => (await import('../api/route53/api.ts')).route53Api,
     s3: async () => (await import('../api/s3/api.ts')).s3Api,

@@ -14,6 +14,7 @@ import { Store } from '../store/store.ts';
 import { CfnHupPrompts } from './cfn-hup-prompts.ts';
 import { engineEnvironment } from './engine-environment.ts';
 import { noteOfGuest } from './guest-calls.ts';
+import { noteHealthChecks } from './health-checks.ts';
 import { IdentityStore } from './identity.ts';
 import { endpointAt, listen } from './listen.ts';
 import type { Parts } from './parts.ts';
@@ -133,6 +134,7 @@ async function assemble(
     return Promise.race([stopped, setTimeout(GRACE_MS, undefined, { ref: false })]);
   });
 
+  noteHealthChecks(parts);
   void services.ec2.start();
   services.loadBalancing.start();
   services.autoScaling.reconciler.start();

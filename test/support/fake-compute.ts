@@ -64,6 +64,7 @@ export class FakeCompute {
     this.guests.delete(instanceId);
   }
 
+  onTargetHealth() {}
   onGuestHalted(listener) {
     this.halt = listener;
   }

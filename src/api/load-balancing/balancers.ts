@@ -1,5 +1,9 @@
 import type * as elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { DescribeLoadBalancerAttributes$, DescribeLoadBalancers$, ModifyLoadBalancerAttributes$ } from '@aws-sdk/client-elastic-load-balancing-v2';
+import {
+  DescribeLoadBalancerAttributes$,
+  DescribeLoadBalancers$,
+  ModifyLoadBalancerAttributes$,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
 import { ApiError } from '../../protocol/api-error.ts';
 import { elasticAddressOf } from '../../services/ec2/elastic-addresses.ts';
 import { attributesOf, withAttributes } from '../../services/load-balancing/attributes.ts';
@@ -41,8 +45,12 @@ function describe(input: elb.DescribeLoadBalancersInput, call: Call): elb.Descri
   }
   const all = region.balancers.list().filter((balancer) => !isClassic(balancer));
   const missing = Names.filter((name) => !all.some((balancer) => balancer.name === name));
-  if (missing.length > 0) throw new ApiError('LoadBalancerNotFound', `Load balancers '[${missing.join(', ')}]' not found`);
-  const chosen = [...LoadBalancerArns.map((id) => region.modern(id)), ...all.filter(({ name }) => Names.includes(name))];
+  if (missing.length > 0)
+    throw new ApiError('LoadBalancerNotFound', `Load balancers '[${missing.join(', ')}]' not found`);
+  const chosen = [
+    ...LoadBalancerArns.map((id) => region.modern(id)),
+    ...all.filter(({ name }) => Names.includes(name)),
+  ];
   const { page, NextMarker } = pageOf(chosen.length > 0 ? chosen : all, input);
   return { LoadBalancers: page.map((balancer) => view(region, balancer)), NextMarker };
 }

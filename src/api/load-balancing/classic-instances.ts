@@ -1,5 +1,9 @@
 import type * as elb from '@aws-sdk/client-elastic-load-balancing';
-import { DeregisterInstancesFromLoadBalancer$, DescribeInstanceHealth$, RegisterInstancesWithLoadBalancer$ } from '@aws-sdk/client-elastic-load-balancing';
+import {
+  DeregisterInstancesFromLoadBalancer$,
+  DescribeInstanceHealth$,
+  RegisterInstancesWithLoadBalancer$,
+} from '@aws-sdk/client-elastic-load-balancing';
 import { ApiError } from '../../protocol/api-error.ts';
 import type { TargetHealth } from '../../services/load-balancing/health.ts';
 import type { ClassicBalancer } from '../../services/load-balancing/model.ts';
@@ -12,16 +16,20 @@ import { onClassic, regionOf } from './common.ts';
 /** A classic balancer's words for the reasons that a target group gives. */
 const OUT_OF_SERVICE: Record<string, string> = {
   'Target.NotRegistered': 'Instance is not currently registered with the LoadBalancer.',
-  'Target.NotInUse': 'Instance is in the EC2 Availability Zone for which LoadBalancer is not configured to route traffic to.',
+  'Target.NotInUse':
+    'Instance is in the EC2 Availability Zone for which LoadBalancer is not configured to route traffic to.',
   'Target.InvalidState': 'Instance is in stopped state.',
   'Elb.RegistrationInProgress': 'Instance registration is still in progress.',
-  'Elb.InitialHealthChecking': 'Instance has not passed the configured HealthyThreshold number of health checks consecutively.',
+  'Elb.InitialHealthChecking':
+    'Instance has not passed the configured HealthyThreshold number of health checks consecutively.',
 };
 const FAILED = 'Instance has failed at least the UnhealthyThreshold number of health checks consecutively.';
 
 /** Without those that are draining. */
 export function instancesOf(region: BalancingRegion, { id }: ClassicBalancer): elb.Instance[] {
-  return region.registrationsOf(id).flatMap(({ targetId, drainingUntil }) => (drainingUntil ? [] : { InstanceId: targetId }));
+  return region
+    .registrationsOf(id)
+    .flatMap(({ targetId, drainingUntil }) => (drainingUntil ? [] : { InstanceId: targetId }));
 }
 
 function stateOf({ state, reason = '' }: TargetHealth): elb.InstanceState {
@@ -56,7 +64,11 @@ function changingBy(method: 'register' | 'beginDeregistering') {
   return async (input: elb.RegisterEndPointsInput, call: Call): Promise<elb.RegisterEndPointsOutput> => {
     const region = regionOf(call);
     const balancer = region.classic(input.LoadBalancerName ?? '');
-    await call.services.loadBalancing[method](call.region, { balancerName: balancer.name }, targetsOf(call, input.Instances));
+    await call.services.loadBalancing[method](
+      call.region,
+      { balancerName: balancer.name },
+      targetsOf(call, input.Instances),
+    );
     return { Instances: instancesOf(region, balancer) };
   };
 }

@@ -1,5 +1,9 @@
 import type * as elb from '@aws-sdk/client-elastic-load-balancing';
-import { ConfigureHealthCheck$, DescribeLoadBalancerAttributes$, DescribeLoadBalancers$ } from '@aws-sdk/client-elastic-load-balancing';
+import {
+  ConfigureHealthCheck$,
+  DescribeLoadBalancerAttributes$,
+  DescribeLoadBalancers$,
+} from '@aws-sdk/client-elastic-load-balancing';
 import { HOSTED_ZONE_ID } from '../../services/load-balancing/balancers.ts';
 import { configureClassic, sourceGroupOf } from '../../services/load-balancing/classic.ts';
 import type { ClassicBalancer, ClassicHealthCheck, ClassicPolicy } from '../../services/load-balancing/model.ts';
@@ -32,7 +36,9 @@ function view(region: BalancingRegion, balancer: ClassicBalancer): elb.LoadBalan
     ListenerDescriptions: classic.listeners.map(({ PolicyNames, ...Listener }) => ({ Listener, PolicyNames })),
     Policies: policiesView(classic.policies),
     BackendServerDescriptions: classic.policies.flatMap((policy) =>
-      policy.kind === 'other' ? policy.instancePorts.map((InstancePort) => ({ InstancePort, PolicyNames: [policy.name] })) : [],
+      policy.kind === 'other'
+        ? policy.instancePorts.map((InstancePort) => ({ InstancePort, PolicyNames: [policy.name] }))
+        : [],
     ),
     AvailabilityZones: nodes.map((node) => region.zoneOf(node)),
     Subnets: nodes.map(({ subnetId }) => subnetId),
@@ -53,7 +59,10 @@ function describe(input: elb.DescribeAccessPointsInput, call: Call): elb.Describ
   return { LoadBalancerDescriptions: page.map((balancer) => view(region, balancer)), NextMarker };
 }
 
-function describeAttributes(input: elb.DescribeLoadBalancerAttributesInput, call: Call): elb.DescribeLoadBalancerAttributesOutput {
+function describeAttributes(
+  input: elb.DescribeLoadBalancerAttributesInput,
+  call: Call,
+): elb.DescribeLoadBalancerAttributesOutput {
   const { crossZone, draining, idleSeconds } = regionOf(call).classic(input.LoadBalancerName ?? '').classic;
   return {
     LoadBalancerAttributes: {
@@ -65,7 +74,10 @@ function describeAttributes(input: elb.DescribeLoadBalancerAttributesInput, call
   };
 }
 
-async function configureHealthCheck(input: elb.ConfigureHealthCheckInput, call: Call): Promise<elb.ConfigureHealthCheckOutput> {
+async function configureHealthCheck(
+  input: elb.ConfigureHealthCheckInput,
+  call: Call,
+): Promise<elb.ConfigureHealthCheckOutput> {
   const healthCheck = input.HealthCheck as ClassicHealthCheck;
   await change(call, (region) => configureClassic(region, input.LoadBalancerName ?? '', { healthCheck }));
   return { HealthCheck: healthCheck };

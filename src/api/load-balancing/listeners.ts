@@ -28,7 +28,9 @@ function actionView(given: elb.Action): elb.Action {
 
 /** Likewise for a host or a path. */
 function conditionView(given: elb.RuleCondition): elb.RuleCondition {
-  const config = ({ 'host-header': 'HostHeaderConfig', 'path-pattern': 'PathPatternConfig' } as const)[given.Field ?? ''];
+  const config = ({ 'host-header': 'HostHeaderConfig', 'path-pattern': 'PathPatternConfig' } as const)[
+    given.Field ?? ''
+  ];
   if (!config) return given;
   const { Values, RegexValues } = given[config] ?? given;
   return { ...given, Values, [config]: { Values, RegexValues } };
@@ -72,7 +74,8 @@ function describeListeners(input: elb.DescribeListenersInput, call: Call): elb.D
 function describeRules(input: elb.DescribeRulesInput, call: Call): elb.DescribeRulesOutput {
   const region = regionOf(call);
   const { ListenerArn, RuleArns = [] } = input;
-  if (!ListenerArn === (RuleArns.length === 0)) throw invalid('You must specify either listener rule ARNs or a listener ARN');
+  if (!ListenerArn === (RuleArns.length === 0))
+    throw invalid('You must specify either listener rule ARNs or a listener ARN');
   const defaults = region.listeners.list().map((listener) => defaultRuleView(region, listener));
   const rules = ListenerArn
     ? [...region.rulesOf(ListenerArn).map(ruleView), defaultRuleView(region, region.listeners.get(ListenerArn))]
@@ -81,4 +84,7 @@ function describeRules(input: elb.DescribeRulesInput, call: Call): elb.DescribeR
   return { Rules: page, NextMarker };
 }
 
-export const listenerActions: Action[] = [action(DescribeListeners$, describeListeners), action(DescribeRules$, describeRules)];
+export const listenerActions: Action[] = [
+  action(DescribeListeners$, describeListeners),
+  action(DescribeRules$, describeRules),
+];

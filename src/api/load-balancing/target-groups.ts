@@ -1,5 +1,13 @@
 import type * as elb from '@aws-sdk/client-elastic-load-balancing-v2';
-import { DeregisterTargets$, DescribeTargetGroupAttributes$, DescribeTargetGroups$, DescribeTargetHealth$, ModifyTargetGroup$, ModifyTargetGroupAttributes$, RegisterTargets$ } from '@aws-sdk/client-elastic-load-balancing-v2';
+import {
+  DeregisterTargets$,
+  DescribeTargetGroupAttributes$,
+  DescribeTargetGroups$,
+  DescribeTargetHealth$,
+  ModifyTargetGroup$,
+  ModifyTargetGroupAttributes$,
+  RegisterTargets$,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
 import { ApiError } from '../../protocol/api-error.ts';
 import { attributesOf, withAttributes } from '../../services/load-balancing/attributes.ts';
 import { invalid } from '../../services/load-balancing/errors.ts';
@@ -59,7 +67,11 @@ function describeHealth(input: elb.DescribeTargetHealthInput, call: Call): elb.D
   const registered = region.registrationsOf(group.id).map(({ targetId, port }) => ({ Id: targetId, Port: port }));
   const targets = input.Targets?.length ? targetsOf(input.Targets) : registered;
   const TargetHealthDescriptions = targets.map((target) => {
-    const { state, reason, description } = call.services.loadBalancing.health(call.region, { targetGroupArn: group.id }, target);
+    const { state, reason, description } = call.services.loadBalancing.health(
+      call.region,
+      { targetGroupArn: group.id },
+      target,
+    );
     const Port = portOf(group, target);
     const { HealthCheckPort } = group.healthCheck;
     return {
@@ -71,7 +83,10 @@ function describeHealth(input: elb.DescribeTargetHealthInput, call: Call): elb.D
   return { TargetHealthDescriptions };
 }
 
-function modify({ TargetGroupArn: id = '', ...changes }: elb.ModifyTargetGroupInput, call: Call): Promise<elb.ModifyTargetGroupOutput> {
+function modify(
+  { TargetGroupArn: id = '', ...changes }: elb.ModifyTargetGroupInput,
+  call: Call,
+): Promise<elb.ModifyTargetGroupOutput> {
   return change(call, (region) => {
     const group = region.targetGroups.get(id);
     const dropped = changes.HealthCheckProtocol === 'TCP' && { HealthCheckPath: undefined, Matcher: undefined };

@@ -1,6 +1,7 @@
 // @peculiar/x509 throws on import without this.
 import 'reflect-metadata';
 import { createPrivateKey, KeyObject, randomBytes, webcrypto } from 'node:crypto';
+import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
 import type { Certificate } from '../../protocol/tunnel.ts';
 
@@ -38,7 +39,7 @@ export async function createLeaf(root: Certificate, host: string): Promise<Certi
     signingAlgorithm: ALGORITHM,
     ...validFor(LEAF_DAYS),
     extensions: [
-      new x509.SubjectAlternativeNameExtension([{ type: 'dns', value: host }]),
+      new x509.SubjectAlternativeNameExtension([{ type: isIP(host) ? 'ip' : 'dns', value: host }]),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
       // Python's strict verification demands it.

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { performServerHandshake, type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import { type Duplex, PassThrough } from 'node:stream';
+import type { HealthReport } from '../../protocol/balancer-plan.ts';
 import type { Drop } from '../../protocol/drops.ts';
 import type { Call, Endpoint, LinkErrors, Order, Report, RouterConfig } from '../../protocol/tunnel.ts';
 import { readLines, SESSION_OPTIONS, unpackMessage, widenWindow, writeLine } from '../../protocol/tunnel-streams.ts';
@@ -13,6 +14,7 @@ export type GuestCall = Exclude<Call, { kind: 'control' | 'connected' }>;
 export interface TunnelHandlers {
   onCall(call: GuestCall, stream: ServerHttp2Stream): void;
   onListening(instanceId: string, ports: number[]): void;
+  onHealth(health: HealthReport): void;
   onClosed(): void;
 }
 
@@ -110,6 +112,7 @@ export class Tunnel {
 
   #hear(report: Report): void {
     if (report.kind === 'listening') this.handlers.onListening(report.instanceId, report.ports);
+    else if (report.kind === 'health') this.handlers.onHealth(report.health);
     else if (report.kind === 'configured') this.#pending.get(report.id)?.resolve(report.linkErrors);
     else if (report.kind === 'drops') this.#pending.get(report.id)?.resolve(report.drops);
     else this.#pending.get(report.id)?.reject(new Error(report.message));

@@ -1,10 +1,11 @@
 import type { ServerHttp2Stream } from 'node:http2';
+import type { HealthReport } from '../../protocol/balancer-plan.ts';
 import { hostAddresses } from '../../protocol/host-addresses.ts';
 import { HostError, messageOf } from '../../protocol/host-error.ts';
 import type { NetworkPlan } from '../../protocol/network-plan.ts';
 import type { Drop } from '../../protocol/drops.ts';
 import { Serial } from '../../protocol/serial.ts';
-import type { Endpoint, GuestBoot, LinkErrors, RouterConfig } from '../../protocol/tunnel.ts';
+import type { Certificate, Endpoint, GuestBoot, LinkErrors, RouterConfig } from '../../protocol/tunnel.ts';
 import type { Containers } from '../containers.ts';
 import type { Images } from '../images/images.ts';
 import { answerCall, type CallContext } from './guest-calls.ts';
@@ -22,6 +23,7 @@ export interface VpcContext extends CallContext {
   /** The open public ports of all VPCs but this one. */
   portsOutside(vpcId: string): Endpoint[];
   onPortsChanged(vpcId: string): void;
+  onHealth(vpcId: string, health: HealthReport): void;
 }
 
 /** One VPC. Whatever changes or breaks, the same pass brings its router into line with the plan. */
@@ -30,6 +32,7 @@ export class VpcNetwork {
   readonly #boots = new Map<string, GuestBoot>();
   readonly #passes = new Serial();
   #plan?: NetworkPlan;
+  #certificates: Record<string, Certificate> = {};
   #progress?: (line: string) => void;
   #tunnel?: Tunnel;
   /** The configuration that the router has taken in full. */
@@ -178,8 +181,18 @@ export class VpcNetwork {
       packageHosts: sources.flatMap((source) => URL.parse(source)?.hostname ?? []),
       remotePorts: this.context.portsOutside(this.vpcId),
       watched: this.publicPorts.watched(),
+      certificates: await this.#certificatesFor(plan),
       tokenKey: await authority.deriveSecret('metadata tokens'),
     };
+  }
+
+  /** Each is issued once, or no two configurations would be the same. */
+  async #certificatesFor({ balancers = [] }: NetworkPlan): Promise<Record<string, Certificate>> {
+    const certificates: Record<string, Certificate> = {};
+    for (const { host } of balancers.filter(({ listeners }) => listeners.some(({ secure }) => secure))) {
+      certificates[host] = this.#certificates[host] ?? (await this.context.authority.issue(host));
+    }
+    return (this.#certificates = certificates);
   }
 
   async #attach(): Promise<Tunnel> {
@@ -191,6 +204,7 @@ export class VpcNetwork {
         void answerCall(call, stream, this.context).catch((error: Error) => stream.destroy(error)),
       onListening: (id, ports) =>
         void this.publicPorts.noteListening(id, ports).catch((error) => log(messageOf(error))),
+      onHealth: (health) => this.context.onHealth(this.vpcId, health),
       onClosed: () => {
         this.#tunnel = this.#applied = undefined;
         this.reconcileSoon();

@@ -50,6 +50,11 @@ async function apply(
     };
   });
   const targets = (of?: ClassicProperties): Target[] => (of?.Instances ?? []).map((Id) => ({ Id }));
-  await declareTargets(loadBalancing, resource, { balancerName }, { wanted: targets(properties), before: targets(previous) });
+  await declareTargets(
+    loadBalancing,
+    resource,
+    { balancerName },
+    { wanted: targets(properties), before: targets(previous) },
+  );
   return attributes;
 }

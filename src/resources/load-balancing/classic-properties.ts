@@ -65,11 +65,14 @@ function healthCheckFrom(check: Record<keyof ClassicHealthCheck, string>): Class
 function policiesFrom(properties: ClassicProperties): ClassicPolicy[] {
   const { LBCookieStickinessPolicy = [], AppCookieStickinessPolicy = [], Policies = [] } = properties;
   return [
-    ...LBCookieStickinessPolicy.map(({ PolicyName = '', CookieExpirationPeriod }) => balancerCookie(PolicyName, CookieExpirationPeriod)),
+    ...LBCookieStickinessPolicy.map(({ PolicyName = '', CookieExpirationPeriod }) =>
+      balancerCookie(PolicyName, CookieExpirationPeriod),
+    ),
     ...AppCookieStickinessPolicy.map(({ PolicyName, CookieName }) => appCookie(PolicyName, CookieName)),
     ...Policies.map(({ PolicyName: name, PolicyType, Attributes, InstancePorts = [] }): ClassicPolicy => {
       const attribute = (wanted: string): string | undefined => Attributes.find(({ Name }) => Name === wanted)?.Value;
-      if (PolicyType === 'LBCookieStickinessPolicyType') return balancerCookie(name, attribute('CookieExpirationPeriod'));
+      if (PolicyType === 'LBCookieStickinessPolicyType')
+        return balancerCookie(name, attribute('CookieExpirationPeriod'));
       if (PolicyType === 'AppCookieStickinessPolicyType') return appCookie(name, attribute('CookieName') ?? '');
       const instancePorts = InstancePorts.map((port) => integer('InstancePorts', port));
       return { name, kind: 'other', proxyProtocol: attribute('ProxyProtocol') === 'true', instancePorts };

@@ -7,7 +7,11 @@ import { type Tagged, tagsOf } from '../ec2/lifecycle.ts';
 import type { Handler } from '../handler.ts';
 
 /** Templates often leave these out of DependsOn, because on AWS they are ready in time. */
-export const NETWORK_TYPES = ['AWS::EC2::VPCGatewayAttachment', 'AWS::EC2::Route', 'AWS::EC2::SubnetRouteTableAssociation'];
+export const NETWORK_TYPES = [
+  'AWS::EC2::VPCGatewayAttachment',
+  'AWS::EC2::Route',
+  'AWS::EC2::SubnetRouteTableAssociation',
+];
 
 /** The life of a type that is one document, known by its ARN. Each step is one atomic write. */
 interface Lifecycle<Properties, Document extends Entity> {

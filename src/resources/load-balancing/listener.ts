@@ -1,11 +1,20 @@
-import { deleteListener, type ListenerRequest, putListener, putRule, type RuleRequest } from '../../services/load-balancing/listeners.ts';
+import {
+  deleteListener,
+  type ListenerRequest,
+  putListener,
+  putRule,
+  type RuleRequest,
+} from '../../services/load-balancing/listeners.ts';
 import type { Listener, Rule } from '../../services/load-balancing/model.ts';
 import type { Tagged } from '../ec2/lifecycle.ts';
 import { lenient } from '../ec2/notices.ts';
 import { balancingHandler } from './lifecycle.ts';
 import { noteActions, noteCertificate } from './notices.ts';
 
-export const listener = balancingHandler<ListenerRequest & Tagged & { MutualAuthentication?: { Mode?: string } }, Listener>({
+export const listener = balancingHandler<
+  ListenerRequest & Tagged & { MutualAuthentication?: { Mode?: string } },
+  Listener
+>({
   table: (region) => region.listeners,
   put: (region, { properties }, id) => putListener(region, properties, id),
 

@@ -1,4 +1,10 @@
-import { type BalancerRequest, createBalancer, deleteBalancer, HOSTED_ZONE_ID, updateBalancer } from '../../services/load-balancing/balancers.ts';
+import {
+  type BalancerRequest,
+  createBalancer,
+  deleteBalancer,
+  HOSTED_ZONE_ID,
+  updateBalancer,
+} from '../../services/load-balancing/balancers.ts';
 import type { Balancer } from '../../services/load-balancing/model.ts';
 import { resourceOf } from '../../services/load-balancing/region.ts';
 import type { Tagged } from '../ec2/lifecycle.ts';

@@ -6,7 +6,8 @@ import { lenient } from '../ec2/notices.ts';
 export const NO_LOGS = 'no log is written, and the bucket and its policy are not checked';
 
 export function noteCertificate(resource: Resource<unknown>, property: string): void {
-  const message = "Its certificate is not looked up: the listener presents one from Stackyard's own authority, which only guests trust.";
+  const message =
+    "Its certificate is not looked up: the listener presents one from Stackyard's own authority, which only guests trust.";
   resource.notice({ kind: 'ignored-property', message, path: ['Properties', property] });
 }
 

@@ -3,7 +3,12 @@ import { balancerUsing } from '../../services/load-balancing/forwarding.ts';
 import type { TargetGroup } from '../../services/load-balancing/model.ts';
 import { resourceOf } from '../../services/load-balancing/region.ts';
 import type { Target } from '../../services/load-balancing/registrations.ts';
-import { createTargetGroup, deleteTargetGroup, type TargetGroupRequest, updateTargetGroup } from '../../services/load-balancing/target-groups.ts';
+import {
+  createTargetGroup,
+  deleteTargetGroup,
+  type TargetGroupRequest,
+  updateTargetGroup,
+} from '../../services/load-balancing/target-groups.ts';
 import type { Services } from '../../services/services.ts';
 import type { Tagged } from '../ec2/lifecycle.ts';
 import { lenient } from '../ec2/notices.ts';

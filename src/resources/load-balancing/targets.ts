@@ -11,7 +11,9 @@ export async function declareTargets(
 ): Promise<void> {
   const pool = loadBalancing.pool(region, name);
   const without = (targets: Target[], others: Target[]): Target[] =>
-    targets.filter((target) => !others.some((other) => other.Id === target.Id && portOf(pool, other) === portOf(pool, target)));
+    targets.filter(
+      (target) => !others.some((other) => other.Id === target.Id && portOf(pool, other) === portOf(pool, target)),
+    );
   await loadBalancing.register(region, name, without(wanted, before));
   await loadBalancing.deregister(region, name, without(before, wanted));
 }

@@ -66,7 +66,8 @@ function prepare({ front, destination, target }: Route, { headers, socket }: Inc
   headers['x-forwarded-proto'] = front.listener.secure ? 'https' : 'http';
   headers['x-forwarded-port'] = `${front.listener.port}`;
   if (kind === 'application') {
-    headers['x-amzn-trace-id'] ??= `Root=1-${Math.floor(Date.now() / 1000).toString(16)}-${randomBytes(12).toString('hex')}`;
+    headers['x-amzn-trace-id'] ??=
+      `Root=1-${Math.floor(Date.now() / 1000).toString(16)}-${randomBytes(12).toString('hex')}`;
   }
   const { address, port, source } = target.plan;
   const protocol = destination.secure ? 'https:' : 'http:';

@@ -14,7 +14,9 @@ const MAX_HEADER_BYTES = 64 * 1024;
 export async function listenForHttp(front: Front): Promise<Listening> {
   const server = serverFor(front);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => answer(front, request, response));
-  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => upgrade(front, request, socket, head));
+  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) =>
+    upgrade(front, request, socket, head),
+  );
   await once(server.listen(front.listener.port, '0.0.0.0'), 'listening');
   return server;
 }

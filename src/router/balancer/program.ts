@@ -4,7 +4,8 @@ import type { BalancerConfig, BalancerStatus } from './messages.ts';
 
 /** One load balancer, as a child of the router. An error ends it, and the router starts another. */
 export function runBalancer(): void {
-  const say = (ready: boolean): void => void process.send?.({ ready, health: balancer.health() } satisfies BalancerStatus);
+  const say = (ready: boolean): void =>
+    void process.send?.({ ready, health: balancer.health() } satisfies BalancerStatus);
   const balancer = new Balancer(() => say(false));
   const changes = new Serial();
   process.on('disconnect', () => process.exit());

@@ -41,7 +41,9 @@ function matches(condition: ConditionPlan, request: IncomingMessage, { host, pat
     case 'header':
       return request.rawHeaders.some(
         (value, index, raw) =>
-          index % 2 === 1 && raw[index - 1]?.toLowerCase() === condition.name && anyMatch(condition.patterns, value, 'i'),
+          index % 2 === 1 &&
+          raw[index - 1]?.toLowerCase() === condition.name &&
+          anyMatch(condition.patterns, value, 'i'),
       );
     case 'query':
       return [...new URLSearchParams(query)].some(([key, value]) =>

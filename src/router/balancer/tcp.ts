@@ -21,7 +21,9 @@ function relay(front: Front, client: Socket): void {
   const upstream = dial(route.target.plan, route.destination, client);
   const cut = (): void => void [client, upstream].map((socket) => socket.destroy());
   route.target.take(client);
-  upstream.setTimeout(CONNECT_TIMEOUT_MS, cut).once('connect', () => upstream.setTimeout(front.plan.idleSeconds * 1000));
+  upstream
+    .setTimeout(CONNECT_TIMEOUT_MS, cut)
+    .once('connect', () => upstream.setTimeout(front.plan.idleSeconds * 1000));
   for (const socket of [client, upstream]) {
     // After a clean end in both directions, the other socket still has bytes to send, and closes by itself.
     socket.on('error', cut).on('close', () => (socket.readableEnded && socket.writableFinished) || cut());

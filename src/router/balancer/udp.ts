@@ -46,7 +46,9 @@ function openFlow(front: Front, listener: Socket, client: RemoteInfo, forget: ()
     if (forget()) upstream.close();
   };
   const idle = setTimeout(destroy, FLOW_IDLE_MS);
-  upstream.on('error', destroy).on('message', (datagram) => listener.send(datagram, client.port, client.address, () => {}));
+  upstream
+    .on('error', destroy)
+    .on('message', (datagram) => listener.send(datagram, client.port, client.address, () => {}));
   target.take({ once: (event, onClose) => upstream.once(event, onClose), destroy });
   return {
     destroy,

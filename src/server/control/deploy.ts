@@ -11,6 +11,7 @@ import type { DeployRequest, Diagnosis } from '../../protocol/control.ts';
 import { isBusy, type StackStatus } from '../../protocol/statuses.ts';
 import type { Parts } from '../parts.ts';
 import type { Ending, Feed } from './activity.ts';
+import { awaitBalancers } from './balancers.ts';
 import { abandonHopelessWaits, awaitGuests } from './bootstraps.ts';
 import { causesSince } from './causes.ts';
 import { endingOf, refusedEnding } from './outcome.ts';
@@ -63,6 +64,7 @@ export async function deploy(parts: Parts, request: DeployRequest, feed: Feed, r
     const deployed = unchanged || stack.status === 'CREATE_COMPLETE' || stack.status === 'UPDATE_COMPLETE';
     if (deployed) warnings.push(...(await awaitGuests(parts, instancesOf(parts, stack), startedAt, feed.closed)));
     const known = deployed ? await reload?.(stack, startedAt, warnings) : [];
+    if (deployed) warnings.push(...(await awaitBalancers(parts, stack, feed.closed)));
     return await endingOf(parts, stack, { startedAt, succeeded: deployed, warnings, known });
   } catch (error) {
     if (error instanceof ApiError) return refusedEnding(parts, request, error);

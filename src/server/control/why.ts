@@ -1,11 +1,13 @@
 import type { Stack } from '../../engine/records.ts';
 import type { Outcome } from '../../protocol/control.ts';
 import type { Parts } from '../parts.ts';
+import { diagnoseBalancers } from './balancers.ts';
 import { endingOf } from './outcome.ts';
 
 /** `stackyard why`: the outcome of a stack's last create or update, whichever client asked for it, and of all since. */
 export async function why(parts: Parts, stack: Stack): Promise<Outcome> {
   const startedAt = stack.updatedAt ?? stack.createdAt;
   // Whether it failed is for the facts to say: AWS's status may be complete, or still in progress.
-  return (await endingOf(parts, stack, { startedAt, succeeded: true })).outcome;
+  const { outcome } = await endingOf(parts, stack, { startedAt, succeeded: true });
+  return { ...outcome, diagnosis: [...outcome.diagnosis, ...(await diagnoseBalancers(parts, stack))] };
 }

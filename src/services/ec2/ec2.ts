@@ -1,4 +1,5 @@
 import type { Compute } from '../../compute/compute.ts';
+import type { NetworkPlan } from '../../protocol/network-plan.ts';
 import type { ServiceContext } from '../context.ts';
 import { guestLimitFor } from './capacity.ts';
 import { Instances } from './instances.ts';
@@ -70,6 +71,16 @@ export class Ec2 {
     await Promise.all(
       this.routers.list().map(({ region, vpcId }) => this.routers.reconcile(this.region(region), vpcId)),
     );
+  }
+
+  /** Lets another service add to every network plan. It must make its changes through `change`. */
+  extendPlans(extend: (plan: NetworkPlan) => NetworkPlan): void {
+    this.routers.extensions.push(extend);
+  }
+
+  /** Undefined for a VPC in which nothing runs. */
+  networkPlan(regionName: string, vpcId: string): NetworkPlan | undefined {
+    return this.routers.plan(this.region(regionName), vpcId);
   }
 
   /** Stores a pending instance. Follow it with `instances.prepareImage` and `instances.boot`. */

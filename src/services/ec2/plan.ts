@@ -9,12 +9,12 @@ import type { Region } from './region.ts';
 import { distinctRules, protocolNumber } from './rules.ts';
 import { subnetPlan } from './subnet-plan.ts';
 
-/** What the VPC's router must know. Undefined when it has no guest, and so needs no router. */
+/** What the VPC's router must know. Undefined when it has no guest and no load balancer, and so needs no router. */
 export function networkPlan(region: Region, vpcId: string, secret: string): NetworkPlan | undefined {
   const guests = region
     .liveInstances()
     .filter((instance) => instance.vpcId === vpcId && instance.image && instance.state !== 'stopped');
-  if (guests.length === 0) return undefined;
+  if (guests.length === 0 && !region.interfaces.inVpc(vpcId).some(({ balancer }) => balancer)) return undefined;
   const subnets = region.subnets.inVpc(vpcId).map((subnet) => subnetPlan(region, subnet));
   return {
     vpcId,

@@ -1,4 +1,5 @@
 import type { Compute } from '../../compute/compute.ts';
+import type { NetworkPlan } from '../../protocol/network-plan.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { ServiceContext } from '../context.ts';
 import { networkPlan } from './plan.ts';
@@ -10,8 +11,10 @@ interface Router {
   vpcId: string;
 }
 
-/** Keeps a router, with the current plan, in each VPC that has a guest, and in no other. */
+/** Keeps a router, with the current plan, in each VPC that needs one, and in no other. */
 export class Routers {
+  /** What other services add to each plan. */
+  readonly extensions: ((plan: NetworkPlan) => NetworkPlan)[] = [];
   private readonly routers: Collection<Router>;
   private readonly appliedPlans = new Map<string, string>();
   private readonly queues = new Queues();
@@ -28,12 +31,17 @@ export class Routers {
     return this.routers.all();
   }
 
+  plan(region: Region, vpcId: string): NetworkPlan | undefined {
+    const plan = networkPlan(region, vpcId, this.context.secret);
+    return plan && this.extensions.reduce((extended, extend) => extend(extended), plan);
+  }
+
   /** Resolves once the VPC's network matches all that was stored before the call. */
   async reconcile(region: Region, vpcId: string, progress?: (line: string) => void): Promise<void> {
     const { compute } = this;
     if (!compute) return;
     await this.queues.run(vpcId, async () => {
-      const plan = networkPlan(region, vpcId, this.context.secret);
+      const plan = this.plan(region, vpcId);
       if (!plan) return this.remove(compute, region, vpcId);
       const text = JSON.stringify(plan);
       if (this.appliedPlans.get(vpcId) === text) return;

@@ -56,6 +56,12 @@ export function configureClassic(region: BalancingRegion, name: string, changes:
   region.balancers.update(id, { classic: checkSettings({ ...classic, ...changes }) });
 }
 
+/** What instances' groups name to let the balancer in. */
+export function sourceGroupOf(region: BalancingRegion, id: string): { GroupName: string; OwnerAlias: string } {
+  const { ec2 } = region;
+  return { GroupName: ec2.groups.get(region.groupIdsOf(id)[0]!).name, OwnerAlias: ec2.account.id };
+}
+
 function place(
   region: BalancingRegion,
   balancer: Parameters<typeof checkPlacement>[1],

@@ -17,4 +17,3 @@ export function groupsBehind(region: BalancingRegion, balancerId: string): strin
 export function balancerUsing(region: BalancingRegion, groupId: string): Balancer | undefined {
   return region.balancers.list().find(({ id }) => groupsBehind(region, id).includes(groupId));
 }
-

@@ -9,7 +9,10 @@ import type { Attributes, ClassicBalancer, ClassicListener, ClassicPolicy, Liste
 import type { BalancingRegion } from './region.ts';
 
 /** One for each transport that it listens on. */
-export function listenerPlans(region: BalancingRegion, { id, protocol, port, actions, attributes }: Listener): ListenerPlan[] {
+export function listenerPlans(
+  region: BalancingRegion,
+  { id, protocol, port, actions, attributes }: Listener,
+): ListenerPlan[] {
   const rules = [
     ...region.rulesOf(id).map((rule) => ({
       conditions: compileConditions(rule.conditions),
@@ -22,7 +25,10 @@ export function listenerPlans(region: BalancingRegion, { id, protocol, port, act
   return [{ ...plan, protocol: isHttp(protocol) ? 'http' : protocol === 'UDP' ? 'udp' : 'tcp' }];
 }
 
-export function classicListenerPlan({ id, classic: { policies } }: ClassicBalancer, listener: ClassicListener): ListenerPlan {
+export function classicListenerPlan(
+  { id, classic: { policies } }: ClassicBalancer,
+  listener: ClassicListener,
+): ListenerPlan {
   const { Protocol, LoadBalancerPort, InstanceProtocol, InstancePort, PolicyNames } = listener;
   const announcesClient = policies.some(
     (policy) => policy.kind === 'other' && policy.proxyProtocol && policy.instancePorts.includes(InstancePort),
@@ -49,7 +55,12 @@ export function proxyProtocolOf(group: TargetGroup): 2 | undefined {
 
 function classicCookie(policy: ClassicPolicy): CookiePlan[] {
   if (policy.kind === 'other') return [];
-  return [{ name: 'AWSELB', ...(policy.kind === 'app-cookie' ? { follows: policy.cookieName } : { seconds: policy.seconds }) }];
+  return [
+    {
+      name: 'AWSELB',
+      ...(policy.kind === 'app-cookie' ? { follows: policy.cookieName } : { seconds: policy.seconds }),
+    },
+  ];
 }
 
 function actionPlan(region: BalancingRegion, actions: Action[]): RulePlan['action'] {
@@ -57,7 +68,12 @@ function actionPlan(region: BalancingRegion, actions: Action[]): RulePlan['actio
   if (action.Type === 'redirect') return redirectOf(action);
   if (action.Type === 'fixed-response') {
     const { StatusCode, ContentType = 'text/plain', MessageBody = '' } = action.FixedResponseConfig ?? {};
-    return { kind: 'fixed', status: Number(StatusCode), contentType: `${ContentType}; charset=utf-8`, body: MessageBody };
+    return {
+      kind: 'fixed',
+      status: Number(StatusCode),
+      contentType: `${ContentType}; charset=utf-8`,
+      body: MessageBody,
+    };
   }
   const { Enabled, DurationSeconds: seconds } = action.ForwardConfig?.TargetGroupStickinessConfig ?? {};
   return {

@@ -50,6 +50,8 @@ export function putListener(region: BalancingRegion, request: ListenerRequest, i
   }
   const front = { balancerId, vpcId, protocol, port };
   const attributes = (request.ListenerAttributes ?? []).map(({ Key = '', Value = '' }) => [Key, Value] as const);
+  const odd = attributes.find(([, value]) => !/^[ -~]*$/.test(value));
+  if (odd) throw invalid(`The value of '${odd[0]}' can only contain printable ASCII characters`);
   return region.listeners.put({
     ...(id ? region.listeners.get(id) : { id: childArn(region, 'listener', balancerId), tags: [] }),
     ...front,

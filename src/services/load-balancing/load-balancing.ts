@@ -1,13 +1,14 @@
+import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { HealthReport, TargetReport } from '../../protocol/balancer-plan.ts';
+import type { CheckFailure, HealthReport, TargetReport } from '../../protocol/balancer-plan.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import type { ServiceContext } from '../context.ts';
 import type { Ec2 } from '../ec2/ec2.ts';
 import { balancerOf, NOT_REGISTERED, reportedHealth, type TargetHealth, whyUnchecked } from './health.ts';
 import type { Registration } from './model.ts';
+import { withBalancers } from './plan.ts';
 import { BalancingRegion } from './region.ts';
 import { beginDraining, findRegistration, type Pool, registerTargets, type Target } from './registrations.ts';
-import { balancerUsing } from './forwarding.ts';
 
 export type { TargetHealth } from './health.ts';
 
@@ -16,17 +17,26 @@ export type PoolName = { balancerName: string } | { targetGroupArn: string };
 
 const DRAIN_CHECK_MS = 100;
 
+interface Events {
+  /** A target has become unhealthy for this reason or, with none, is so no more. */
+  verdict: [region: BalancingRegion, registration: Registration, failure: CheckFailure | undefined];
+}
+
 /** Load balancers of all three kinds, and the health of their targets. */
-export class LoadBalancing {
+export class LoadBalancing extends EventEmitter<Events> {
   private readonly regions = new Map<string, BalancingRegion>();
-  /** What each balancer last said. A router says it again whenever a server attaches. */
+  /** What each VPC's router last said. It says it again whenever a server attaches. */
   private readonly reports = new Map<string, HealthReport>();
   private readonly closing = new AbortController();
 
   constructor(
     private readonly context: ServiceContext,
     private readonly ec2: Ec2,
-  ) {}
+  ) {
+    super();
+    ec2.extendPlans((plan) => withBalancers(plan, this.region(plan.region), context));
+    ec2.dependencies.compute?.onTargetHealth((vpcId, report) => this.hear(vpcId, report));
+  }
 
   /** Finishes the draining that a restart interrupted. */
   start(): void {
@@ -93,12 +103,25 @@ export class LoadBalancing {
       return { state: 'draining', reason: 'Target.DeregistrationInProgress', description };
     }
     const balancer = balancerOf(region, pool);
-    return whyUnchecked(region, balancer, registration) ?? reportedHealth(this.reportOn(balancer?.id, registration));
+    return whyUnchecked(region, balancer, registration) ?? reportedHealth(this.reportOn(registration));
   }
 
-  private reportOn(balancerId: string | undefined, { id }: Registration): TargetReport | undefined {
+  private hear(vpcId: string, report: HealthReport): void {
+    const before = this.reports.get(vpcId) ?? {};
+    this.reports.set(vpcId, report);
+    if (this.closing.signal.aborted) return;
+    for (const region of this.regions.values()) {
+      for (const registration of region.registrations.inVpc(vpcId)) {
+        const now = report[registration.id];
+        if (now && failureOf(now) !== failureOf(before[registration.id]))
+          this.emit('verdict', region, registration, failureOf(now));
+      }
+    }
+  }
+
+  private reportOn({ id, vpcId = '' }: Registration): TargetReport | undefined {
     if (!this.ec2.dependencies.compute) return { state: 'healthy', lastCheck: 'passed', drained: true };
-    return this.reports.get(balancerId ?? '')?.[id];
+    return this.reports.get(vpcId)?.[id];
   }
 
   private stopTraffic(regionName: string, name: PoolName, targets: Target[]): Promise<Registration[]> {
@@ -127,8 +150,11 @@ export class LoadBalancing {
   }
 
   private hasDrained(region: BalancingRegion, registration: Registration): boolean {
-    const { poolId } = registration;
-    const balancer = region.balancers.find(poolId) ?? balancerUsing(region, poolId);
-    return Boolean(whyUnchecked(region, balancer, registration) ?? this.reportOn(balancer?.id, registration)?.drained);
+    const balancer = balancerOf(region, region.pool(registration.poolId));
+    return Boolean(whyUnchecked(region, balancer, registration) ?? this.reportOn(registration)?.drained);
   }
+}
+
+function failureOf(report: TargetReport | undefined): CheckFailure | undefined {
+  return report?.state === 'unhealthy' && report.lastCheck !== 'passed' ? report.lastCheck : undefined;
 }

@@ -44,7 +44,11 @@ function nodePlans(region: BalancingRegion, { id, scheme, dnsName }: Balancer): 
     return {
       instanceId: node.id,
       address: node.privateAddress,
-      mac: ['02', '00', ...node.privateAddress.split('.').map((byte) => Number(byte).toString(16).padStart(2, '0'))].join(':'),
+      mac: [
+        '02',
+        '00',
+        ...node.privateAddress.split('.').map((byte) => Number(byte).toString(16).padStart(2, '0')),
+      ].join(':'),
       subnetCidr: region.ec2.subnets.get(node.subnetId).cidr,
       dnsNames: scheme === 'internal' ? [name, `dualstack.${name}`] : [],
       publicAddress: holder === node ? publicAddress : undefined,
@@ -54,16 +58,24 @@ function nodePlans(region: BalancingRegion, { id, scheme, dnsName }: Balancer): 
   });
 }
 
-function balancerPlan(region: BalancingRegion, balancer: Balancer, network: NetworkPlan, context: ServiceContext): BalancerPlan {
+function balancerPlan(
+  region: BalancingRegion,
+  balancer: Balancer,
+  network: NetworkPlan,
+  context: ServiceContext,
+): BalancerPlan {
   const { id, kind, dnsName } = balancer;
   const attributes = attributesOf(balancer);
-  const pools = isClassic(balancer) ? [balancer] : groupsBehind(region, id).map((group) => region.targetGroups.get(group));
+  const pools = isClassic(balancer)
+    ? [balancer]
+    : groupsBehind(region, id).map((group) => region.targetGroups.get(group));
   return {
     id,
     kind,
     nodeIds: region.nodesOf(id).map((node) => node.id),
     host: dnsName.toLowerCase(),
-    idleSeconds: balancer.classic?.idleSeconds ?? Number(attributes['idle_timeout.timeout_seconds'] ?? NETWORK_IDLE_SECONDS),
+    idleSeconds:
+      balancer.classic?.idleSeconds ?? Number(attributes['idle_timeout.timeout_seconds'] ?? NETWORK_IDLE_SECONDS),
     http: {
       forwardedFor: attributes['routing.http.xff_header_processing.mode'] ?? 'append',
       forwardsClientPort: attributes['routing.http.xff_client_port.enabled'] === 'true',

@@ -89,12 +89,19 @@ function targetPlan(around: Surroundings, pool: Pool, registration: Registration
     port,
     source: node.privateAddress,
     draining: registration.drainingUntil !== undefined,
-    admittedClients: showsClient ? admittedClients(around, address, port, pool.protocol === 'UDP' ? UDP : TCP) : undefined,
+    admittedClients: showsClient
+      ? admittedClients(around, address, port, pool.protocol === 'UDP' ? UDP : TCP)
+      : undefined,
   };
 }
 
 /** A rule that names one of the balancer's groups admits whatever comes through it. */
-function admittedClients({ region, balancer, network }: Surroundings, address: string, port: number, protocol: number): string[] {
+function admittedClients(
+  { region, balancer, network }: Surroundings,
+  address: string,
+  port: number,
+  protocol: number,
+): string[] {
   const own = network.guests.find((guest) => guest.address === address)?.securityGroupIds ?? [];
   const trusted = region.groupIdsOf(balancer.id);
   return network.securityGroups
@@ -103,6 +110,8 @@ function admittedClients({ region, balancer, network }: Surroundings, address: s
     .flatMap(({ peer }) => {
       if ('cidr' in peer) return peer.cidr;
       if (trusted.includes(peer.groupId)) return EVERYWHERE;
-      return network.guests.filter((guest) => guest.securityGroupIds.includes(peer.groupId)).map((guest) => guest.address);
+      return network.guests
+        .filter((guest) => guest.securityGroupIds.includes(peer.groupId))
+        .map((guest) => guest.address);
     });
 }

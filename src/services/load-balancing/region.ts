@@ -63,6 +63,11 @@ export class BalancingRegion {
     return balancer;
   }
 
+  pool(id: string): TargetGroup | ClassicBalancer {
+    const balancer = this.balancers.find(id);
+    return balancer && isClassic(balancer) ? balancer : this.targetGroups.get(id);
+  }
+
   nodesOf(balancerId: string): NetworkInterface[] {
     return this.ec2.interfaces.list().filter(({ balancer }) => balancer?.id === balancerId);
   }

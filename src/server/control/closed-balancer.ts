@@ -1,0 +1,63 @@
+import { openRanges } from '../../compute/network/open-ports.ts';
+import { addressTest, VISITOR_ADDRESS } from '../../protocol/addresses.ts';
+import type { NetworkPlan } from '../../protocol/network-plan.ts';
+import type { Balancer } from '../../services/load-balancing/model.ts';
+import type { BalancingRegion } from '../../services/load-balancing/region.ts';
+import { groupNames, logicalName } from '../health-checks.ts';
+import type { Parts } from '../parts.ts';
+
+export interface Closure {
+  cause: string;
+  message: string;
+  /** The balancer's property to look at. */
+  property?: string;
+}
+
+/** The ports on which a balancer takes TCP connections. */
+export function portsOf(plan: NetworkPlan | undefined, { id }: Balancer): number[] {
+  const listeners = plan?.balancers?.find((each) => each.id === id)?.listeners ?? [];
+  return listeners.filter(({ protocol }) => protocol !== 'udp').map(({ port }) => port);
+}
+
+/** Why a connection from this host to an internet-facing balancer would lead nowhere, if it would. */
+export function whyClosed(
+  parts: Parts,
+  region: BalancingRegion,
+  balancer: Balancer,
+  port: number,
+): Closure | undefined {
+  const plan = parts.services.ec2.networkPlan(region.ec2.name, balancer.vpcId);
+  const visitor = parts.status.options.myAddress ?? VISITOR_ADDRESS;
+  const name = `the load balancer ${logicalName(balancer)}`;
+  const node = plan?.guests.find(({ publicAddress }) => publicAddress === balancer.dnsName);
+  if (!plan || !node) {
+    return {
+      cause: 'no-route',
+      property: 'Subnets',
+      message: `no subnet of ${name} has a route to an internet gateway.`,
+    };
+  }
+  if (!portsOf(plan, balancer).includes(port))
+    return { cause: 'no-listener', message: `${name} has no listener on port ${port}.` };
+
+  if (!openRanges(plan, node, visitor).some(({ from, to }) => from <= port && port <= to)) {
+    const groupIds = region.groupIdsOf(balancer.id);
+    const cure = `aws ec2 authorize-security-group-ingress --group-id ${groupIds[0]} --protocol tcp --port ${port} --cidr ${visitor}/32`;
+    return {
+      cause: 'security-group',
+      property: 'SecurityGroups',
+      message: `${name} is in ${groupNames(region, groupIds)}, where no rule admits ${visitor}, which stands for this host, to port ${port}. It would be closed on AWS too. Give it a security group that opens the port, or run: ${cure}`,
+    };
+  }
+
+  const { listeners, pools } = plan.balancers!.find(({ id }) => id === balancer.id)!;
+  const action = listeners.find((listener) => listener.port === port)?.rules[0]?.action;
+  const poolIds = action?.kind === 'forward' ? action.destinations.map(({ poolId }) => poolId) : [];
+  const targets = pools.flatMap((pool) => (poolIds.includes(pool.id) ? pool.targets : []));
+  const refusing = targets.find(({ admittedClients }) => admittedClients && !addressTest(admittedClients)(visitor));
+  if (!refusing) return undefined;
+  return {
+    cause: 'security-group',
+    message: `${name} passes on each client's own address, and the security groups of its target ${refusing.address} do not admit ${visitor}, which stands for this host, to port ${refusing.port}.`,
+  };
+}
