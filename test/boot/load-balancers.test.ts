@@ -251,7 +251,8 @@ test('balancers outlast a killed server and a dead router, and down leaves no co
   await engine.docker.getContainer((await routers())[0].Id).kill();
   await serving();
 
-  expect(await yard.cli(['down', 'site'])).toMatchObject({ code: 0 });
+  const down = await yard.cli(['down', 'site']);
+  expect(down.code, down.stderr).toBe(0);
   expect(await routers()).toEqual([]);
   await engine.close();
 });

@@ -60,7 +60,7 @@ export function declarationOf({ stack, logicalId, metadata }: Resource<unknown>,
 }
 
 /**
- * What is in the way may be on its way out, so CloudFormation retries for many minutes. Here only guests are slow:
+ * What is in the way may be on its way out, so CloudFormation retries for many minutes. Here only guests and routers are slow:
  * we retry while any is starting or stopping, and for a moment more.
  */
 async function removeWhenFree(ec2: Ec2, resource: Resource<unknown>, remove: (region: Region) => void): Promise<void> {

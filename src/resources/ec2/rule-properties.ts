@@ -62,7 +62,7 @@ function peerFrom(region: Region, direction: Direction, properties: RuleProperti
     throw new ResourceFailure(`Exactly one of ${names} must be specified and not empty`);
   }
   if (peer.kind !== 'group') return peer;
-  // A recorded load balancer makes up its group's owner, or else an id that begins with `recorded-`.
+  // A recorded resource makes up an id that begins with `recorded-`.
   const owner = properties.SourceSecurityGroupOwnerId || region.account.id;
   if (owner !== region.account.id || peer.value.startsWith('recorded-')) return { ...peer, kind: 'foreign-group' };
   return { kind: 'group', value: resolveGroup(region, peer.value).id };

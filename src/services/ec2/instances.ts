@@ -50,9 +50,9 @@ export class Instances {
     return instance ? this.guests.logs(instance) : [];
   }
 
-  /** Whether any guest is on its way up or down. */
+  /** Whether any guest or load balancer is on its way up or down. */
   get isBusy(): boolean {
-    return !this.queues.isIdle;
+    return !this.queues.isIdle || this.routers.isBusy;
   }
 
   /** Builds a launched instance's image if need be, with `packages` installed. Undefined when instances are only records. */

@@ -31,6 +31,10 @@ export class Routers {
     return this.routers.all();
   }
 
+  get isBusy(): boolean {
+    return !this.queues.isIdle;
+  }
+
   plan(region: Region, vpcId: string): NetworkPlan | undefined {
     const plan = networkPlan(region, vpcId, this.context.secret);
     return plan && this.extensions.reduce((extended, extend) => extend(extended), plan);
