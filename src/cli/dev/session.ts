@@ -30,6 +30,7 @@ export class Session {
       await (await import('../given.ts')).supplyGivenFile(client, this.flags.given, request);
       this.givenSupplied = true;
     }
+    signal.throwIfAborted();
     const stream = await client.send('POST', 'dev', {}, { ...request, fresh } satisfies DevRequest);
     // A table shows only the step under way, and those of a rerun pass too quickly to read.
     const style = isFirst ? {} : { live: false };
