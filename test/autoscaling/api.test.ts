@@ -37,7 +37,11 @@ test.each([
   expect(after.Instances.map((each) => each.AvailabilityZone)).toEqual(['us-east-1b', 'us-east-1a']);
   expect((await scaling.describeScalingActivities(named)).Activities.slice(0, 2)).toMatchObject([
     { Description: `Launching a new EC2 instance: ${after.ids[1]}`, StatusCode: 'Successful' },
-    { Description: `Terminating EC2 instance: ${ids[0]}`, StatusCode: 'Successful', Cause: expect.stringContaining(cause) },
+    {
+      Description: `Terminating EC2 instance: ${ids[0]}`,
+      StatusCode: 'Successful',
+      Cause: expect.stringContaining(cause),
+    },
   ]);
   const { Reservations } = await ec2.describeInstances({ InstanceIds: [ids[0]] });
   expect(Reservations[0].Instances[0].State.Name).toBe('terminated');
@@ -54,7 +58,8 @@ test('the desired capacity is obeyed within its bounds, and scaling in spares pr
   await scaling.updateAutoScalingGroup({ ...named, MaxSize: 2 });
   expect(await stack.steady(2)).toMatchObject({ ids: [ids[0], ids[3]], DesiredCapacity: 2 });
 
-  const shrink = (InstanceId) => scaling.terminateInstanceInAutoScalingGroup({ InstanceId, ShouldDecrementDesiredCapacity: true });
+  const shrink = (InstanceId) =>
+    scaling.terminateInstanceInAutoScalingGroup({ InstanceId, ShouldDecrementDesiredCapacity: true });
   await shrink(ids[0]);
   await refused(shrink(ids[3]), 'desiredSize equals minSize (1)');
   await refused(scaling.updateAutoScalingGroup({ ...named, MinSize: 3 }), 'Max bound, 2');
@@ -107,13 +112,17 @@ test('suspended processes hold back replacement until they are resumed', async (
 });
 
 test("tags that the API adds outlast the template's next update", async () => {
-  const { stack, named } = await created('tagged', { properties: { Tags: [{ Key: 'Old', Value: '1', PropagateAtLaunch: false }] } });
+  const { stack, named } = await created('tagged', {
+    properties: { Tags: [{ Key: 'Old', Value: '1', PropagateAtLaunch: false }] },
+  });
   const tag = (Key) => ({ ResourceId: named.AutoScalingGroupName, Key, Value: '1', PropagateAtLaunch: true });
   await scaling.createOrUpdateTags({ Tags: [tag('Kept'), tag('Dropped')] });
   await scaling.deleteTags({ Tags: [tag('Dropped')] });
   await refused(scaling.createOrUpdateTags({ Tags: [tag('aws:mine')] }), 'reserved');
   await stack.update(oneGroup(''));
-  const { Tags } = await scaling.describeTags({ Filters: [{ Name: 'auto-scaling-group', Values: [named.AutoScalingGroupName] }] });
+  const { Tags } = await scaling.describeTags({
+    Filters: [{ Name: 'auto-scaling-group', Values: [named.AutoScalingGroupName] }],
+  });
   expect(Tags.map(({ Key }) => Key).filter((key) => !key.startsWith('aws:'))).toEqual(['Kept']);
 });
 
@@ -126,9 +135,17 @@ test('a launch template is described with each of its versions', async () => {
   expect(await ec2.describeLaunchTemplates({ LaunchTemplateIds: [LaunchTemplateId] })).toMatchObject({
     LaunchTemplates: [{ DefaultVersionNumber: 1, LatestVersionNumber: 2 }],
   });
-  const { LaunchTemplateVersions } = await ec2.describeLaunchTemplateVersions({ LaunchTemplateId, Versions: ['$Latest'] });
+  const { LaunchTemplateVersions } = await ec2.describeLaunchTemplateVersions({
+    LaunchTemplateId,
+    Versions: ['$Latest'],
+  });
   expect(LaunchTemplateVersions).toMatchObject([
-    { VersionNumber: 2, VersionDescription: 'again', DefaultVersion: false, LaunchTemplateData: { InstanceType: 't3.micro' } },
+    {
+      VersionNumber: 2,
+      VersionDescription: 'again',
+      DefaultVersion: false,
+      LaunchTemplateData: { InstanceType: 't3.micro' },
+    },
   ]);
 });
 
@@ -138,5 +155,7 @@ test('the AWS CLI pages through groups and reads launch configurations', async (
   expect(await read('describe-auto-scaling-groups', '--page-size=1')).toMatchObject({
     AutoScalingGroups: expect.arrayContaining([expect.objectContaining({ ...named, HealthCheckType: 'EC2' })]),
   });
-  expect(await read('describe-launch-configurations')).toMatchObject({ LaunchConfigurations: [{ ImageId: 'ami-12345678' }] });
+  expect(await read('describe-launch-configurations')).toMatchObject({
+    LaunchConfigurations: [{ ImageId: 'ami-12345678' }],
+  });
 });

@@ -23,12 +23,21 @@ const Vpc = { Type: 'AWS::EC2::VPC', Properties: { CidrBlock: '10.0.0.0/16' } };
 
 test('instances are spread over zones, then over the subnets of a zone, and go with the stack', async () => {
   const stack = groupStack(yard, 'spread');
-  const properties = { AvailabilityZones: undefined, VPCZoneIdentifier: [{ Ref: 'A1' }, { Ref: 'A2' }, { Ref: 'B' }], MinSize: 4 };
+  const properties = {
+    AvailabilityZones: undefined,
+    VPCZoneIdentifier: [{ Ref: 'A1' }, { Ref: 'A2' }, { Ref: 'B' }],
+    MinSize: 4,
+  };
   const others = { Vpc, A1: subnet(1, 'a'), A2: subnet(2, 'a'), B: subnet(3, 'b') };
   expect(await stack.create(oneGroup('', { configuration: true, properties, others }))).toBe('CREATE_COMPLETE');
   const { ids, AvailabilityZones } = await stack.steady(4);
   expect(AvailabilityZones).toEqual(['us-east-1a', 'us-east-1b']);
-  expect((await instances(ids)).map((each) => each.PrivateIpAddress.split('.')[2]).sort()).toEqual(['1', '2', '3', '3']);
+  expect((await instances(ids)).map((each) => each.PrivateIpAddress.split('.')[2]).sort()).toEqual([
+    '1',
+    '2',
+    '3',
+    '3',
+  ]);
 
   expect(await yard.cli(['down', 'spread'])).toMatchObject({ code: 0 });
   expect(await stack.groups()).toEqual([]);
@@ -43,7 +52,13 @@ test("instances get the tags that propagate, the stack's and AWS's own, over the
   ];
   const template = oneGroup('', { properties: { Tags, MinSize: 1 } });
   template.Resources.Launch.Properties.LaunchTemplateData.TagSpecifications = [
-    { ResourceType: 'instance', Tags: [{ Key: 'Role', Value: 'any' }, { Key: 'Tier', Value: 'one' }] },
+    {
+      ResourceType: 'instance',
+      Tags: [
+        { Key: 'Role', Value: 'any' },
+        { Key: 'Tier', Value: 'one' },
+      ],
+    },
   ];
   await stack.create(template, { Tags: [{ Key: 'Team', Value: 'blue' }] });
   const group = await stack.steady(1);
@@ -83,15 +98,21 @@ test.each([
   ['third', ['SUCCESS', 'FAILURE', 'FAILURE'], 'ROLLBACK_COMPLETE'],
 ])('half of three signals is two, and only members count: %s', async (name, signals, outcome) => {
   const stack = groupStack(yard, name);
-  const CreationPolicy = { ...awaitsSignals(3).CreationPolicy, AutoScalingCreationPolicy: { MinSuccessfulInstancesPercent: 50 } };
+  const CreationPolicy = {
+    ...awaitsSignals(3).CreationPolicy,
+    AutoScalingCreationPolicy: { MinSuccessfulInstancesPercent: 50 },
+  };
   const created = stack.create(oneGroup('', { CreationPolicy, properties: { MinSize: 3 } }));
   const { ids } = await stack.steady(3);
   await stack.signal('stranger', 'FAILURE');
   for (const [index, status] of signals.entries()) await stack.signal(ids[index], status);
   expect(await created).toBe(outcome);
   const reasons = await stack.reasons();
-  expect(reasons.slice(1, 4)).toEqual(signals.map((status, index) => `Received ${status} signal with UniqueId ${ids[index]}`));
-  const failure = 'Received 2 FAILURE signal(s) out of 3. Unable to satisfy 50% MinSuccessfulInstancesPercent requirement';
+  expect(reasons.slice(1, 4)).toEqual(
+    signals.map((status, index) => `Received ${status} signal with UniqueId ${ids[index]}`),
+  );
+  const failure =
+    'Received 2 FAILURE signal(s) out of 3. Unable to satisfy 50% MinSuccessfulInstancesPercent requirement';
   expect(reasons.slice(4)).toEqual(outcome === 'CREATE_COMPLETE' ? [] : [failure]);
 });
 
@@ -103,10 +124,22 @@ test.each([
   ['zone', { AvailabilityZones: ['us-west-2a'] }, '[us-west-2a] are not valid'],
   ['subnet', { VPCZoneIdentifier: ['subnet-12345678'] }, "'subnet-12345678' does not exist"],
   ['source', { LaunchTemplate: undefined }, 'Valid requests must contain either'],
-  ['latest', { LaunchTemplate: { LaunchTemplateId: { Ref: 'Launch' }, Version: '$Latest' } }, 'does not support using $Latest'],
-  ['version', { LaunchTemplate: { LaunchTemplateId: { Ref: 'Launch' }, Version: '2' } }, 'valid fully-formed launch template'],
+  [
+    'latest',
+    { LaunchTemplate: { LaunchTemplateId: { Ref: 'Launch' }, Version: '$Latest' } },
+    'does not support using $Latest',
+  ],
+  [
+    'version',
+    { LaunchTemplate: { LaunchTemplateId: { Ref: 'Launch' }, Version: '2' } },
+    'valid fully-formed launch template',
+  ],
   ['balancer', { LoadBalancerNames: ['none'] }, 'Provided Load Balancers may not be valid'],
-  ['capacity', { MinSize: 1e6, MaxSize: 1e6 }, 'Group did not stabilize. Last scaling activity: You have requested more instances (61)'],
+  [
+    'capacity',
+    { MinSize: 1e6, MaxSize: 1e6 },
+    'Group did not stabilize. Last scaling activity: You have requested more instances (61)',
+  ],
 ])('a group that AWS would refuse fails and leaves nothing: %s', async (name, properties, reason) => {
   const stack = groupStack(yard, `bad-${name}`);
   expect(await stack.create(oneGroup('', { properties }))).toBe('ROLLBACK_COMPLETE');
@@ -120,7 +153,9 @@ test('a launch configuration that cannot launch in its subnets fails the group, 
   template.Resources.Launch.Properties.SecurityGroups = ['default'];
   const { status, diagnosis } = await yard.up(yard.write('names.json', template));
   expect(status).toBe('ROLLBACK_COMPLETE');
-  expect(diagnosis).toMatchObject([{ resource: 'Group', cause: 'launch-failed', message: expect.stringContaining('list group ids') }]);
+  expect(diagnosis).toMatchObject([
+    { resource: 'Group', cause: 'launch-failed', message: expect.stringContaining('list group ids') },
+  ]);
 });
 
 test('a topic hears of the test and of the events that it asked for', async () => {
@@ -139,7 +174,9 @@ test('a topic hears of the test and of the events that it asked for', async () =
       Properties: { Subscription: [{ Protocol: 'sqs', Endpoint: { 'Fn::GetAtt': 'Queue.Arn' } }] },
     },
   };
-  const NotificationConfigurations = [{ TopicARN: { Ref: 'Topic' }, NotificationTypes: ['autoscaling:EC2_INSTANCE_LAUNCH'] }];
+  const NotificationConfigurations = [
+    { TopicARN: { Ref: 'Topic' }, NotificationTypes: ['autoscaling:EC2_INSTANCE_LAUNCH'] },
+  ];
   const stack = groupStack(yard, 'told');
   await stack.create(oneGroup('', { others, properties: { MinSize: 1, NotificationConfigurations } }));
   const { ids } = await stack.steady(1);

@@ -54,13 +54,22 @@ test.each([
   ['shrinks', { MaxBatchSize: 2 }, { DesiredCapacity: 5 }, { DesiredCapacity: 3 }, 3, [2, 1, 0]],
   ['widens', {}, { MinSize: 2 }, { MinSize: 3 }, 3, [1, 1]],
   ['pauses', { WaitOnResourceSignals: false, PauseTime: 'PT1M' }, {}, {}, 2, [1, 1]],
-])('a rolling update ends at the size of the template: %s', async (name, settings, before, after, size, replacements) => {
-  const options = (properties) => ({ ...rolling(settings), configuration: true, properties });
-  const { stack, ids } = await created(name, version(1, options(before)), before.MinSize ?? before.DesiredCapacity ?? 2);
-  expect(await stack.update(version(2, options(after)))).toBe('UPDATE_COMPLETE');
-  expect((await stack.reasons()).flatMap((reason) => /replacing with (\d)/.exec(reason)?.[1] ?? []).map(Number)).toEqual(replacements);
-  expect(await stack.steady(size, ids)).toMatchObject({ DesiredCapacity: size });
-});
+])(
+  'a rolling update ends at the size of the template: %s',
+  async (name, settings, before, after, size, replacements) => {
+    const options = (properties) => ({ ...rolling(settings), configuration: true, properties });
+    const { stack, ids } = await created(
+      name,
+      version(1, options(before)),
+      before.MinSize ?? before.DesiredCapacity ?? 2,
+    );
+    expect(await stack.update(version(2, options(after)))).toBe('UPDATE_COMPLETE');
+    expect(
+      (await stack.reasons()).flatMap((reason) => /replacing with (\d)/.exec(reason)?.[1] ?? []).map(Number),
+    ).toEqual(replacements);
+    expect(await stack.steady(size, ids)).toMatchObject({ DesiredCapacity: size });
+  },
+);
 
 test('more capacity alone rolls nothing, and waits for the signals of what it adds', async () => {
   const { stack, ids } = await created('more', version(1, rolling()), 2);
@@ -79,8 +88,12 @@ test('a bad batch is rolled back by the earlier policy, and the instances that i
 
   expect(await stack.status()).toBe('UPDATE_ROLLBACK_COMPLETE');
   const reasons = await stack.reasons();
-  const failure = reasons.indexOf('Received 1 FAILURE signal(s) out of 3. Unable to satisfy 100% MinSuccessfulInstancesPercent requirement');
-  expect(reasons[failure + 1]).toContain('Terminating 1 obsolete instance(s) in batches of 1, while keeping at least 2');
+  const failure = reasons.indexOf(
+    'Received 1 FAILURE signal(s) out of 3. Unable to satisfy 100% MinSuccessfulInstancesPercent requirement',
+  );
+  expect(reasons[failure + 1]).toContain(
+    'Terminating 1 obsolete instance(s) in batches of 1, while keeping at least 2',
+  );
   const group = await stack.steady(3, [bad]);
   expect(group).toMatchObject({ MinSize: 2, SuspendedProcesses: [] });
   expect(group.ids.slice(0, 2)).toEqual(ids.slice(1));
@@ -96,11 +109,13 @@ test('a rolling update bears as many failures as its percentage allows', async (
   expect(await stack.status()).toBe('UPDATE_COMPLETE');
 });
 
-test("a signal that does not come fails the update", async () => {
+test('a signal that does not come fails the update', async () => {
   const policy = rolling({ PauseTime: 'PT1S' });
   const { stack } = await created('slow', version(1, policy), 2);
   expect(await stack.update(oneGroup('true', policy))).toBe('UPDATE_ROLLBACK_COMPLETE');
-  expect(await stack.reasons()).toContain('Received 0 SUCCESS signal(s) out of 1.  Unable to satisfy 100% MinSuccessfulInstancesPercent requirement');
+  expect(await stack.reasons()).toContain(
+    'Received 0 SUCCESS signal(s) out of 1.  Unable to satisfy 100% MinSuccessfulInstancesPercent requirement',
+  );
 });
 
 test.each([
@@ -120,7 +135,9 @@ test('a replacing update keeps the old group until the new one has signalled', a
   const { stack, ids, AutoScalingGroupName } = await created('replaces', version(1, options), 2);
 
   expect(await stack.update(oneGroup('false', options))).toBe('UPDATE_ROLLBACK_COMPLETE');
-  expect(await stack.groups()).toMatchObject([{ AutoScalingGroupName, Instances: ids.map((InstanceId) => ({ InstanceId })) }]);
+  expect(await stack.groups()).toMatchObject([
+    { AutoScalingGroupName, Instances: ids.map((InstanceId) => ({ InstanceId })) },
+  ]);
 
   expect(await stack.update(version(2, options))).toBe('UPDATE_COMPLETE');
   expect(await stack.groups()).toHaveLength(1);

@@ -1,14 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { AutoScaling } from '@aws-sdk/client-auto-scaling';
+import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { installedPath } from '../../src/protocol/installation.ts';
-import { groupStack } from '../support/group-templates.ts';
+import { scaledMs } from '../../src/services/context.ts';
+import { classicBalancer, groupStack, oneGroup } from '../support/group-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
 
 const EXAMPLE = installedPath('examples/rolling-update.yaml');
+const TIME_SCALE = 10;
 
 let yard;
 beforeAll(async () => {
-  yard = await startStackyard('--time-scale=5');
+  yard = await startStackyard(`--time-scale=${TIME_SCALE}`);
 });
 afterAll(() => yard.dispose());
 
@@ -47,4 +51,34 @@ test('three servers are replaced without a failed request, and a bad update roll
   });
   expect(bad.answers).toEqual(new Set(pages(2, ids)));
   expect((await stack.steady(3)).ids).toEqual(ids);
+});
+
+test("an instance that fails its load balancer's check is replaced, and one that is still booting is not", async () => {
+  const script = 'until [ -e /run/go ]; do sleep 0.1; done\nsystemd-run --unit web python3 -m http.server 80';
+  const properties = {
+    MinSize: 1,
+    LoadBalancerNames: [{ Ref: 'Front' }],
+    HealthCheckType: 'ELB',
+    HealthCheckGracePeriod: 300,
+  };
+  const stack = groupStack(yard, 'checked');
+  await stack.create(oneGroup(script, { properties, others: { Front: classicBalancer('checked') } }));
+  const { ids, AutoScalingGroupName } = await stack.steady(1);
+
+  // Longer than the scaled grace period.
+  await sleep(scaledMs({ timeScale: TIME_SCALE }, 320));
+  expect(await yard.sh(ids[0], 'touch /run/go')).toMatchObject({ code: 0 });
+  const balancing = new ElasticLoadBalancing(yard.settings());
+  await vi.waitFor(
+    async () => {
+      const { InstanceStates } = await balancing.describeInstanceHealth({ LoadBalancerName: 'checked' });
+      expect(InstanceStates).toMatchObject([{ InstanceId: ids[0], State: 'InService' }]);
+    },
+    { timeout: 120_000, interval: 500 },
+  );
+
+  await yard.sh(ids[0], 'systemctl stop web');
+  await stack.steady(1, ids);
+  const { Activities } = await new AutoScaling(yard.settings()).describeScalingActivities({ AutoScalingGroupName });
+  expect(Activities[1].Cause).toContain('an ELB system health check failure');
 });

@@ -1,7 +1,4 @@
-import {
-  AutoScalingClient,
-  DescribeAutoScalingGroupsCommand,
-} from '@aws-sdk/client-auto-scaling';
+import { AutoScalingClient, DescribeAutoScalingGroupsCommand } from '@aws-sdk/client-auto-scaling';
 import {
   CloudFormationClient,
   CreateStackCommand,
@@ -20,7 +17,10 @@ export const rolling = (settings = {}) => ({
 });
 
 /** A template with a group, `Group`, and the launch template or configuration, `Launch`, that holds `script`. */
-export function oneGroup(script, { properties = {}, configuration = false, Metadata, others = {}, ...attributes } = {}) {
+export function oneGroup(
+  script,
+  { properties = {}, configuration = false, Metadata, others = {}, ...attributes } = {},
+) {
   const data = {
     ImageId: 'ami-12345678',
     InstanceType: 't3.micro',
@@ -31,9 +31,22 @@ export function oneGroup(script, { properties = {}, configuration = false, Metad
     : { Type: 'AWS::EC2::LaunchTemplate', Metadata, Properties: { LaunchTemplateData: data } };
   const source = configuration
     ? { LaunchConfigurationName: { Ref: 'Launch' } }
-    : { LaunchTemplate: { LaunchTemplateId: { Ref: 'Launch' }, Version: { 'Fn::GetAtt': 'Launch.LatestVersionNumber' } } };
-  const Properties = { AvailabilityZones: ['us-east-1a', 'us-east-1b'], MinSize: 2, MaxSize: 6, ...source, ...properties };
-  return { Resources: { Launch, Group: { Type: 'AWS::AutoScaling::AutoScalingGroup', Properties, ...attributes }, ...others } };
+    : {
+        LaunchTemplate: {
+          LaunchTemplateId: { Ref: 'Launch' },
+          Version: { 'Fn::GetAtt': 'Launch.LatestVersionNumber' },
+        },
+      };
+  const Properties = {
+    AvailabilityZones: ['us-east-1a', 'us-east-1b'],
+    MinSize: 2,
+    MaxSize: 6,
+    ...source,
+    ...properties,
+  };
+  return {
+    Resources: { Launch, Group: { Type: 'AWS::AutoScaling::AutoScalingGroup', Properties, ...attributes }, ...others },
+  };
 }
 
 /** A stack that has a group, driven through the SDK. */
@@ -53,15 +66,20 @@ export function groupStack(yard, StackName, logicalId = 'Group') {
       await stack.beginUpdate(template);
       return stack.status();
     },
-    signal: (UniqueId, Status) => formation.send(new SignalResourceCommand({ StackName, LogicalResourceId: logicalId, UniqueId, Status })),
+    signal: (UniqueId, Status) =>
+      formation.send(new SignalResourceCommand({ StackName, LogicalResourceId: logicalId, UniqueId, Status })),
     status: async () => (await yard.settled(StackName)).StackStatus,
 
     /** The reasons of the group's events since the stack's last operation began, oldest first. */
     async reasons() {
       const events = [];
-      for await (const page of paginateDescribeStackEvents({ client: formation }, { StackName })) events.push(...page.StackEvents);
+      for await (const page of paginateDescribeStackEvents({ client: formation }, { StackName }))
+        events.push(...page.StackEvents);
       return events
-        .slice(0, events.findIndex((event) => event.ResourceStatusReason === 'User Initiated'))
+        .slice(
+          0,
+          events.findIndex((event) => event.ResourceStatusReason === 'User Initiated'),
+        )
         .flatMap((event) => (event.LogicalResourceId === logicalId && event.ResourceStatusReason) || [])
         .reverse();
     },
@@ -89,3 +107,13 @@ export function groupStack(yard, StackName, logicalId = 'Group') {
   };
   return stack;
 }
+
+export const classicBalancer = (LoadBalancerName) => ({
+  Type: 'AWS::ElasticLoadBalancing::LoadBalancer',
+  Properties: {
+    LoadBalancerName,
+    AvailabilityZones: ['us-east-1a', 'us-east-1b'],
+    Listeners: [{ Protocol: 'HTTP', LoadBalancerPort: 80, InstancePort: 80 }],
+    HealthCheck: { Target: 'TCP:80', Interval: 30, Timeout: 29, HealthyThreshold: 2, UnhealthyThreshold: 2 },
+  },
+});

@@ -1,0 +1,74 @@
+import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
+import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { classicBalancer, groupStack, oneGroup, rolling, SIGNAL } from '../support/group-templates.ts';
+import { startStackyard } from '../support/stackyard.ts';
+
+let yard;
+beforeAll(async () => {
+  yard = await startStackyard('--no-boot');
+});
+afterAll(() => yard.dispose());
+
+const eventually = (check) => vi.waitFor(check, 60_000);
+
+test('a classic load balancer has the instances of a group from when it is attached until it is not', async () => {
+  const template = (script, LoadBalancerNames) =>
+    oneGroup(`${script}\n${SIGNAL}`, {
+      ...rolling(),
+      properties: { LoadBalancerNames },
+      others: { Front: classicBalancer('front') },
+    });
+  const registered = async () => {
+    const { InstanceStates } = await new ElasticLoadBalancing(yard.settings()).describeInstanceHealth({
+      LoadBalancerName: 'front',
+    });
+    return new Set(InstanceStates.map(({ InstanceId }) => InstanceId));
+  };
+  const stack = groupStack(yard, 'classic');
+  await stack.create(template('true', []));
+  const { ids: old } = await stack.steady(2);
+  await stack.update(template('true', [{ Ref: 'Front' }]));
+  await eventually(async () => expect(await registered()).toEqual(new Set(old)));
+
+  await stack.update(template('date', [{ Ref: 'Front' }]));
+  expect(await registered()).toEqual(new Set((await stack.steady(2, old)).ids));
+
+  await stack.update(template('date', []));
+  await eventually(async () => expect(await registered()).toEqual(new Set()));
+});
+
+test("a target group takes a group's instances only if it is for instances of the same VPC", async () => {
+  const template = (settings) => {
+    const VpcId = { Ref: 'Vpc' };
+    const others = {
+      Vpc: { Type: 'AWS::EC2::VPC', Properties: { CidrBlock: '10.0.0.0/16' } },
+      Other: { Type: 'AWS::EC2::VPC', Properties: { CidrBlock: '10.0.0.0/16' } },
+      Subnet: { Type: 'AWS::EC2::Subnet', Properties: { VpcId, CidrBlock: '10.0.0.0/24' } },
+      Targets: {
+        Type: 'AWS::ElasticLoadBalancingV2::TargetGroup',
+        Properties: { VpcId, Protocol: 'HTTP', Port: 80, ...settings },
+      },
+    };
+    const properties = {
+      AvailabilityZones: undefined,
+      VPCZoneIdentifier: [{ Ref: 'Subnet' }],
+      TargetGroupARNs: [{ Ref: 'Targets' }],
+    };
+    return oneGroup('', { properties, others });
+  };
+  const [fits, addresses, elsewhere] = ['fits', 'addresses', 'elsewhere'].map((name) => groupStack(yard, name));
+  await Promise.all([
+    fits.create(template({})),
+    addresses.create(template({ TargetType: 'ip' })),
+    elsewhere.create(template({ VpcId: { Ref: 'Other' } })),
+  ]);
+  expect((await addresses.reasons()).at(-1)).toContain('has invalid target type');
+  expect((await elsewhere.reasons()).at(-1)).toContain('Provided Target Groups may not be valid');
+
+  const { ids, TargetGroupARNs } = await fits.steady(2);
+  const health = await new ElasticLoadBalancingV2(yard.settings()).describeTargetHealth({
+    TargetGroupArn: TargetGroupARNs[0],
+  });
+  expect(new Set(health.TargetHealthDescriptions.map(({ Target }) => Target.Id))).toEqual(new Set(ids));
+});
