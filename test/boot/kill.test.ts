@@ -1,0 +1,10 @@
+import { test } from 'vitest';
+import { storyWithGuests } from '../support/kill/guests.ts';
+import { seeds } from '../support/kill/story.ts';
+import { useStacks } from '../support/stacks.ts';
+
+const aws = useStacks([]);
+
+test.each(seeds('1'))('guests and their stack survive the kills of seed %i', async (seed) => {
+  await (await storyWithGuests(aws, seed)).life();
+});
