@@ -6,7 +6,7 @@ import { converge } from './converge.ts';
 import { bindDefinition, checkParameterValues } from './definition.ts';
 import { StackFailure } from './errors.ts';
 import type { Phase } from './phase.ts';
-import { asTheyAreNow, importsOf, resolverFor, unknownResources } from './preview.ts';
+import { asTheyAreNow, attempt, importsOf, resolverFor, unknownResources } from './preview.ts';
 import type { Cause } from './records.ts';
 import { Siblings } from './siblings.ts';
 import { refusalByPolicy } from './stack-policy.ts';
@@ -49,8 +49,8 @@ function checkPreconditions(phase: Phase, template: BoundTemplate): void {
   const { engine, stack } = phase;
   if (stack.definition) checkParameterValues(engine, stack, stack.definition);
   engine.exports.addImports(stack, importsOf(template));
-  if (stack.outputs.length > 0) {
-    const outputs = template.resolveOutputs(unknownResources(engine, stack.region));
+  const outputs = attempt(() => template.resolveOutputs(unknownResources(engine, stack.region)));
+  if (outputs) {
     engine.exports.checkNames(stack, outputs);
     engine.exports.checkInUse(stack, outputs);
   }

@@ -54,6 +54,12 @@ test.each(['PT13H', '300', 'PT'])('a Timeout of %s fails the resource', async (T
   expect(world.events().join('\n')).toContain('Box CREATE_FAILED: Invalid value for ResourceSignal Timeout');
 });
 
+test.each([0, 43_201, 'PT5M'])("a wait condition's Timeout of %s fails it", async (Timeout) => {
+  await world.create(waiting(Timeout));
+  expect(await world.settle()).toBe('ROLLBACK_COMPLETE');
+  expect(world.events()).toContain('Wait CREATE_FAILED: Timeout must be a number of seconds between 1 and 43200');
+});
+
 test('a wait condition times out with the count that it had reached', async () => {
   await world.create(waiting(600, 2));
   await after(300);

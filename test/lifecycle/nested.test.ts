@@ -95,6 +95,23 @@ describe('nested stacks', () => {
     expect(await root.events()).toContain(`Child CREATE_FAILED: ${reason}`);
   });
 
+  test('that nest themselves end at the quota of resources', async () => {
+    const Child = {
+      Type: 'AWS::CloudFormation::Stack',
+      Properties: { TemplateURL: 'https://templates.s3.amazonaws.com/self' },
+    };
+    const handles = Array.from({ length: 400 }, (_, index) => [`H${index}`, { ...HANDLE, DependsOn: 'Child' }]);
+    const template = { Resources: { Child, ...Object.fromEntries(handles) } };
+    await aws.upload(template, 'self');
+    const root = aws.stack();
+    expect(await root.create(template)).toBe('ROLLBACK_COMPLETE');
+    let deepest = root;
+    for (let depth = 0; depth < 6; depth++) deepest = await deepest.child('Child');
+    expect((await deepest.rawEvents()).map((event) => event.ResourceStatusReason)).toContain(
+      'Limit on the number of resources in a single stack operation exceeded',
+    );
+  });
+
   test("need their root's capabilities", async () => {
     const template = { Resources: { Child: await aws.nested({ Resources: { Group: { Type: 'AWS::IAM::Group' } } }) } };
     const root = aws.stack();
@@ -140,7 +157,7 @@ describe('an export', () => {
     const first = await aws.created(exporting('taken', 'one'));
     const second = aws.stack();
     await second.create(exporting('taken', 'two'));
-    expect(await second.events()).toContain(
+    expect((await second.events())[1]).toBe(
       `Stack ROLLBACK_IN_PROGRESS: Export with name taken is already exported by stack ${first.name}. Rollback requested by user.`,
     );
     await second.delete();

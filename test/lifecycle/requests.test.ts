@@ -56,6 +56,15 @@ test.each([
   expect(await refusal(aws.stack('refused').describe())).toContain('does not exist');
 });
 
+test('a template in S3 may be larger than one in the request, up to 1 MB', async () => {
+  const validate = async (length) =>
+    refusal(
+      aws.cfn.validateTemplate({ TemplateURL: await aws.upload({ ...SMALL, Metadata: { Note: 'x'.repeat(length) } }) }),
+    );
+  expect(await validate(990_000)).toBe('accepted');
+  expect(await validate(1_000_000)).toBe('ValidationError: Template may not exceed 1000000 bytes in size.');
+});
+
 test('an action that is lacking says so', async () => {
   expect(await refusal(aws.cfn.detectStackDrift({ StackName: 'any' }))).toBe(
     'InvalidAction: The action cloudformation:DetectStackDrift is not implemented by Stackyard.',

@@ -35,7 +35,9 @@ describe('a wait condition', () => {
   test("takes nothing without its handle's signature, nor through SignalResource to the handle", async () => {
     const stack = aws.stack();
     await stack.beginCreate({ Resources: gate() });
-    const { pathname } = new URL(await stack.physicalId('Handle'));
+    const { hostname, pathname, searchParams } = new URL(await stack.physicalId('Handle'));
+    expect(hostname).toMatch(/^cloudformation-waitcondition-([\w-]+)\.s3\.\1\.amazonaws\.com$/);
+    expect([decodeURIComponent(pathname), searchParams.get('X-Amz-Expires')]).toEqual([`/${stack.id}/Handle`, '86399']);
     expect((await fetch(aws.yard.env.AWS_ENDPOINT_URL + pathname, { method: 'PUT', body: '{}' })).status).toBe(403);
     expect(
       await refusal(stack.call('signalResource', { LogicalResourceId: 'Handle', UniqueId: 'a', Status: 'SUCCESS' })),

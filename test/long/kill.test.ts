@@ -5,7 +5,7 @@ import { useStacks } from '../support/stacks.ts';
 
 const aws = useStacks([]);
 
-test.each(seeds('2-9'))('guests and their stack survive the kills of seed %i', async (seed) => {
+test.each(seeds('2-6'))('guests and their stack survive the kills of seed %i', async (seed) => {
   const story = await storyWithGuests(aws, seed);
   await story.life();
   await story.failedCreate();

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -50,7 +51,7 @@ export async function startPodmanService(podman: string, runFolder: string): Pro
   };
 
   const deadline = Date.now() + START_TIMEOUT_MS;
-  while (!existsSync(socketPath)) {
+  while (!(await isListening(socketPath))) {
     if (supervisor.exitCode !== null || Date.now() > deadline) {
       await stop();
       const said = readFileSync(logPath, 'utf8').trim() || 'it printed nothing';
@@ -59,6 +60,17 @@ export async function startPodmanService(podman: string, runFolder: string): Pro
     await sleep(10);
   }
   return { socketPath, stop };
+}
+
+/** The socket's file appears a moment before it takes connections. */
+function isListening(socketPath: string): Promise<boolean> {
+  const socket = connect(socketPath);
+  return once(socket, 'connect')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
 }
 
 /** crun, Podman's usual runtime, refuses a host that mounts both versions of cgroups. */

@@ -98,7 +98,8 @@ export class KillStory {
       process.kill(yard.pid(), 'SIGKILL');
       await answered;
       await until(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow('fetch failed'));
-      expect(await yard.cli(['serve', '--detach', ...this.flags])).toMatchObject({ code: 0 });
+      const { code, stderr } = await yard.cli(['serve', '--detach', ...this.flags]);
+      expect(code, stderr).toBe(0);
     } while (this.#draw() < 0.25);
     if (!(await answered)) await request();
   }
