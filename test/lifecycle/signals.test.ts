@@ -36,7 +36,7 @@ describe('a wait condition', () => {
     const stack = aws.stack();
     await stack.beginCreate({ Resources: gate() });
     const { hostname, pathname, searchParams } = new URL(await stack.physicalId('Handle'));
-    expect(hostname).toMatch(/^cloudformation-waitcondition-([\w-]+)\.s3\.\1\.amazonaws\.com$/);
+    expect(hostname).toBe('cloudformation-waitcondition-us-east-1.s3.amazonaws.com');
     expect([decodeURIComponent(pathname), searchParams.get('X-Amz-Expires')]).toEqual([`/${stack.id}/Handle`, '86399']);
     expect((await fetch(aws.yard.env.AWS_ENDPOINT_URL + pathname, { method: 'PUT', body: '{}' })).status).toBe(403);
     expect(
