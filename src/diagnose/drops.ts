@@ -8,12 +8,17 @@ type Explanation = [cause: string, message: string, culpritId?: string];
 const WAYS_OUT = 'Add a route to a NAT gateway, or to an internet gateway with a public address, or a VPC endpoint.';
 
 /** The drop that best explains why a guest is stuck. */
-export function droppedTraffic(snapshot: SnapshotEvent | undefined): Obstacle | undefined {
-  const { drops = [], names = {} } = snapshot ?? {};
+export function droppedTraffic(snapshots: SnapshotEvent[]): Obstacle | undefined {
+  const drops = snapshots.at(-1)?.drops ?? [];
   const tcp = drops.filter(({ protocol }) => protocol === 'tcp');
   // That a NAT instance gave no answer may only follow from another drop.
-  const drop = tcp.findLast(({ by }) => by !== 'forwarder') ?? tcp.at(-1) ?? drops.at(-1);
-  if (!drop) return undefined;
+  const latest = tcp.findLast(({ by }) => by !== 'forwarder') ?? tcp.at(-1) ?? drops.at(-1);
+  if (!latest) return undefined;
+  // Its first description is from before a rollback took the network apart.
+  const isSame = (other: NamedDrop): boolean =>
+    (['by', 'from', 'to', 'port', 'since'] as const).every((key) => other[key] === latest[key]);
+  const drop = snapshots.flatMap((each) => each.drops).find(isSame) ?? latest;
+  const names = Object.fromEntries(snapshots.flatMap((each) => Object.entries(each.names)));
   const [cause, message, culpritId] = explain(drop, (id) => names[id] ?? id);
   const unused = drop.unusedEndpointId && names[drop.unusedEndpointId];
   const hint = unused ? ` Without PrivateDnsEnabled, the service's name does not lead to ${unused}.` : '';

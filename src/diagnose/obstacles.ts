@@ -14,7 +14,7 @@ const DENIAL = /AccessDenied|Unauthorized|AuthorizationError/;
 
 /** `events` are those from while the step ran, and `said` is what it printed. */
 export function obstacleIn(events: ReportedEvent[], said: string): Obstacle | undefined {
-  return blockedHost(events, said) ?? refusedCall(events) ?? droppedTraffic(eventsOf(events, 'snapshot').at(-1));
+  return blockedHost(events, said) ?? refusedCall(events) ?? droppedTraffic(eventsOf(events, 'snapshot'));
 }
 
 /** Guests look up many names by the way. One matters if the failure speaks of it, or if there is no other. */

@@ -23,7 +23,14 @@ export type Drop = Barrier & {
   reply: boolean;
   /** When the rules that first dropped it came into force. */
   since: number;
+  /** When rules came into force under which it got through. */
+  until?: number;
 };
+
+/** Whether the connection was being dropped at that time, and by default whether it still is. */
+export function isInForce({ since, until }: Drop, time = Infinity): boolean {
+  return since <= time && (until === undefined || until > time);
+}
 
 /** The physical ids of the resources that a barrier can point to. */
 export function aclEntryId(aclId: string, direction: string, rule: number): string {

@@ -22,6 +22,9 @@ export type ZoneAnswer =
   /** The answer is that of another name. A CNAME says so, and an alias does not. */
   | { canonical: string; ttl: number; isAlias: boolean };
 
+/** Of CNAMEs and aliases. */
+export const LONGEST_CHAIN = 8;
+
 export function isWithin(name: string, zone: string): boolean {
   return name === zone || name.endsWith(`.${zone}`);
 }

@@ -1,13 +1,13 @@
 import { resolve4 } from 'node:dns/promises';
 import { isIPv4 } from 'node:net';
 import DNS from 'dns2';
+import { LONGEST_CHAIN } from '../protocol/zones.ts';
 import { recordData } from './dns-records.ts';
 import type { Resolution } from './names.ts';
 
 const { TYPE } = DNS.Packet;
 const TYPE_NAMES = new Map<number, string>(Object.entries(TYPE).map(([name, number]) => [number, name]));
 const TTL_SECONDS = 5;
-const LONGEST_CHAIN = 8;
 const [NO_ERROR, SERVER_FAILURE, NO_SUCH_NAME] = [0, 2, 3];
 
 export type Lookup = (name: string, type: string) => Promise<Resolution>;

@@ -70,7 +70,7 @@ export class Drops {
     const elementsOf = (name: string): Element[] =>
       nftables.find(({ set }) => set?.name === name)?.set?.elem?.map(({ concat }) => concat) ?? [];
     const answered = new Set(elementsOf('answered').map((element) => element.join()));
-    for (const [key, { connection }] of this.#seen) if (answered.has(connection)) this.#seen.delete(key);
+    for (const { connection, drop } of this.#seen.values()) if (answered.has(connection)) drop.until ??= this.#since;
 
     for (const reply of [false, true]) {
       for (const [from, to, protocol, port, mark] of elementsOf(reply ? 'replies' : 'requests')) {

@@ -33,9 +33,13 @@ const isPrivate = addressTest(PRIVATE_RANGES);
 /** What a name, in lower case and with no final dot, means to one guest. */
 export async function resolveName(name: string, context: NameContext, type = 'A'): Promise<Resolution> {
   const { plan, guest, openEgress } = context;
-  // A record's target may be a public DNS name, which here is the address. Inside its VPC that gives the private one.
+  // A record's target may be a public DNS name, which here is the address. An instance's gives its private one inside.
   if (isIPv4(name))
-    return { address: plan.guests.find(({ publicAddress }) => publicAddress === name)?.address ?? name };
+    return {
+      address:
+        plan.guests.find(({ publicAddress, dnsNames }) => publicAddress === name && dnsNames.length > 0)?.address ??
+        name,
+    };
   const named = plan.guests.find(({ dnsNames }) => dnsNames.includes(name));
   if (named) return { address: named.address };
   const hosted = lookUpZones(plan.zones, name, type);

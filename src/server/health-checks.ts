@@ -1,17 +1,13 @@
 import type { CheckFailure, HealthCheckPlan } from '../protocol/balancer-plan.ts';
+import { isInForce } from '../protocol/drops.ts';
 import { messageOf } from '../protocol/host-error.ts';
-import type { Entity } from '../services/ec2/model.ts';
+import { logicalName } from '../services/ec2/tags.ts';
 import { balancerOf } from '../services/load-balancing/health.ts';
 import type { Registration } from '../services/load-balancing/model.ts';
 import { addressOf, healthCheckPlan } from '../services/load-balancing/pool-plan.ts';
 import type { BalancingRegion } from '../services/load-balancing/region.ts';
 import { noteOfGuest } from './guest-calls.ts';
 import type { Parts } from './parts.ts';
-
-/** The template's name for something, where a template made it. */
-export function logicalName(entity: Entity & { name?: string }): string {
-  return entity.tags.find(({ Key }) => Key === 'aws:cloudformation:logical-id')?.Value ?? entity.name ?? entity.id;
-}
 
 export function groupNames({ ec2 }: BalancingRegion, groupIds: string[]): string {
   const groups = groupIds.map((id) => ec2.groups.get(id));
@@ -71,7 +67,7 @@ async function barrierTo(
     region.ec2.instances.find(registration.targetId)?.securityGroupIds ?? [],
   ];
   const source = own.length > 0 ? groupNames(region, own) : "the balancer's subnets";
-  const drops = await compute.drops(balancer.vpcId);
+  const drops = (await compute.drops(balancer.vpcId)).filter((each) => isInForce(each));
   const drop = drops.findLast((each) => sources.includes(each.from) && each.to === address && each.port === port);
   if (drop?.by === 'egress') return `the balancer may not connect to it. Add an egress rule to ${source}.`;
   if (drop?.by === 'ingress') {

@@ -3,6 +3,7 @@ import type { Drop } from '../protocol/drops.ts';
 import type { NamedDrop, SnapshotEvent } from '../protocol/reported-events.ts';
 import type { Instance } from '../services/ec2/ec2.ts';
 import type { Region } from '../services/ec2/region.ts';
+import { logicalNameOf } from '../services/ec2/tags.ts';
 import type { Parts } from './parts.ts';
 
 const SERVICE_NAMES = new Map([
@@ -35,13 +36,7 @@ export function dropsOf(parts: Parts, instance: Instance, all: Drop[]): Pick<Sna
 function namer({ engine }: Parts, { stackId }: Instance, region: Region): (id: string) => string {
   const events = stackId ? engine.journal.since(stackId, 0) : [];
   const logicalIds = new Map(events.map(({ physicalId, logicalId }) => [physicalId, logicalId]));
-  return (id) =>
-    logicalIds.get(id) ??
-    region
-      .tableOf(id)
-      ?.find(id)
-      ?.tags.find(({ Key }) => Key === 'aws:cloudformation:logical-id')?.Value ??
-    id;
+  return (id) => logicalIds.get(id) ?? logicalNameOf(region, id);
 }
 
 function described(region: Region, sender: Instance, drop: Drop, nameOf: (id: string) => string): NamedDrop {

@@ -12,6 +12,8 @@ const LIST_RUNNING = String.raw`for pid in $(grep -ls cloud-final /proc/[0-9]*/c
 const READ_SERVICE_LOG = String.raw`since=$(systemctl show -p ExecMainStartTimestamp --value cloud-final)
 for unit in $(systemctl list-units --failed --plain --no-legend --type service | cut -d' ' -f1 | grep -v ^cloud- | head -n 3); do
   journalctl --quiet --unit "$unit" --since "$since" --lines 10 --output cat; done`;
+/** How a helper runs, which the user called by its name alone. */
+const HELPER_COMMAND = /^\/opt\/stackyard\/bin\/node .*?\/(cfn-[\w-]+)\.cjs/;
 const LONGEST_LOG = 4096;
 const PATIENCE_MS = 3000;
 
@@ -62,7 +64,7 @@ async function listRunning(compute: Compute, instanceId: string): Promise<string
   const listing = await printedBy(compute, instanceId, LIST_RUNNING);
   return listing
     .split('\n')
-    .map((line) => line.trim())
+    .map((line) => line.trim().replace(HELPER_COMMAND, '$1'))
     .filter(Boolean)
     .slice(1);
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { DEBIAN } from '../support/guest-templates.ts';
+import { DEBIAN, serving } from '../support/guest-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
 import { defaultRoute, ec2, group, natInstance, ref, tcpFrom, twoSubnets } from '../support/vpc-template.ts';
 
@@ -155,4 +155,42 @@ test("an endpoint's policy can keep a signal from its wait handle", async () => 
   const [{ file, line, message }] = (await deployed('policy', template)).diagnosis;
   expect(message).toContain('no VPC endpoint policy allows the s3:PutObject action');
   expect(readFileSync(file, 'utf8').split('\n')[line - 1]).toContain('"ToS3": {');
+});
+
+test("an output's URL follows a public zone, and when it is closed up names the ACL or route table", async () => {
+  const server = { ImageId: DEBIAN, SubnetId: ref('Public'), SecurityGroupIds: [ref('WebGroup')] };
+  const { Resources } = twoSubnets({
+    WebGroup: group(tcpFrom('0.0.0.0/0', 8080)),
+    Inner: ec2('Instance', { ...server, UserData: { 'Fn::Base64': serving('hello', 8080) } }),
+    Zone: { Type: 'AWS::Route53::HostedZone', Properties: { Name: 'site.test' } },
+    Www: {
+      Type: 'AWS::Route53::RecordSet',
+      Properties: {
+        HostedZoneId: ref('Zone'),
+        Name: 'www.site.test',
+        Type: 'CNAME',
+        TTL: 60,
+        ResourceRecords: [{ 'Fn::GetAtt': ['Inner', 'PublicDnsName'] }],
+      },
+    },
+  });
+  const Outputs = { URL: { Value: { 'Fn::Sub': 'http://${Www}:8080/' } } };
+  const deploy = (changes) => yard.up(yard.write('site.json', { Resources: { ...Resources, ...changes }, Outputs }));
+  const { URL } = (await deploy({})).urls;
+  expect(await (await fetch(URL)).text()).toBe('hello\n');
+
+  const oneWay = await deploy({
+    Acl: ec2('NetworkAcl', { VpcId }),
+    AclAssociation: ec2('SubnetNetworkAclAssociation', { NetworkAclId: ref('Acl'), SubnetId: ref('Public') }),
+    In: entry(100, 'allow', false, 8080),
+  });
+  expect(oneWay.urls).toEqual({});
+  expect(oneWay.warnings).toContainEqual(
+    expect.stringMatching(/the network ACL Acl does not let replies out .*\(line \d+\)/),
+  );
+  await expect(fetch(URL, { signal: AbortSignal.timeout(1000) })).rejects.toThrow();
+
+  expect((await deploy({ ToGateway: undefined })).warnings).toContainEqual(
+    expect.stringContaining('PublicRoutes, the route table of Public, has no route to an internet gateway'),
+  );
 });

@@ -7,7 +7,8 @@ import type { Balancer, Registration } from '../../services/load-balancing/model
 import { facesInternet } from '../../services/load-balancing/plan.ts';
 import { type BalancingRegion, isClassic } from '../../services/load-balancing/region.ts';
 import type { Pool } from '../../services/load-balancing/registrations.ts';
-import { explainCheck, logicalName } from '../health-checks.ts';
+import { logicalName } from '../../services/ec2/tags.ts';
+import { explainCheck } from '../health-checks.ts';
 import type { Parts } from '../parts.ts';
 import { type Closure, portsOf, whyClosed } from './closed-balancer.ts';
 import { sourceOf } from './failures.ts';

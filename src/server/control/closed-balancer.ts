@@ -3,7 +3,8 @@ import { addressTest, VISITOR_ADDRESS } from '../../protocol/addresses.ts';
 import type { NetworkPlan } from '../../protocol/network-plan.ts';
 import type { Balancer } from '../../services/load-balancing/model.ts';
 import type { BalancingRegion } from '../../services/load-balancing/region.ts';
-import { groupNames, logicalName } from '../health-checks.ts';
+import { logicalName } from '../../services/ec2/tags.ts';
+import { groupNames } from '../health-checks.ts';
 import type { Parts } from '../parts.ts';
 
 export interface Closure {

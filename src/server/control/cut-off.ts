@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Compute } from '../../compute/compute.ts';
+import { type Drop, isInForce } from '../../protocol/drops.ts';
 import { urlSuffixOf } from '../../protocol/regions.ts';
 import { handlesSignalledBy, resourcesSignalledBy } from '../../resources/bootstrap-text.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
@@ -32,13 +33,17 @@ export async function provesCutOff(parts: Parts, { id }: Instance, abort: AbortS
       ),
     );
     // A busy machine can make a connection slow, so the router must have seen what became of it.
-    const drops = (await compute.drops(instance.vpcId)).filter(
+    const drops = (await currentDrops(compute, instance.vpcId)).filter(
       ({ from, port }) => from === instance.privateAddress && port === 443,
     );
     if (!silent.every((address) => drops.some(({ to }) => to === address))) return false;
     if (wasSettled && (await isSettled(parts, compute, instance))) return owesSignal(parts, instance);
   }
   return false;
+}
+
+async function currentDrops(compute: Compute, vpcId: string): Promise<Drop[]> {
+  return (await compute.drops(vpcId)).filter((drop) => isInForce(drop));
 }
 
 /** Where its signal may go, and where it may ask for a way out. None if that cannot be told. */
@@ -67,7 +72,7 @@ async function isSettled(
       type.startsWith('AWS::EC2::') && type !== 'AWS::EC2::Instance' && status.endsWith('_IN_PROGRESS'),
   );
   const stuck = new Set(
-    (await compute.drops(vpcId)).filter(({ protocol }) => protocol === 'tcp').map(({ from }) => from),
+    (await currentDrops(compute, vpcId)).filter(({ protocol }) => protocol === 'tcp').map(({ from }) => from),
   );
   const mayHelp = (other: Instance): boolean =>
     other.state === 'pending' ||

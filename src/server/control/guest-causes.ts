@@ -5,6 +5,7 @@ import { oversightsOf } from '../../diagnose/oversights.ts';
 import { placeFinding } from '../../diagnose/place-finding.ts';
 import type { Stack } from '../../engine/records.ts';
 import type { Diagnosis } from '../../protocol/control.ts';
+import { isInForce } from '../../protocol/drops.ts';
 import { isTrouble, type ReportedEvent } from '../../protocol/reported-events.ts';
 import { isBusy } from '../../protocol/statuses.ts';
 import { isInGroup } from '../../services/ec2/tags.ts';
@@ -100,9 +101,9 @@ function factsOf(
   const failedAt = failure?.event.timestamp ?? Infinity;
   const events = services.guestReports
     .since(instance.id, startedAt)
-    .filter(({ timestamp, event }) => timestamp <= failedAt || isNotedLate(event))
+    .filter(({ timestamp, event }) => timestamp <= failedAt || isNotedLate(event, failure))
     .map(({ event }) =>
-      event.kind === 'snapshot' ? { ...event, drops: event.drops.filter(({ since }) => since <= failedAt) } : event,
+      event.kind === 'snapshot' ? { ...event, drops: event.drops.filter((drop) => isInForce(drop, failedAt)) } : event,
     );
   // An older guest has no boot to answer for, only what cfn-hup has run since.
   if (!launched && !events.some(({ kind }) => kind === 'step')) return undefined;
@@ -144,8 +145,10 @@ export function bareFactsOf(
 }
 
 /** A signal is noted once it has been answered, by when it may have failed the stack. */
-function isNotedLate(event: ReportedEvent): boolean {
-  return event.kind === 'snapshot' || (event.kind === 'signal' && !event.refusal);
+function isNotedLate(event: ReportedEvent, failure: Failure | undefined): boolean {
+  // After a time-out, one may get through only because the rollback has removed what was in its way.
+  const mayBeCause = event.kind === 'signal' && !event.refusal && failure?.cause.rule !== 'signal-timeout';
+  return event.kind === 'snapshot' || mayBeCause;
 }
 
 function diagnosisOf(

@@ -2,6 +2,7 @@ import { ApiError } from '../../protocol/api-error.ts';
 import { isSystemTag, type Tag } from '../tags.ts';
 import { invalidParameter, invalidValue } from './errors.ts';
 import type { Entity } from './model.ts';
+import type { Region } from './region.ts';
 import type { Table } from './table.ts';
 
 const MAX_TAGS = 50;
@@ -45,6 +46,16 @@ export function withoutTags(tags: Tag[], unwanted: Partial<Tag>[] | undefined): 
   const isUnwanted = (tag: Tag): boolean =>
     unwanted?.some(({ Key, Value = tag.Value }) => Key === tag.Key && Value === tag.Value) ?? true;
   return tags.filter((tag) => isSystemTag(tag) || !isUnwanted(tag));
+}
+
+/** The template's name for something, where a template made it. */
+export function logicalName(entity: Entity & { name?: string }): string {
+  return entity.tags.find(({ Key }) => Key === 'aws:cloudformation:logical-id')?.Value ?? entity.name ?? entity.id;
+}
+
+export function logicalNameOf(region: Region, id: string): string {
+  const entity = region.tableOf(id)?.find(id);
+  return entity ? logicalName(entity) : id;
 }
 
 function checkCount(tags: readonly unknown[]): void {

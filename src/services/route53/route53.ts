@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { ApiError } from '../../protocol/api-error.ts';
-import { bareName, type ZonePlan } from '../../protocol/zones.ts';
+import { bareName, LONGEST_CHAIN, lookUpZones, type ZonePlan } from '../../protocol/zones.ts';
 import type { Collection } from '../../store/collection.ts';
 import type { ServiceContext } from '../context.ts';
 import type { Ec2 } from '../ec2/ec2.ts';
@@ -106,6 +106,19 @@ export class Route53 {
     return this.list()
       .filter((zone) => zone.vpcs.length === 0 || isOwn(zone))
       .map(zonePlan);
+  }
+
+  /** The address that the public zones give a host name, or else the last name that they lead to. */
+  publicAddressOf(host: string): string {
+    const zones = this.visibleFrom();
+    let name = bareName(host);
+    for (let step = 0; step < LONGEST_CHAIN; step++) {
+      const answer = lookUpZones(zones, name, 'A');
+      if (typeof answer !== 'object') break;
+      if ('values' in answer) return answer.values[0] ?? name;
+      name = answer.canonical;
+    }
+    return name;
   }
 
   private checkVpc({ id, name }: HostedZone, { VPCId, VPCRegion }: ZoneVpc): void {
