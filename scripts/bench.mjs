@@ -12,9 +12,9 @@ console.log('| Benchmark | Stackyard | Baseline | Ratio | Target | |\n|---|---|-
 for (const name of named.length > 0 ? named : all) {
   const { default: measure } = await import(`./bench/${name}.mjs`);
   for (const { name: title, ours, baseline, unit, target } of await measure()) {
-    const met = ours / baseline <= target;
-    const cells = [title, amount(ours, unit), amount(baseline, unit), (ours / baseline).toFixed(2), target];
-    console.log(`| ${cells.join(' | ')} | ${met ? 'met' : 'MISSED'} |`);
+    const met = target === undefined || ours / baseline <= target;
+    const cells = [title, amount(ours, unit), amount(baseline, unit), (ours / baseline).toFixed(2), target ?? 'none'];
+    console.log(`| ${cells.join(' | ')} | ${target === undefined ? '' : met ? 'met' : 'MISSED'} |`);
     if (!met) process.exitCode = 1;
   }
 }

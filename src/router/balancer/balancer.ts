@@ -33,24 +33,25 @@ export class Balancer {
       pool.follow(plan);
     }
 
-    const wanted = new Map(listeners.map((listener) => [socketOf(listener, config), listener]));
+    const sockets = config.addresses.flatMap((address) => listeners.map((listener) => ({ address, listener })));
+    const wanted = new Map(sockets.map((socket) => [keyOf(socket, config), socket]));
     for (const [key, { front, listening }] of this.#listeners) {
-      const listener = wanted.get(key);
+      const listener = wanted.get(key)?.listener;
       if (listener) Object.assign(front, config, { listener });
       else {
         listening.close();
         this.#listeners.delete(key);
       }
     }
-    for (const [key, listener] of wanted) {
+    for (const [key, { address, listener }] of wanted) {
       if (this.#listeners.has(key)) continue;
       const front = { ...config, listener, pools: this.#pools };
-      this.#listeners.set(key, { front, listening: await LISTEN[listener.protocol](front) });
+      this.#listeners.set(key, { front, listening: await LISTEN[listener.protocol](front, address) });
     }
   }
 }
 
 /** What cannot change without listening afresh. */
-function socketOf({ protocol, port, secure }: ListenerPlan, { plan, addresses }: BalancerConfig): string {
-  return JSON.stringify([protocol, port, secure, secure && plan.http.http2, protocol === 'udp' && addresses]);
+function keyOf({ address, listener }: { address: string; listener: ListenerPlan }, { plan }: BalancerConfig): string {
+  return [address, listener.port, listener.protocol, listener.secure, listener.secure && plan.http.http2].join();
 }

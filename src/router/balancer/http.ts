@@ -11,13 +11,13 @@ import { actionFor, locationOf } from './rules.ts';
 /** AWS's limit on a request's headers. */
 const MAX_HEADER_BYTES = 64 * 1024;
 
-export async function listenForHttp(front: Front): Promise<Listening> {
+export async function listenForHttp(front: Front, address: string): Promise<Listening> {
   const server = serverFor(front);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => answer(front, request, response));
   server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) =>
     upgrade(front, request, socket, head),
   );
-  await once(server.listen(front.listener.port, '0.0.0.0'), 'listening');
+  await once(server.listen(front.listener.port, address), 'listening');
   return server;
 }
 

@@ -4,13 +4,13 @@ import { createServer as createTlsServer } from 'node:tls';
 import { CONNECT_TIMEOUT_MS, dial } from './dial.ts';
 import { type Front, type Listening, routeClient } from './front.ts';
 
-export async function listenForTcp(front: Front): Promise<Listening> {
+export async function listenForTcp(front: Front, address: string): Promise<Listening> {
   const options = { allowHalfOpen: true, noDelay: true };
   const accept = (client: Socket): void => relay(front, client);
   const server = front.listener.secure
     ? createTlsServer({ ...options, ...front.certificate }, accept)
     : createServer(options, accept);
-  await once(server.listen(front.listener.port, '0.0.0.0'), 'listening');
+  await once(server.listen(front.listener.port, address), 'listening');
   return server;
 }
 

@@ -12,13 +12,7 @@ interface Flow {
   destroy(): void;
 }
 
-/** Listens on each node's own address, so that a reply comes from the address that was asked. */
-export async function listenForUdp(front: Front): Promise<Listening> {
-  const sockets = await Promise.all(front.addresses.map((address) => listenOn(front, address)));
-  return { close: () => sockets.forEach((socket) => socket.close()) };
-}
-
-async function listenOn(front: Front, address: string): Promise<Socket> {
+export async function listenForUdp(front: Front, address: string): Promise<Listening> {
   const flows = new Map<string, Flow>();
   const socket = createSocket('udp4');
   socket.on('close', () => flows.forEach((flow) => flow.destroy()));
