@@ -19,7 +19,10 @@ function template() {
   return {
     Parameters: { Vpc: { Type: 'AWS::EC2::VPC::Id' }, Subnets: { Type: 'List<AWS::EC2::Subnet::Id>' } },
     Resources: {
-      Firewall: { Type: 'AWS::EC2::SecurityGroup', Properties: { GroupDescription: 'Web', SecurityGroupIngress: [open] } },
+      Firewall: {
+        Type: 'AWS::EC2::SecurityGroup',
+        Properties: { GroupDescription: 'Web', SecurityGroupIngress: [open] },
+      },
       Box: { ...Box, Properties: { ...Box.Properties, SecurityGroupIds: groups } },
       Balancer: ofBalancing('LoadBalancer', { Subnets: { Ref: 'Subnets' }, SecurityGroups: groups }),
       Targets: ofBalancing('TargetGroup', { ...web, VpcId: { Ref: 'Vpc' }, Targets: [{ Id: { Ref: 'Box' } }] }),

@@ -7,7 +7,7 @@ export interface BalancerPlan {
   /** One in each of its subnets. The network plan lists each among its guests, under this id. */
   nodeIds: string[];
   /** What its certificate names. */
-  host: string;
+  hosts: string[];
   idleSeconds: number;
   http: HttpSettings;
   listeners: ListenerPlan[];

@@ -71,7 +71,7 @@ export interface RouterConfig {
   remotePorts: Endpoint[];
   /** The instances whose listening ports the server wants to hear of. */
   watched: string[];
-  /** For the load balancers that speak TLS, by host. */
+  /** For the load balancers that speak TLS, by their hosts joined with commas. */
   certificates?: Record<string, Certificate>;
 }
 

@@ -45,7 +45,7 @@ export class Balancers {
         const [problem] = Object.values(await this.links.add(nodes, boots, linkNode));
         if (problem) throw new Error(`${plan.id} could not be linked: ${problem}`);
         const addresses = nodes.map(({ address }) => address);
-        await running.configure({ plan, addresses, certificate: certificates?.[plan.host] });
+        await running.configure({ plan, addresses, certificate: certificates?.[plan.hosts.join()] });
       }),
     );
     // A server that has just attached knows nothing yet.

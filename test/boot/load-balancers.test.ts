@@ -8,6 +8,7 @@ import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { ElasticLoadBalancingV2 } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { connectEngine } from '../../src/compute/docker/connect.ts';
+import { execIn } from '../../src/compute/docker/exec.ts';
 import { site } from '../load-balancing/site.ts';
 import { fixed, onPath, rule } from '../load-balancing/templates.ts';
 import { run, startStackyard } from '../support/stackyard.ts';
@@ -34,12 +35,18 @@ const get = (url, options = {}) => fetch(url, { redirect: 'manual', ...options }
 const json = async (url, options) => (await get(url, options)).json();
 const curl = (...args) => run('curl', ['-s', '--noproxy', '*', ...args]);
 const inGuest = async (name, script) => (await yard.sh(`site/${name}`, script)).stdout;
-const cookiesOf = (response) => ({ cookie: response.headers.getSetCookie().map((cookie) => cookie.split(';')[0]).join('; ') });
+const cookiesOf = (response) => ({
+  cookie: response.headers
+    .getSetCookie()
+    .map((cookie) => cookie.split(';')[0])
+    .join('; '),
+});
 
 /** Which servers answer a run of requests, each on a connection of its own. */
 async function servers(url, headers = {}) {
   const names = new Set();
-  for (let count = 0; count < 6; count++) names.add((await json(url, { headers: { ...headers, connection: 'close' } })).name);
+  for (let count = 0; count < 6; count++)
+    names.add((await json(url, { headers: { ...headers, connection: 'close' } })).name);
   return [...names].sort().join(' ');
 }
 
@@ -56,7 +63,11 @@ async function classicHealth() {
 describe('an application balancer', () => {
   test('serves from both targets as soon as up ends, and says who the client is', async () => {
     expect(await servers(deployed.urls.WebUrl)).toBe('one two');
-    const options = { method: 'POST', body: 'é', headers: { 'x-forwarded-for': '192.0.2.1', 'x-forwarded-proto': 'https' } };
+    const options = {
+      method: 'POST',
+      body: 'é',
+      headers: { 'x-forwarded-for': '192.0.2.1', 'x-forwarded-proto': 'https' },
+    };
     expect(await json(urlOf('Web', '/a//b?c=%20'), options)).toMatchObject({
       path: '/a//b?c=%20',
       sent: 'é',
@@ -84,19 +95,28 @@ describe('an application balancer', () => {
     ['/abc', ['-H', 'Host: example.org']],
     ['/ABC', ['-H', 'Host: www.example.org']],
     ['/?v=22', ['-H', 'x-team: red']],
-    ['/', ['--http2']],
+    ['/', ['--http2', '-d', 'a body beside an upgrade']],
   ])('forwards %s with %j, which no rule matches', async (path, flags) => {
     expect(JSON.parse((await curl(urlOf('Web', path), ...flags)).stdout)).toMatchObject({ path });
   });
 
   test('redirects to HTTPS, which guests trust', async () => {
     const response = await get(urlOf('Web', '/old/page?q=1'));
-    expect([response.status, response.headers.get('location')]).toEqual([301, `https://${ids.WebHost}:8443/old/page?q=1`]);
+    expect([response.status, response.headers.get('location')]).toEqual([
+      301,
+      `https://${ids.WebHost}:8443/old/page?q=1`,
+    ]);
     for (const version of ['--http1.1', '--http2']) {
       const answer = JSON.parse(await inGuest('One', `curl -sL ${version} ${urlOf('Web', '/old/page')}`));
       expect(answer.headers).toMatchObject({ 'x-forwarded-proto': 'https', 'x-forwarded-port': '8443' });
     }
     expect(await inGuest('One', `curl -s ${urlOf('Web', '/who')}`)).toContain('"path": "/who"');
+  });
+
+  test('answers to its Route 53 aliases', async () => {
+    expect(await inGuest('One', 'getent hosts www.site.test')).toContain(ids.WebHost);
+    expect(await inGuest('One', 'curl -s https://www.site.test:8443/only-here')).toContain('/only-here');
+    await eventually(async () => expect(await inGuest('One', 'curl -s api.site.test:8000')).toContain('"name": "two"'));
   });
 
   test('follows weights, and keeps a client with its target or group', async () => {
@@ -139,7 +159,9 @@ test('a network balancer carries TCP and UDP, to targets that admit its group', 
 test("a network balancer's healthy target is closed to a client that its own groups do not admit", async () => {
   expect(await healthOf('BareServers')).toEqual(['healthy', 'Target.NotInUse']);
   await expect(get(urlOf('Bare'))).rejects.toThrow();
-  expect(deployed.warnings).toContainEqual(expect.stringMatching(/^Output BareUrl does not open: .* passes on each client's own address/));
+  expect(deployed.warnings).toContainEqual(
+    expect.stringMatching(/^Output BareUrl does not open: .* passes on each client's own address/),
+  );
 });
 
 test('a classic balancer serves HTTP and TCP, and sticks by its own cookie or beside the application', async () => {
@@ -160,7 +182,11 @@ test('why names each failing health check, closed balancer and subnet with no ro
     Net: expect.stringMatching(/^no-route: Its subnet Hidden has no route/),
     Bare: expect.stringMatching(/^security-group: /),
     BareServers: expect.stringContaining('has no subnet in us-east-1b'),
-    Mismatched: expect.stringMatching(/^health-check: .*GET \/missing on port 8080, fails on One .*answers 404, and only 200/),
+    Mismatched: expect.stringMatching(
+      /^health-check: .*GET \/missing on port 8080, fails on One .*answers 404, and only 200/,
+    ),
+    Muzzled: expect.stringContaining('Add an egress rule to Muzzle.'),
+    Addresses: expect.stringContaining('the network ACL of Hidden drops the request on its way out'),
     Walled: expect.stringContaining('Add an ingress rule for Front to Behind.'),
   });
   const { line } = diagnosis.find(({ resource }) => resource === 'Mismatched');
@@ -174,7 +200,13 @@ test('a balancer in the default group is closed until a rule opens it', async ()
   const warnings = deployed.warnings.filter((warning) => warning.includes('balancer Closed'));
   expect(warnings).toEqual([expect.stringMatching(/^Output ClosedUrl does not open/)]);
   const [, GroupId, CidrIp] = /--group-id (\S+) .* --cidr (\S+)$/.exec(warnings[0]);
-  const opening = new AuthorizeSecurityGroupIngressCommand({ GroupId, CidrIp, IpProtocol: 'tcp', FromPort: 8000, ToPort: 8000 });
+  const opening = new AuthorizeSecurityGroupIngressCommand({
+    GroupId,
+    CidrIp,
+    IpProtocol: 'tcp',
+    FromPort: 8000,
+    ToPort: 8000,
+  });
   await new EC2Client(yard.settings()).send(opening);
   expect(await (await get(urlOf('Closed'))).text()).toBe('opened');
 });
@@ -236,19 +268,35 @@ test('an update drops no request', async () => {
   expect(await (await get(urlOf('Web', '/added'))).text()).toBe('added');
 });
 
-test('balancers outlast a killed server and a dead router, and down leaves no container', async () => {
+test("balancers outlast a killed server, their own death and their router's, and down leaves no container", async () => {
   const engine = await connectEngine({ runFolder: join(yard.folder, 'run'), log: () => {} });
-  const routers = async () => (await engine.docker.listContainers({ all: true })).filter(({ Names }) => Names[0].endsWith(ids.Vpc));
+  const routers = async () =>
+    (await engine.docker.listContainers({ all: true })).filter(({ Names }) => Names[0].endsWith(ids.Vpc));
   const serving = () =>
-    eventually(async () => expect([await servers(urlOf('Old')), await healthOf('Servers')]).toEqual(['one two', ['healthy', 'healthy']]));
+    eventually(async () =>
+      expect([await servers(urlOf('Old')), await healthOf('Servers')]).toEqual(['one two', ['healthy', 'healthy']]),
+    );
 
-  await inGuest('One', `systemd-run sh -c 'until [ -e /tmp/stop ]; do curl -s ${urlOf('Web', '/added')} || echo failed; sleep 0.1; done > /tmp/seen'`);
+  await inGuest(
+    'One',
+    `systemd-run sh -c 'until [ -e /tmp/stop ]; do curl -s ${urlOf('Web', '/added')} || echo failed; sleep 0.1; done > /tmp/seen'`,
+  );
   process.kill(yard.pid(), 'SIGKILL');
   await yard.serve('--time-scale', '100');
   await serving();
   expect(await inGuest('One', 'touch /tmp/stop; cat /tmp/seen')).toMatch(/^(added)+$/);
 
-  await engine.docker.getContainer((await routers())[0].Id).kill();
+  const router = engine.docker.getContainer((await routers())[0].Id);
+  // The router's children are its balancers.
+  const { Pid } = (await router.inspect()).State;
+  expect(Pid).toBeGreaterThan(1);
+  const children = `grep -lsP '^PPid:\\t${Pid}$' /proc/[0-9]*/status | cut -d/ -f3`;
+  const killer = await execIn(engine, router.id, { command: ['sh', '-c', `kill -9 $(${children})`] });
+  killer.stdout.resume();
+  expect(await killer.exitCode, await text(killer.stderr)).toBe(0);
+  await serving();
+
+  await router.kill();
   await serving();
 
   const down = await yard.cli(['down', 'site']);

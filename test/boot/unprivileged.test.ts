@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectEngine } from '../../src/compute/docker/connect.ts';
 import { installedPath } from '../../src/protocol/installation.ts';
+import { classic } from '../load-balancing/templates.ts';
 import { oneInstance, serving } from '../support/guest-templates.ts';
 import { run, scratchStackyard } from '../support/stackyard.ts';
 
@@ -38,7 +39,7 @@ async function asNobody(yard) {
   return { cli, close: () => engine.close().finally(() => relay.close()) };
 }
 
-test('a user who is not root gets a URL that works', async () => {
+test('a user who is not root gets URLs that work, for an instance and for a load balancer', async () => {
   const yard = scratchStackyard();
   const user = process.getuid() === 0 ? await asNobody(yard) : { cli: yard.cli, close: async () => {} };
   onTestFinished(async () => {
@@ -48,10 +49,18 @@ test('a user who is not root gets a URL that works', async () => {
     await yard.dispose();
   });
 
-  const file = yard.write('site.json', oneInstance(serving('forwarded', 80), { ports: [80] }));
+  const template = oneInstance(serving('forwarded', 80), { ports: [80] });
+  template.Resources.Balancer = classic({
+    Subnets: undefined,
+    AvailabilityZones: { 'Fn::GetAZs': '' },
+    Listeners: [{ Protocol: 'HTTP', LoadBalancerPort: '80', InstancePort: '80' }],
+    Instances: [{ Ref: 'Box' }],
+  });
+  template.Outputs.Web = { Value: { 'Fn::Sub': 'http://${Balancer.DNSName}/' } };
+  const file = yard.write('site.json', template);
   const { code, stdout, stderr } = await user.cli(['up', file]);
   expect(code, stderr).toBe(0);
-  const [, forwarded] = /^URL {2}http:\/\/127\.[\d.]+\/ {2}\(on this host: (\S+)\)$/m.exec(stdout) ?? [];
-  expect(forwarded, stdout).toBeDefined();
-  expect(await (await fetch(forwarded)).text()).toBe('forwarded\n');
+  const lines = [...stdout.matchAll(/^(?:URL|Web) {2}http:\/\/127\.[\d.]+\/ {2}\(on this host: (\S+)\)$/gm)];
+  expect(lines, stdout).toHaveLength(2);
+  for (const [, forwarded] of lines) expect(await (await fetch(forwarded)).text()).toBe('forwarded\n');
 });

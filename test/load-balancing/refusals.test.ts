@@ -1,7 +1,20 @@
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startStackyard } from '../support/stackyard.ts';
-import { balancer, classic, fixed, forward, listener, network, onPath, pairs, ref, rule, subnet, targetGroup } from './templates.ts';
+import {
+  balancer,
+  classic,
+  fixed,
+  forward,
+  listener,
+  network,
+  onPath,
+  pairs,
+  ref,
+  rule,
+  subnet,
+  targetGroup,
+} from './templates.ts';
 
 let yard;
 let count = 0;
@@ -12,9 +25,20 @@ afterAll(() => yard.dispose());
 
 const web = (more) => ({ Web: balancer(), Http: listener('Web', 80, fixed('hello')), ...more });
 const redirect = (config) => ({ Type: 'redirect', RedirectConfig: { StatusCode: 'HTTP_301', ...config } });
-const listening = (more) => ({ Old: classic({ Listeners: [{ Protocol: 'HTTP', LoadBalancerPort: '80', InstancePort: '80', ...more }] }) });
+const listening = (more) => ({
+  Old: classic({ Listeners: [{ Protocol: 'HTTP', LoadBalancerPort: '80', InstancePort: '80', ...more }] }),
+});
 const checking = (more) => ({
-  Old: classic({ HealthCheck: { Target: 'HTTP:80/', Interval: '10', Timeout: '5', HealthyThreshold: '2', UnhealthyThreshold: '2', ...more } }),
+  Old: classic({
+    HealthCheck: {
+      Target: 'HTTP:80/',
+      Interval: '10',
+      Timeout: '5',
+      HealthyThreshold: '2',
+      UnhealthyThreshold: '2',
+      ...more,
+    },
+  }),
 });
 
 test.each([
@@ -28,18 +52,35 @@ test.each([
   ['alphanumeric characters and hyphens', { Group: targetGroup([], { Name: 'my_group' }) }],
   ['with the same name', { Web: balancer({ Name: 'twin' }), Twin: balancer({ Name: 'twin' }) }],
   ["key 'idle_timeout' is not recognized", { Web: balancer({ LoadBalancerAttributes: pairs({ idle_timeout: '5' }) }) }],
-  ["between '0-3600'", { Group: targetGroup([], { TargetGroupAttributes: pairs({ 'deregistration_delay.timeout_seconds': '3601' }) }) }],
+  [
+    "between '0-3600'",
+    { Group: targetGroup([], { TargetGroupAttributes: pairs({ 'deregistration_delay.timeout_seconds': '3601' }) }) },
+  ],
   ['already exists on this port', web({ Again: listener('Web', 80, fixed('again')) })],
   ['A certificate must be specified', web({ Https: listener('Web', 443, fixed(''), { Protocol: 'HTTPS' }) })],
   ["must be one of 'HTTP, HTTPS'", web({ Tcp: listener('Web', 81, fixed(''), { Protocol: 'TCP' }) })],
-  ['incompatible protocols', web({ Group: targetGroup([], { Protocol: 'TCP' }), Other: listener('Web', 81, forward('Group')) })],
+  [
+    'incompatible protocols',
+    web({ Group: targetGroup([], { Protocol: 'TCP' }), Other: listener('Web', 81, forward('Group')) }),
+  ],
   [
     'more than one load balancer',
-    web({ Group: targetGroup([]), Own: listener('Web', 81, forward('Group')), Twin: balancer(), Other: listener('Twin', 80, forward('Group')) }),
+    web({
+      Group: targetGroup([]),
+      Own: listener('Web', 81, forward('Group')),
+      Twin: balancer(),
+      Other: listener('Twin', 80, forward('Group')),
+    }),
   ],
-  ["Priority '1' is currently in use", web({ X: rule('Http', 1, [onPath('/x')], fixed('')), Y: rule('Http', 1, [onPath('/y')], fixed('')) })],
+  [
+    "Priority '1' is currently in use",
+    web({ X: rule('Http', 1, [onPath('/x')], fixed('')), Y: rule('Http', 1, [onPath('/y')], fixed('')) }),
+  ],
   ['less than or equal to 50000', web({ X: rule('Http', 50_001, [onPath('/x')], fixed('')) })],
-  ["only have '5' condition values", web({ X: rule('Http', 1, [onPath('/1', '/2', '/3', '/4', '/5', '/6')], fixed('')) })],
+  [
+    "only have '5' condition values",
+    web({ X: rule('Http', 1, [onPath('/1', '/2', '/3', '/4', '/5', '/6')], fixed('')) }),
+  ],
   ['creates a loop', web({ X: rule('Http', 1, [onPath('/x')], redirect({ Port: '80' })) })],
   ['fixedResponseConfig.statusCode', web({ X: rule('Http', 1, [onPath('/x')], fixed('', '302')) })],
   ['must be smaller than the interval', { Group: targetGroup([], { HealthCheckIntervalSeconds: 5 }) }],
@@ -57,8 +98,13 @@ test.each([
 ])('AWS refuses: %s', async (reason, resources) => {
   const cloudFormation = new CloudFormation(yard.settings());
   const StackName = `refused${count++}`;
-  await cloudFormation.createStack({ StackName, TemplateBody: JSON.stringify({ Resources: { ...network(), ...resources } }) });
+  await cloudFormation.createStack({
+    StackName,
+    TemplateBody: JSON.stringify({ Resources: { ...network(), ...resources } }),
+  });
   expect((await yard.settled(StackName)).StackStatus).toBe('ROLLBACK_COMPLETE');
   const { StackEvents } = await cloudFormation.describeStackEvents({ StackName });
-  expect(StackEvents.findLast(({ ResourceStatus }) => ResourceStatus === 'CREATE_FAILED').ResourceStatusReason).toContain(reason);
+  expect(
+    StackEvents.findLast(({ ResourceStatus }) => ResourceStatus === 'CREATE_FAILED').ResourceStatusReason,
+  ).toContain(reason);
 });

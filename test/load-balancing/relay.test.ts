@@ -23,7 +23,13 @@ async function throughRelay(bytes, { secure = false, dialing = { secure: false }
   await once(target.listen(0, LOOPBACK), 'listening');
   const pool = new Pool(false, () => {});
   pool.follow({
-    check: { secure: dialing.secure, intervalMs: 60_000, timeoutMs: 30_000, healthyThreshold: 2, unhealthyThreshold: 2 },
+    check: {
+      secure: dialing.secure,
+      intervalMs: 60_000,
+      timeoutMs: 30_000,
+      healthyThreshold: 2,
+      unhealthyThreshold: 2,
+    },
     targets: [{ id: 'echo', address: LOOPBACK, source: LOOPBACK, port: target.address().port }],
   });
   const rules = [{ action: { kind: 'forward', destinations: [{ poolId: 'pool', weight: 1, ...dialing }] } }];

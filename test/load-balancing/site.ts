@@ -39,6 +39,14 @@ until curl -s localhost:8080; do sleep 0.1; done`;
   };
 }
 
+function alias(Name, balancerName) {
+  const AliasTarget = {
+    DNSName: { 'Fn::Sub': `dualstack.\${${balancerName}.DNSName}` },
+    HostedZoneId: { 'Fn::GetAtt': [balancerName, 'CanonicalHostedZoneID'] },
+  };
+  return { Type: 'AWS::Route53::RecordSet', Properties: { HostedZoneId: ref('Zone'), Name, Type: 'A', AliasTarget } };
+}
+
 const ports = (FromPort, ToPort, peer, IpProtocol = 'tcp') => ({ IpProtocol, FromPort, ToPort, ...peer });
 const anyone = { CidrIp: '0.0.0.0/0' };
 const open = { SecurityGroups: [ref('Front')] };
@@ -116,6 +124,48 @@ export function site(more = {}) {
     }),
     InnerHttp: listener('Inner', 8000, forward('InnerServers')),
     InnerServers: targetGroup(['Two']),
+
+    Zone: {
+      Type: 'AWS::Route53::HostedZone',
+      Properties: { Name: 'site.test', VPCs: [{ VPCId: ref('Vpc'), VPCRegion: 'us-east-1' }] },
+    },
+    WebName: alias('www.site.test', 'Web'),
+    InnerName: alias('api.site.test', 'Inner'),
+
+    Muzzle: securityGroup(),
+    OnlyDns: {
+      Type: 'AWS::EC2::SecurityGroupEgress',
+      Properties: { GroupId: ref('Muzzle'), ...ports(53, 53, anyone) },
+    },
+    Muzzled: {
+      ...classic({
+        Scheme: 'internal',
+        SecurityGroups: [ref('Muzzle')],
+        Instances: [ref('One')],
+        HealthCheck: {
+          Target: 'TCP:8080',
+          Interval: '5',
+          Timeout: '2',
+          HealthyThreshold: '2',
+          UnhealthyThreshold: '2',
+        },
+      }),
+      DependsOn: 'OnlyDns',
+    },
+
+    Fence: { Type: 'AWS::EC2::NetworkAcl', Properties: { VpcId: ref('Vpc') } },
+    Fencing: {
+      Type: 'AWS::EC2::SubnetNetworkAclAssociation',
+      Properties: { SubnetId: ref('Hidden'), NetworkAclId: ref('Fence') },
+    },
+    Fenced: balancer({ ...open, Type: 'network', Scheme: 'internal', Subnets: [ref('Hidden')] }),
+    FencedTcp: { ...listener('Fenced', 8000, forward('Addresses'), { Protocol: 'TCP' }), DependsOn: 'Fencing' },
+    Addresses: targetGroup([], {
+      Protocol: 'TCP',
+      TargetType: 'ip',
+      Targets: [{ Id: { 'Fn::GetAtt': ['One', 'PrivateIp'] } }],
+      HealthCheckTimeoutSeconds: 2,
+    }),
 
     Closed: balancer(),
     ClosedHttp: listener('Closed', 8000, fixed('opened')),

@@ -29,7 +29,7 @@ export function network() {
     Properties: { SubnetId: ref(name), RouteTableId: ref('Routes') },
   });
   return {
-    Vpc: { Type: 'AWS::EC2::VPC', Properties: { CidrBlock: '10.7.0.0/16' } },
+    Vpc: { Type: 'AWS::EC2::VPC', Properties: { CidrBlock: '10.7.0.0/16', EnableDnsHostnames: true } },
     Gateway: { Type: 'AWS::EC2::InternetGateway' },
     Attachment: {
       Type: 'AWS::EC2::VPCGatewayAttachment',

@@ -15,9 +15,9 @@ export class CertificateAuthority {
     return (await this.#load()).cert;
   }
 
-  async issue(host: string): Promise<Certificate> {
+  async issue(...hosts: string[]): Promise<Certificate> {
     const { createLeaf } = await import('./certificates.ts');
-    return createLeaf(await this.#load(), host);
+    return createLeaf(await this.#load(), ...hosts);
   }
 
   /** A secret that lasts as long as the home, and gives nothing away about the authority's key. */

@@ -26,7 +26,7 @@ export async function createRoot(): Promise<Certificate> {
   return inPem(certificate, keys.privateKey);
 }
 
-export async function createLeaf(root: Certificate, host: string): Promise<Certificate> {
+export async function createLeaf(root: Certificate, ...hosts: string[]): Promise<Certificate> {
   const issuer = new x509.X509Certificate(root.cert);
   const issuerKey = createPrivateKey(root.key).export({ format: 'der', type: 'pkcs8' });
   const keys = await generateKeys();
@@ -39,7 +39,7 @@ export async function createLeaf(root: Certificate, host: string): Promise<Certi
     signingAlgorithm: ALGORITHM,
     ...validFor(LEAF_DAYS),
     extensions: [
-      new x509.SubjectAlternativeNameExtension([{ type: isIP(host) ? 'ip' : 'dns', value: host }]),
+      new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }))),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
       // Python's strict verification demands it.

@@ -189,8 +189,9 @@ export class VpcNetwork {
   /** Each is issued once, or no two configurations would be the same. */
   async #certificatesFor({ balancers = [] }: NetworkPlan): Promise<Record<string, Certificate>> {
     const certificates: Record<string, Certificate> = {};
-    for (const { host } of balancers.filter(({ listeners }) => listeners.some(({ secure }) => secure))) {
-      certificates[host] = this.#certificates[host] ?? (await this.context.authority.issue(host));
+    for (const { hosts } of balancers.filter(({ listeners }) => listeners.some(({ secure }) => secure))) {
+      const key = hosts.join();
+      certificates[key] = this.#certificates[key] ?? (await this.context.authority.issue(...hosts));
     }
     return (this.#certificates = certificates);
   }

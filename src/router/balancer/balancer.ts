@@ -37,8 +37,10 @@ export class Balancer {
     const wanted = new Map(sockets.map((socket) => [keyOf(socket, config), socket]));
     for (const [key, { front, listening }] of this.#listeners) {
       const listener = wanted.get(key)?.listener;
-      if (listener) Object.assign(front, config, { listener });
-      else {
+      if (listener) {
+        if (config.certificate) listening.setSecureContext?.(config.certificate);
+        Object.assign(front, config, { listener });
+      } else {
         listening.close();
         this.#listeners.delete(key);
       }

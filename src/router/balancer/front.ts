@@ -1,4 +1,5 @@
 import type { Destination, ForwardPlan, ListenerPlan } from '../../protocol/balancer-plan.ts';
+import type { Certificate } from '../../protocol/tunnel.ts';
 import type { BalancerConfig } from './messages.ts';
 import type { Pool } from './pool.ts';
 import type { Target } from './target.ts';
@@ -12,6 +13,7 @@ export interface Front extends BalancerConfig {
 export interface Listening {
   /** Stops accepting. What is under way carries on. */
   close(): void;
+  setSecureContext?(certificate: Certificate): void;
 }
 
 /** Draws a destination by weight. */

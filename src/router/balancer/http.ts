@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, ServerResponse } from 'node:http';
+import { createServer, IncomingMessage, type Server, ServerResponse } from 'node:http';
 import { createSecureServer } from 'node:http2';
 import { createServer as createHttpsServer } from 'node:https';
 import type { Socket } from 'node:net';
@@ -11,12 +11,28 @@ import { actionFor, locationOf } from './rules.ts';
 /** AWS's limit on a request's headers. */
 const MAX_HEADER_BYTES = 64 * 1024;
 
+/** Node 20 stops reading any request that asks for an upgrade. One for HTTP/2, as Java sends, must be served as it is. */
+class Request extends IncomingMessage {
+  declare private upgradable: boolean;
+
+  get upgrade(): boolean {
+    return this.upgradable && this.headers.upgrade?.toLowerCase() === 'websocket';
+  }
+
+  set upgrade(value: boolean) {
+    this.upgradable = value;
+  }
+}
+
 export async function listenForHttp(front: Front, address: string): Promise<Listening> {
   const server = serverFor(front);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => answer(front, request, response));
-  server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) =>
-    upgrade(front, request, socket, head),
-  );
+  // A classic balancer carries no WebSocket.
+  if (front.plan.kind === 'application') {
+    server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) =>
+      upgrade(front, request, socket, head),
+    );
+  }
   await once(server.listen(front.listener.port, address), 'listening');
   return server;
 }
@@ -24,6 +40,7 @@ export async function listenForHttp(front: Front, address: string): Promise<List
 function serverFor({ listener, plan, certificate }: Front): Server {
   const options = {
     ...certificate,
+    IncomingMessage: Request,
     maxHeaderSize: MAX_HEADER_BYTES,
     requestTimeout: 0,
     keepAliveTimeout: plan.idleSeconds * 1000,
@@ -31,7 +48,8 @@ function serverFor({ listener, plan, certificate }: Front): Server {
   };
   if (!listener.secure) return createServer(options);
   // HTTP/2's requests and responses are made to pass for those of HTTP/1.
-  if (plan.http.http2) return createSecureServer({ ...options, allowHTTP1: true }) as unknown as Server;
+  if (plan.http.http2)
+    return createSecureServer({ ...options, allowHTTP1: true, Http1IncomingMessage: Request }) as unknown as Server;
   return createHttpsServer(options);
 }
 
@@ -48,18 +66,13 @@ function answer(front: Front, request: IncomingMessage, response: ServerResponse
   else replyWithPage(front, response, 503);
 }
 
-/** Only an application balancer carries WebSockets. Any other wish to upgrade is answered as a plain request. */
 function upgrade(front: Front, request: IncomingMessage, socket: Socket, head: Buffer): void {
   socket.on('error', () => {});
   const action = actionFor(front.listener, request);
-  const carried = front.plan.kind === 'application' && request.headers.upgrade?.toLowerCase() === 'websocket';
-  const route = carried && action?.kind === 'forward' && routeRequest(front, action, request);
+  const route = action?.kind === 'forward' && routeRequest(front, action, request);
   if (route) return forwardWebSocket(route, request, socket, head);
   const response = Object.assign(new ServerResponse(request), { shouldKeepAlive: false });
   response.assignSocket(socket);
   response.on('finish', () => socket.destroySoon());
-  // Node has stopped reading this connection, so a body is out of reach.
-  const hasBody = Number(request.headers['content-length']) > 0 || request.headers['transfer-encoding'];
-  if (hasBody) replyWithPage(front, response, 400);
-  else answer(front, request, response);
+  answer(front, request, response);
 }

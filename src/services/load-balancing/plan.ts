@@ -1,5 +1,6 @@
 import type { BalancerPlan } from '../../protocol/balancer-plan.ts';
 import type { GuestPlan, NetworkPlan, SecurityGroupPlan } from '../../protocol/network-plan.ts';
+import { bareName, type RecordPlan } from '../../protocol/zones.ts';
 import type { ServiceContext } from '../context.ts';
 import { EVERYWHERE } from '../ec2/cidr.ts';
 import type { NetworkInterface } from '../ec2/model.ts';
@@ -58,6 +59,12 @@ function nodePlans(region: BalancingRegion, { id, scheme, dnsName }: Balancer): 
   });
 }
 
+/** Its own name, and those of the records that lead to it, which its certificate would have on AWS. */
+function hostsOf(own: string, { zones }: NetworkPlan): string[] {
+  const leadsHere = ({ alias, values }: RecordPlan): boolean => alias === own || values.map(bareName).includes(own);
+  return [own, ...zones.flatMap(({ records }) => records.filter(leadsHere).map(({ name }) => name))];
+}
+
 function balancerPlan(
   region: BalancingRegion,
   balancer: Balancer,
@@ -73,7 +80,7 @@ function balancerPlan(
     id,
     kind,
     nodeIds: region.nodesOf(id).map((node) => node.id),
-    host: dnsName.toLowerCase(),
+    hosts: hostsOf(dnsName.toLowerCase(), network),
     idleSeconds:
       balancer.classic?.idleSeconds ?? Number(attributes['idle_timeout.timeout_seconds'] ?? NETWORK_IDLE_SECONDS),
     http: {
