@@ -216,3 +216,16 @@ test.each([
 ])('%s names its stack %s', (file, name) => {
   expect(stackNameOf(file)).toBe(name);
 });
+
+test('down cancels an update that would wait for hours', async () => {
+  const Resources = { Handle: { Type: 'AWS::CloudFormation::WaitConditionHandle' } };
+  await yard.up(yard.write('stuck.json', { Resources }));
+  const Wait = {
+    Type: 'AWS::CloudFormation::WaitCondition',
+    Properties: { Handle: { Ref: 'Handle' }, Timeout: 43200 },
+  };
+  const body = JSON.stringify({ Resources: { ...Resources, Wait } });
+  const update = await yard.aws('cloudformation', 'update-stack', '--stack-name', 'stuck', '--template-body', body);
+  expect(update.code, update.stderr).toBe(0);
+  expect(JSON.parse((await yard.cli(['down', 'stuck', '--json'])).stdout).status).toBe('DELETE_COMPLETE');
+});
