@@ -1,7 +1,10 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { example, lineOf } from '../support/examples.ts';
 import { run, scratchStackyard } from '../support/stackyard.ts';
+
+// As long as the template allows its two instances.
+vi.setConfig({ testTimeout: 40 * 60_000 });
 
 const TEMPLATE = example('puppet/template.yaml');
 const yard = scratchStackyard();
