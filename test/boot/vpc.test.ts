@@ -5,7 +5,7 @@ import { Route53 } from '@aws-sdk/client-route-53';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { serving } from '../support/guest-templates.ts';
 import { scratchStackyard } from '../support/stackyard.ts';
-import { group, natInstance, ref, tcpFrom, twoSubnets } from '../support/vpc-template.ts';
+import { allowing, group, natInstance, ref, tcpFrom, twoSubnets } from '../support/vpc-template.ts';
 
 // One network whose paths are opened and closed in turn. Each test starts from where the last one left it.
 
@@ -17,19 +17,11 @@ let ec2, deployed, cutOff;
 
 const record = (Name, Type, more) => ({ Name: `${Name}.corp.test`, Type, ...more });
 const values = (...ResourceRecords) => ({ TTL: '60', ResourceRecords });
-const trust = {
-  Statement: [{ Effect: 'Allow', Principal: { Service: 'ec2.amazonaws.com' }, Action: 'sts:AssumeRole' }],
-};
-const rights = { Statement: [{ Effect: 'Allow', Action: ['ec2:*', 'route53:*', 's3:*'], Resource: '*' }] };
 const template = twoSubnets(
   {
     ...natInstance(),
     Bucket: { Type: 'AWS::S3::Bucket' },
-    Role: {
-      Type: 'AWS::IAM::Role',
-      Properties: { AssumeRolePolicyDocument: trust, Policies: [{ PolicyName: 'own', PolicyDocument: rights }] },
-    },
-    Profile: { Type: 'AWS::IAM::InstanceProfile', Properties: { Roles: [ref('Role')] } },
+    ...allowing('ec2:*', 'route53:*', 's3:*'),
     Zone: {
       Type: 'AWS::Route53::HostedZone',
       Properties: { Name: 'corp.test', VPCs: [{ VPCId: ref('Vpc'), VPCRegion: 'us-east-1' }] },

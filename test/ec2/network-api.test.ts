@@ -27,6 +27,7 @@ test("a NAT instance's script finds its interface, turns the check off and takes
   expect(await ec2.describeInstanceAttribute({ InstanceId, Attribute: 'sourceDestCheck' })).toMatchObject({
     SourceDestCheck: { Value: false },
   });
+  expect((await ec2.describeInstances({ Filters: filter('source-dest-check', 'false') })).Reservations).toHaveLength(1);
   const [table] = (await ec2.describeRouteTables({ Filters: filter('route.instance-id', InstanceId) })).RouteTables;
   expect(table.Routes[1]).toMatchObject({ NetworkInterfaceId, InstanceId, State: 'active' });
   await refused(

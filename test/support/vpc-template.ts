@@ -15,6 +15,18 @@ export function defaultRoute(table, target) {
   return ec2('Route', { RouteTableId: ref(table), DestinationCidrBlock: '0.0.0.0/0', ...target });
 }
 
+/** `Profile`, for an instance that may take these actions. */
+export function allowing(...Action) {
+  const trust = {
+    Statement: [{ Effect: 'Allow', Principal: { Service: 'ec2.amazonaws.com' }, Action: 'sts:AssumeRole' }],
+  };
+  const Policies = [{ PolicyName: 'own', PolicyDocument: { Statement: [{ Effect: 'Allow', Action, Resource: '*' }] } }];
+  return {
+    Role: { Type: 'AWS::IAM::Role', Properties: { AssumeRolePolicyDocument: trust, Policies } },
+    Profile: { Type: 'AWS::IAM::InstanceProfile', Properties: { Roles: [ref('Role')] } },
+  };
+}
+
 /** With no `properties`, it is what the old NAT images were: an unknown image with no user data. */
 export function natInstance(properties = {}) {
   const place = { SubnetId: ref('Public'), PrivateIpAddress: '10.0.0.10', SecurityGroupIds: [ref('NatGroup')] };
