@@ -1,4 +1,5 @@
 // A group of 20, against the same image booted in 20 bare containers.
+import { freemem } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { openBareContainers } from './support/bare-container.mjs';
 import { IMAGE, POLL_MS, SIGNAL, withRouterUp } from './support/guest-stacks.mjs';
@@ -7,51 +8,58 @@ import { createStack } from './support/server.mjs';
 
 const SIZE = 20;
 const MOST_MIB = 60;
-/** For cloud-init to end, which it does after the signal. */
+/** For cloud-init to end, which it does after the signal, and for the kernel to free what an earlier run held. */
 const SETTLING_MS = 15_000;
 const CFN_HUP = `mkdir -p /etc/cfn
 printf '[main]\\nstack=\${AWS::StackId}\\nregion=\${AWS::Region}\\n' > /etc/cfn/cfn-hup.conf
 printf '[hook]\\ntriggers=post.update\\npath=Resources.Launch.Metadata\\naction=true\\n' > /etc/cfn/hooks.conf
 systemctl start cfn-hup`;
-/** Proportional sizes, so that a page which all the guests share is counted once between them. */
-const MEMORY = 'cat /proc/[0-9]*/smaps_rollup 2>/dev/null; true';
 
 function group(script) {
   const UserData = { 'Fn::Base64': { 'Fn::Sub': `#!/bin/bash\n${script}\n` } };
-  const Launch = { Type: 'AWS::AutoScaling::LaunchConfiguration', Properties: { ImageId: IMAGE, InstanceType: 't3.micro', UserData } };
+  const Launch = {
+    Type: 'AWS::AutoScaling::LaunchConfiguration',
+    Properties: { ImageId: IMAGE, InstanceType: 't3.micro', UserData },
+  };
   const Box = {
     Type: 'AWS::AutoScaling::AutoScalingGroup',
-    Properties: { LaunchConfigurationName: { Ref: 'Launch' }, AvailabilityZones: { 'Fn::GetAZs': '' }, MinSize: SIZE, MaxSize: SIZE },
+    Properties: {
+      LaunchConfigurationName: { Ref: 'Launch' },
+      AvailabilityZones: { 'Fn::GetAZs': '' },
+      MinSize: SIZE,
+      MaxSize: SIZE,
+    },
     CreationPolicy: { ResourceSignal: { Count: SIZE, Timeout: 'PT15M' } },
   };
   return JSON.stringify({ Resources: { Launch, Box } });
 }
 
-async function mibPerGuest(home) {
-  await setTimeout(SETTLING_MS);
-  const { instances } = JSON.parse(await home.cli('ls', '--json')).find(({ name }) => name === 'fleet');
-  let kib = 0;
-  for (const { id } of instances) {
-    const rollups = await home.cli('exec', id, '--', 'sh', '-c', MEMORY);
-    for (const [, size] of rollups.matchAll(/^Pss: +(\d+)/gm)) kib += Number(size);
-  }
-  return kib / 1024 / instances.length;
-}
-
 export default function benchFleet() {
   return withRouterUp(async ({ home, port }) => {
-    async function deployed(script, measure) {
-      const ms = await timed(() => createStack(port, 'fleet', group(script), POLL_MS * 5));
-      const result = measure ? await measure(home) : ms;
+    const create = (script) => createStack(port, 'fleet', group(script), POLL_MS * 5);
+    const timeToComplete = () => timed(() => create(SIGNAL)).finally(() => home.cli('down', 'fleet'));
+
+    /** By the memory that the host has available, so that the kernel's share and the engine's count too. */
+    async function memory(script) {
+      await setTimeout(SETTLING_MS);
+      const before = freemem();
+      await create(script);
+      await setTimeout(SETTLING_MS);
+      const ours = (before - freemem()) / 2 ** 20 / SIZE;
       await home.cli('down', 'fleet');
-      return result;
+      return { ours, baseline: MOST_MIB, unit: 'MiB', target: 1 };
     }
+
     const bare = await openBareContainers(home.folder);
     try {
-      const boot = await inTurns(3, { ours: () => deployed(SIGNAL), baseline: () => bare.run('', [], SIZE) });
-      const memory = async (script) => ({ ours: await deployed(script, mibPerGuest), baseline: MOST_MIB, unit: 'MiB', target: 1 });
+      const boot = await inTurns(3, { ours: timeToComplete, baseline: () => bare.run('', [], SIZE) });
       return [
-        { name: `A group of ${SIZE} that only signals, against ${SIZE} bare containers`, ...boot, unit: 'ms', target: 1.3 },
+        {
+          name: `A group of ${SIZE} that only signals, against ${SIZE} bare containers`,
+          ...boot,
+          unit: 'ms',
+          target: 1.3,
+        },
         { name: `Memory of one of its guests, against ${MOST_MIB} MiB`, ...(await memory(SIGNAL)) },
         { name: 'The same with cfn-hup running', ...(await memory(`${CFN_HUP}\n${SIGNAL}`)) },
       ];

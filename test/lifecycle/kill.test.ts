@@ -10,3 +10,7 @@ test.each(seeds('1-2'))('every operation survives the kills of seed %i', { timeo
   await story.life();
   await story.failedCreate();
 });
+
+test.each(seeds('1'))('rolling updates survive the kills of seed %i', { timeout: 600_000 }, async (seed) => {
+  await new KillStory(aws, seed, { flags, pace: { deploy: 60, remove: 30 } }).rollingUpdates();
+});

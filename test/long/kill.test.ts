@@ -10,3 +10,7 @@ test.each(seeds('2-6'))('guests and their stack survive the kills of seed %i', a
   await story.life();
   await story.failedCreate();
 });
+
+test.each(seeds('1-3'))('the guests of rolling updates survive the kills of seed %i', async (seed) => {
+  await (await storyWithGuests(aws, seed)).rollingUpdates();
+});

@@ -11,7 +11,16 @@ Resources:
           default: [software, site]
         software:
           packages:
-            yum: { httpd: [], php: [], php-mysql: [], mariadb: [], mariadb-server: [], mariadb-devel: [], mariadb-libs: [] }
+            yum:
+              {
+                httpd: [],
+                php: [],
+                php-mysql: [],
+                mariadb: [],
+                mariadb-server: [],
+                mariadb-devel: [],
+                mariadb-libs: [],
+              }
           sources:
             /var/www/html: https://downloads.example.com/wordpress.tar.gz
           files:

@@ -4,7 +4,10 @@ import { HANDLE, parameter } from '../stacks.ts';
 const ec2 = (type, Properties, more = {}) => ({ Type: `AWS::EC2::${type}`, Properties, ...more });
 const VpcId = { Ref: 'Vpc' };
 
-/** It notes each run of its user data in `/runs`, and signals. */
+/** It notes each of its runs in `/runs`, and signals. */
+const script = (logicalId) =>
+  `#!/bin/bash\necho ran >> /runs\n/opt/aws/bin/cfn-signal -e 0 --stack \${AWS::StackName} --resource ${logicalId} --region \${AWS::Region}\n`;
+
 const box = (logicalId, PrivateIpAddress) =>
   ec2(
     'Instance',
@@ -12,11 +15,7 @@ const box = (logicalId, PrivateIpAddress) =>
       ImageId: STAND_IN,
       SubnetId: { Ref: 'Subnet' },
       PrivateIpAddress,
-      UserData: {
-        'Fn::Base64': {
-          'Fn::Sub': `#!/bin/bash\necho ran >> /runs\n/opt/aws/bin/cfn-signal -e 0 --stack \${AWS::StackName} --resource ${logicalId} --region \${AWS::Region}\n`,
-        },
-      },
+      UserData: { 'Fn::Base64': { 'Fn::Sub': script(logicalId) } },
     },
     { CreationPolicy: { ResourceSignal: { Timeout: 'PT10M' } }, DependsOn: ['Route', 'Association'] },
   );
@@ -66,4 +65,33 @@ export function design(version, Child) {
   const Properties = { Handle: { Ref: `Handle${version}` }, Timeout: 3600, Count: 2 };
   const wait = { Type: 'AWS::CloudFormation::WaitCondition', Properties, DependsOn: Object.keys(resources) };
   return { Resources: { ...resources, [`Wait${version}`]: wait } };
+}
+
+/** A group of two, which each version rolls. The instances of a `mute` one never signal. */
+export function groupDesign(version, { mute = false } = {}) {
+  const UserData = { 'Fn::Base64': { 'Fn::Sub': `${mute ? '#!/bin/bash\n' : script('Group')}# ${version}` } };
+  const Group = {
+    Type: 'AWS::AutoScaling::AutoScalingGroup',
+    DependsOn: ['Route', 'Association'],
+    CreationPolicy: { ResourceSignal: { Count: 2, Timeout: 'PT10M' } },
+    UpdatePolicy: {
+      AutoScalingRollingUpdate: {
+        MinInstancesInService: 2,
+        WaitOnResourceSignals: true,
+        PauseTime: mute ? 'PT1S' : 'PT10M',
+      },
+    },
+    Properties: {
+      LaunchConfigurationName: { Ref: 'Launch' },
+      VPCZoneIdentifier: [{ Ref: 'Subnet' }],
+      MinSize: 1,
+      DesiredCapacity: 2,
+      MaxSize: 3,
+    },
+  };
+  const Launch = {
+    Type: 'AWS::AutoScaling::LaunchConfiguration',
+    Properties: { ImageId: STAND_IN, InstanceType: 't3.micro', UserData },
+  };
+  return { Resources: { ...NETWORK, Launch, Group } };
 }

@@ -1,3 +1,4 @@
+import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
@@ -10,12 +11,20 @@ const ALIVE = filter('instance-state-name', 'pending', 'running', 'stopping', 's
 
 /** By type, the physical ids of what the services hold. */
 export async function existing({ yard, cfn, s3, ssm }) {
-  const [ec2, iam, secrets, sns, sqs] = [EC2, IAM, SecretsManager, SNS, SQS].map(
+  const [scaling, ec2, iam, secrets, sns, sqs] = [AutoScaling, EC2, IAM, SecretsManager, SNS, SQS].map(
     (Client) => new Client(yard.settings()),
   );
   const { SecurityGroups } = await ec2.describeSecurityGroups({});
   const instances = (await ec2.describeInstances(ALIVE)).Reservations.flatMap((each) => each.Instances);
   return {
+    'AWS::AutoScaling::AutoScalingGroup': ids(
+      (await scaling.describeAutoScalingGroups({})).AutoScalingGroups,
+      'AutoScalingGroupName',
+    ),
+    'AWS::AutoScaling::LaunchConfiguration': ids(
+      (await scaling.describeLaunchConfigurations({})).LaunchConfigurations,
+      'LaunchConfigurationName',
+    ),
     'AWS::CloudFormation::Stack': ids(
       (await cfn.describeStacks({})).Stacks.filter((each) => each.ParentId),
       'StackId',
@@ -37,9 +46,13 @@ export async function existing({ yard, cfn, s3, ssm }) {
   };
 }
 
-/** The resources that the account's stacks say they have. */
-export async function claimed({ cfn }) {
-  const resources = [];
+/** The resources that the account's stacks say they have, and the instances that their groups do. */
+export async function claimed({ yard, cfn }) {
+  const { AutoScalingInstances } = await new AutoScaling(yard.settings()).describeAutoScalingInstances({});
+  const resources = AutoScalingInstances.map(({ InstanceId }) => ({
+    ResourceType: 'AWS::EC2::Instance',
+    PhysicalResourceId: InstanceId,
+  }));
   for (const { StackId: StackName } of (await cfn.describeStacks({})).Stacks) {
     resources.push(...(await cfn.describeStackResources({ StackName })).StackResources);
   }

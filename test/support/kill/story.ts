@@ -1,9 +1,19 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { expect } from 'vitest';
 import { until } from '../stacks.ts';
-import { childDesign, design } from './design.ts';
+import { childDesign, design, groupDesign } from './design.ts';
 import { claimed, existing } from './inventory.ts';
+
+const CREATED = ['CREATE_IN_PROGRESS', 'CREATE_COMPLETE'];
+const UPDATED = ['UPDATE_IN_PROGRESS', 'UPDATE_COMPLETE_CLEANUP_IN_PROGRESS', 'UPDATE_COMPLETE'];
+const ROLLED_BACK = [
+  'UPDATE_IN_PROGRESS',
+  'UPDATE_ROLLBACK_IN_PROGRESS',
+  'UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS',
+  'UPDATE_ROLLBACK_COMPLETE',
+];
 
 /** `STACKYARD_TEST_SEEDS=7` or `STACKYARD_TEST_SEEDS=1-50` stands in for a test's own seeds. */
 export function seeds(usual) {
@@ -25,19 +35,10 @@ export class KillStory {
   /** A create, an update, an update that rolls back, and a delete. */
   async life() {
     const stack = this.aws.stack();
-    await this.#deploy(stack, 1, 'SUCCESS', ['CREATE_IN_PROGRESS', 'CREATE_COMPLETE']);
-    await this.#deploy(stack, 2, 'SUCCESS', [
-      'UPDATE_IN_PROGRESS',
-      'UPDATE_COMPLETE_CLEANUP_IN_PROGRESS',
-      'UPDATE_COMPLETE',
-    ]);
+    await this.#deploy(stack, 1, 'SUCCESS', CREATED);
+    await this.#deploy(stack, 2, 'SUCCESS', UPDATED);
     const before = await existing(this.aws);
-    await this.#deploy(stack, 3, 'FAILURE', [
-      'UPDATE_IN_PROGRESS',
-      'UPDATE_ROLLBACK_IN_PROGRESS',
-      'UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS',
-      'UPDATE_ROLLBACK_COMPLETE',
-    ]);
+    await this.#deploy(stack, 3, 'FAILURE', ROLLED_BACK);
     expect(await existing(this.aws)).toEqual(before);
     expect(await this.aws.stored(await (await stack.child('Child')).physicalId('Changed'))).toBe('version 2');
     await this.#delete(stack);
@@ -46,6 +47,36 @@ export class KillStory {
   async failedCreate() {
     const stack = this.aws.stack();
     await this.#deploy(stack, 1, 'FAILURE', ['CREATE_IN_PROGRESS', 'ROLLBACK_IN_PROGRESS', 'ROLLBACK_COMPLETE']);
+    await this.#delete(stack);
+  }
+
+  /** A group's create, a rolling update, one that rolls back, and a delete. */
+  async rollingUpdates() {
+    const stack = this.aws.stack();
+    const scaling = new AutoScaling(this.aws.yard.settings());
+    const deploy = async (begin, template, statuses) => {
+      const ClientRequestToken = randomUUID();
+      await this.#killDuring(this.pace.deploy, () => stack[begin](template, { ClientRequestToken }));
+      await this.#killDuring(this.pace.deploy, async () => {});
+      await this.#expectEnd(stack, ClientRequestToken, statuses);
+      const launches = (await scaling.describeScalingActivities({})).Activities.filter(({ Description }) =>
+        Description.startsWith('Launching'),
+      );
+      const { AutoScalingInstances } = await scaling.describeAutoScalingInstances({});
+      return { launches: launches.length, members: AutoScalingInstances };
+    };
+    const first = await deploy('beginCreate', groupDesign(1), CREATED);
+    expect(first.launches).toBe(2);
+
+    const rolled = await deploy('beginUpdate', groupDesign(2), UPDATED);
+    const current = { LaunchConfigurationName: await stack.physicalId('Launch'), LifecycleState: 'InService' };
+    expect(rolled).toMatchObject({ launches: 4, members: [current, current] });
+    expect((await stack.events()).filter((line) => line.includes('Terminating instance(s)'))).toHaveLength(2);
+
+    expect(await deploy('beginUpdate', groupDesign(3, { mute: true }), ROLLED_BACK)).toEqual({
+      ...rolled,
+      launches: 5,
+    });
     await this.#delete(stack);
   }
 
