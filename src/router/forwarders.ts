@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { NetworkPlan } from '../protocol/network-plan.ts';
 import { ipv4, linkName, markOf } from './addresses.ts';
-import { forwardersOf } from './hops.ts';
+import { forwardersOf, targetOf } from './hops.ts';
 import { inNamespaceOf, type Links } from './links.ts';
 import { baseChain, block } from './nft.ts';
 import { IP_BATCH, run } from './run.ts';
@@ -58,7 +58,10 @@ export class Forwarders {
         () => undefined,
       );
     this.#origins.set(socket, origin);
-    return (await origin) ?? remoteAddress;
+    const sender = (await origin) ?? remoteAddress;
+    // The instance is believed only about those whose routes lead to it.
+    const target = targetOf(plan, sender, localAddress);
+    return target?.kind === 'instance' && target.address === remoteAddress ? sender : remoteAddress;
   }
 
   async #addRule(mark: number): Promise<void> {

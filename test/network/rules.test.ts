@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { listenOnHost } from '../../src/compute/network/host-listener.ts';
 import { openRanges, portsToListenOn } from '../../src/compute/network/open-ports.ts';
 import { VISITOR_ADDRESS, WEB_ADDRESS } from '../../src/protocol/addresses.ts';
-import { serviceOfHost } from '../../src/protocol/aws-hosts.ts';
+import { isInRegion, serviceOfHost } from '../../src/protocol/aws-hosts.ts';
 import type { FirewallRule } from '../../src/protocol/network-plan.ts';
 import { firewallRules } from '../../src/router/firewall.ts';
 import { resolveName } from '../../src/router/names.ts';
@@ -22,6 +22,7 @@ test.each([
   ['ec2.cn-north-1.amazonaws.com.cn', 'ec2'],
   ['s3-us-west-2.amazonaws.com', 's3'],
   ['packages.my.bucket.s3.dualstack.us-east-1.amazonaws.com', 's3'],
+  ['vpce-0a1.sqs.us-east-1.vpce.amazonaws.com', 'sqs'],
   ['awscli.amazonaws.com', undefined],
   ['db.abc.us-east-1.rds.amazonaws.com', undefined],
   ['ec2-1-2-3-4.compute-1.amazonaws.com', undefined],
@@ -29,6 +30,18 @@ test.each([
   ['s3.amazonaws.com.example.org', undefined],
 ])('%s is an endpoint of %s', (host, service) => {
   expect(serviceOfHost(host)).toBe(service);
+});
+
+test.each([
+  ['sqs.eu-west-1.amazonaws.com', 'eu-west-1', true],
+  ['sqs.eu-west-2.amazonaws.com', 'eu-west-1', false],
+  ['sts.amazonaws.com', 'us-east-1', false],
+  ['s3-eu-west-1.amazonaws.com', 'eu-west-1', true],
+  ['s3.amazonaws.com', 'us-east-1', true],
+  ['s3.amazonaws.com', 'eu-west-1', false],
+  ['bucket.s3.amazonaws.com:443', 'eu-west-1', true],
+])('a VPC endpoint serves %s from %s: %s', (host, region, served) => {
+  expect(isInRegion(host, region)).toBe(served);
 });
 
 test.each([

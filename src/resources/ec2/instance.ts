@@ -23,16 +23,18 @@ interface Properties extends Omit<LaunchData, 'IamInstanceProfile' | 'NetworkInt
 
 /** EC2 takes so long to boot that these are in place before user data runs, with or without a DependsOn. */
 export const NETWORK_TYPES = [
-  'VPCGatewayAttachment',
-  'Route',
-  'SubnetRouteTableAssociation',
-  'NetworkAclEntry',
-  'SubnetNetworkAclAssociation',
-  'VPCEndpoint',
-  'EIPAssociation',
-  'SecurityGroupIngress',
-  'SecurityGroupEgress',
-].map((name) => `AWS::EC2::${name}`);
+  'AWS::EC2::VPCGatewayAttachment',
+  'AWS::EC2::Route',
+  'AWS::EC2::SubnetRouteTableAssociation',
+  'AWS::EC2::NetworkAclEntry',
+  'AWS::EC2::SubnetNetworkAclAssociation',
+  'AWS::EC2::VPCEndpoint',
+  'AWS::EC2::EIPAssociation',
+  'AWS::EC2::SecurityGroupIngress',
+  'AWS::EC2::SecurityGroupEgress',
+  'AWS::Route53::RecordSet',
+  'AWS::Route53::RecordSetGroup',
+];
 
 export const instance: Handler<Properties> = {
   async create(resource, { ec2 }) {

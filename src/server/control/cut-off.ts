@@ -42,6 +42,11 @@ export async function provesCutOff(parts: Parts, { id }: Instance, abort: AbortS
   return false;
 }
 
+/** One closed port does not show that, unless it is the port of AWS's endpoints. */
+function showsNoWayOut({ by, port }: Drop): boolean {
+  return port === 443 || by === 'route' || by === 'dead-end' || by === 'public-address';
+}
+
 async function currentDrops(compute: Compute, vpcId: string): Promise<Drop[]> {
   return (await compute.drops(vpcId)).filter((drop) => isInForce(drop));
 }
@@ -71,9 +76,7 @@ async function isSettled(
     ({ type, status }) =>
       type.startsWith('AWS::EC2::') && type !== 'AWS::EC2::Instance' && status.endsWith('_IN_PROGRESS'),
   );
-  const stuck = new Set(
-    (await currentDrops(compute, vpcId)).filter(({ protocol }) => protocol === 'tcp').map(({ from }) => from),
-  );
+  const stuck = new Set((await currentDrops(compute, vpcId)).filter(showsNoWayOut).map(({ from }) => from));
   const mayHelp = (other: Instance): boolean =>
     other.state === 'pending' ||
     (other.state === 'running' && !stuck.has(other.privateAddress) && mayOpenAWay(parts, other));
