@@ -17,6 +17,13 @@ install_helpers() {
   if [[ -e /usr/bin/ec2-metadata ]]; then ln -s /usr/bin/ec2-metadata /opt/aws/bin/; fi
 }
 
+# Scripts take /sbin/mount.efs to mean that its package is installed, so ours is in mount's second place.
+install_mount_helpers() {
+  local name
+  mkdir -p /sbin/fs.d
+  for name in mount.nfs mount.nfs4 fs.d/mount.efs; do ln -sf /opt/stackyard/bin/mount-efs "/sbin/$name"; done
+}
+
 # Every bundle becomes a link to the system's, so that the boot script has one file to add our certificate to.
 link_certificate_bundles() {
   local bundle=/etc/ssl/certs/ca-certificates.crt anchors=/usr/local/share/ca-certificates copy
@@ -58,6 +65,7 @@ configure_systemd() {
     systemd-udev-trigger.service systemd-modules-load.service systemd-remount-fs.service systemd-firstboot.service \
     systemd-journald-audit.socket systemd-binfmt.service proc-sys-fs-binfmt_misc.automount tmp.mount \
     dev-hugepages.mount sys-kernel-{config,debug,tracing}.mount sys-fs-fuse-connections.mount \
+    {run,var-lib-nfs}-rpc_pipefs.mount \
     systemd-{networkd,networkd-wait-online,resolved,timesyncd}.service systemd-networkd.socket NetworkManager.service \
     {apt-daily,apt-daily-upgrade,dnf-makecache,e2scrub_all,fstrim}.timer e2scrub_reap.service
   # Some container images mask it, and ssh logins expect it.
@@ -86,6 +94,7 @@ list_package_sources() {
 chmod 755 guest/root/{opt/stackyard,usr/local}/bin/*
 cp -R guest/root/. /
 install_helpers
+install_mount_helpers
 link_certificate_bundles
 configure_cloud_init
 configure_systemd

@@ -29,6 +29,8 @@ export interface GuestImage {
 
 export type WarmPackage = `${'yum' | 'apt'}:${string}`;
 
+export type DatabaseSystem = 'mariadb' | 'postgresql';
+
 export interface GuestSpec {
   instanceId: string;
   vpcId: string;
@@ -61,6 +63,8 @@ export interface Compute {
   prepareImage(request: ImageRequest, progress: (line: string) => void): Promise<GuestImage>;
   /** The image with those of the packages that its own sources have, built unless it is cached. */
   warmImage(image: GuestImage, packages: WarmPackage[], progress: (line: string) => void): Promise<GuestImage>;
+  /** The image of a database server, which is started, commanded and removed as a guest is. */
+  prepareDatabase(system: DatabaseSystem, progress: (line: string) => void): Promise<GuestImage>;
 
   /** Starts the VPC's router if need be, and resolves once links, rules and public ports match the plan. */
   applyNetwork(plan: NetworkPlan, progress?: (line: string) => void): Promise<void>;
@@ -85,6 +89,9 @@ export interface Compute {
   /** The last `maxBytes` of the console, or of a file (undefined if absent). Both work on a stopped guest. */
   readConsole(instanceId: string, maxBytes: number): Promise<string>;
   readFile(instanceId: string, path: string, maxBytes: number): Promise<string | undefined>;
+
+  /** Removes a shared file system's data, which came to be when a plan first had a mount target for it. */
+  removeFileStore(fileSystemId: string): Promise<void>;
 
   /** Removes this server's containers other than these. */
   removeOrphans(known: { instanceIds: string[]; vpcIds: string[] }): Promise<void>;

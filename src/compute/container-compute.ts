@@ -7,6 +7,7 @@ import { Containers } from './containers.ts';
 import { connectEngine } from './docker/connect.ts';
 import { execInGuest } from './docker/exec.ts';
 import { readConsole, readFile } from './docker/files.ts';
+import { FileStores } from './file-stores.ts';
 import { Guests } from './guests.ts';
 import type { ImagesOptions } from './images/builder.ts';
 import { Images } from './images/images.ts';
@@ -43,11 +44,13 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   const images = new Images(engine, { cacheFolder, egress, log, aroundBuild: options.aroundBuild });
   const authority = new CertificateAuthority(join(homeFolder, 'authority'));
   const healthListeners: Parameters<Compute['onTargetHealth']>[0][] = [];
+  const fileStores = new FileStores(containers, () => images.router(log));
   const networks = new Networks({
     ...options,
     visitorAddress,
     containers,
     images,
+    fileStores,
     authority,
     onHealth: (vpcId, health) => healthListeners.forEach((listener) => listener(vpcId, health)),
   });
@@ -76,7 +79,8 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
   watchContainers({
     containers,
     wantedIds: () => [...guests.wantedIds(), ...networks.activeIds()],
-    onEnded: (id) => inBackground(id, Promise.all([guests.reconcile(id), networks.checkRouter(id)])),
+    onEnded: (id) =>
+      inBackground(id, Promise.all([guests.reconcile(id), networks.checkRouter(id), networks.checkFileStore(id)])),
     log,
     signal: closing.signal,
   });
@@ -89,6 +93,7 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
     memoryBytes: engine.memoryBytes,
     prepareImage: (request, progress) => images.prepare(request, progress),
     warmImage: (image, packages, progress) => images.warm(image, packages, progress),
+    prepareDatabase: (system, progress) => images.database(system, progress),
     packageSources: () => images.packageSources(),
     describeEngine: () => {
       const traits = [engine.architecture, `cgroup v${engine.cgroupVersion}`, ...(engine.rootless ? ['rootless'] : [])];
@@ -110,6 +115,8 @@ export async function openCompute(options: ComputeOptions): Promise<ContainerCom
     exec: (instanceId, command) => execInGuest(engine, containers.nameOf(instanceId), command),
     readConsole: (instanceId, maxBytes) => readConsole(engine, containers.nameOf(instanceId), maxBytes),
     readFile: (instanceId, path, maxBytes) => readFile(engine, containers.nameOf(instanceId), path, maxBytes),
+
+    removeFileStore: (fileSystemId) => fileStores.remove(fileSystemId),
 
     async removeOrphans({ instanceIds, vpcIds }) {
       const known = new Set([...instanceIds, ...vpcIds]);

@@ -30,8 +30,13 @@ export class Containers {
     return name.startsWith(prefix) ? name.slice(prefix.length) : undefined;
   }
 
+  /** With this label alone, a container has no role in a VPC and is not listed. */
+  ownerLabel(): Record<string, string> {
+    return { [SERVER_LABEL]: this.serverId };
+  }
+
   labelsOf({ vpcId, instanceId }: Role): Record<string, string> {
-    return { [SERVER_LABEL]: this.serverId, [VPC_LABEL]: vpcId, ...(instanceId && { [INSTANCE_LABEL]: instanceId }) };
+    return { ...this.ownerLabel(), [VPC_LABEL]: vpcId, ...(instanceId && { [INSTANCE_LABEL]: instanceId }) };
   }
 
   get(id: string): Container {
@@ -43,7 +48,7 @@ export class Containers {
   }
 
   async list(): Promise<(Role & { running: boolean })[]> {
-    const filters = { label: [`${SERVER_LABEL}=${this.serverId}`] };
+    const filters = { label: [`${SERVER_LABEL}=${this.serverId}`, VPC_LABEL] };
     return (await this.engine.docker.listContainers({ all: true, filters })).map(({ Labels, State }) => ({
       vpcId: Labels[VPC_LABEL] ?? '',
       instanceId: Labels[INSTANCE_LABEL],

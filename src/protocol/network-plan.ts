@@ -1,4 +1,5 @@
 import type { BalancerPlan } from './balancer-plan.ts';
+import type { MountTargetPlan } from './mount-plan.ts';
 import type { InterfaceEndpointPlan, SubnetPlan } from './route-plan.ts';
 import type { ZonePlan } from './zones.ts';
 
@@ -16,6 +17,7 @@ export interface NetworkPlan {
   /** The instances that are running or about to, and the nodes of load balancers. */
   guests: GuestPlan[];
   balancers?: BalancerPlan[];
+  mountTargets?: MountTargetPlan[];
 }
 
 export interface SecurityGroupPlan {

@@ -69,6 +69,8 @@ export interface RouterConfig {
   tokenKey: string;
   /** The open public ports of other VPCs. */
   remotePorts: Endpoint[];
+  /** The process id of each file store's holder, by the file system's id. */
+  fileStores: Record<string, number>;
   /** The instances whose listening ports the server wants to hear of. */
   watched: string[];
   /** For the load balancers that speak TLS, by their hosts joined with commas. */

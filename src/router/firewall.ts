@@ -119,7 +119,8 @@ function translation(plan: NetworkPlan): string[] {
   ];
 }
 
-function toRouter({ endpoints }: NetworkPlan, barriers: Barriers): string[] {
+function toRouter(plan: NetworkPlan, barriers: Barriers): string[] {
+  const endpoints = [...plan.endpoints, ...(plan.mountTargets ?? [])];
   const unadmitted = endpoints.flatMap(({ id, addresses, securityGroupIds }) => {
     const drop = barriers.drop({ by: 'ingress', endpointId: id, endpointGroupIds: securityGroupIds });
     return addresses.map((address) => `ip daddr ${ipv4(address)} ${drop}`);

@@ -69,11 +69,14 @@ export class Links {
   }
 }
 
+/** A process id that has been reused must not give some other process of the host an interface or a mount. */
+export function isContainerInit(pid: number): boolean {
+  return /^NSpid:.*\d\t1$/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+}
+
 async function linkGuest(guest: GuestPlan, pid: number): Promise<void> {
   const { address, subnetCidr } = guest;
-  // A process id that has been reused must not give some other process of the host an interface.
-  const isContainerInit = /^NSpid:.*\d\t1$/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
-  if (!isContainerInit) throw new Error('its container has ended');
+  if (!isContainerInit(pid)) throw new Error('its container has ended');
   await addLink(guest, pid, 'eth0');
 
   const gateway = reservedAddress(subnetCidr, 1);

@@ -4,6 +4,7 @@ import { isAwsHost, METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
 import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
 import { lookUpZones, type ZoneAnswer } from '../protocol/zones.ts';
 import { endpointNamed, gatewayAddressOf } from './endpoints.ts';
+import { mountTargetNamed } from './mount-targets.ts';
 
 export type Resolution =
   | { address: string }
@@ -28,6 +29,7 @@ export interface NameContext {
 /** Names that no outside server has. cloud-init asks for the last two to find out whether the resolver lies. */
 const LOCAL_NAME =
   /^[^.]*$|\.(internal|local|localdomain|localhost)$|^example\.invalid$|^does-not-exist\.example\.com$/;
+const FILE_SYSTEM_NAME = /\.efs\.[^.]+\.amazonaws\.com(\.cn)?$/;
 const isPrivate = addressTest(PRIVATE_RANGES);
 
 /** What a name, in lower case and with no final dot, means to one guest. */
@@ -44,6 +46,10 @@ export async function resolveName(name: string, context: NameContext, type = 'A'
   if (named) return { address: named.address };
   const hosted = lookUpZones(plan.zones, name, type);
   if (hosted) return hosted;
+  if (FILE_SYSTEM_NAME.test(name)) {
+    const address = mountTargetNamed(plan, guest, name);
+    return address ? { address } : 'absent';
+  }
   if (name.endsWith('.arpa')) return resolveAddress(name, context);
   if (name === 'instance-data' || name === `instance-data.${plan.domain}`) return { address: METADATA_ADDRESS };
   if (LOCAL_NAME.test(name) || name.endsWith(`.${plan.domain}`)) return 'absent';

@@ -17,6 +17,7 @@ import { Forwarders } from './forwarders.ts';
 import { answerMetadata } from './imds.ts';
 import { Links, prepareNamespace } from './links.ts';
 import { ListeningPorts } from './listening-ports.ts';
+import { MountTargets } from './mount-targets.ts';
 import { type Resolution, resolveName } from './names.ts';
 import { TUNNEL_SOCKET } from './relay.ts';
 import { RemotePorts } from './remote-ports.ts';
@@ -43,6 +44,7 @@ class Router {
     (host) => this.#server.ask<Certificate>({ kind: 'certificate', host }),
   );
   readonly #endpoints = new EndpointListeners(this.#webServer);
+  readonly #mountTargets = new MountTargets(this.#links);
   readonly #changes = new Serial();
   readonly #remotePorts = new RemotePorts((socket, target) => this.#server.carry(socket, { kind: 'visit', target }));
   readonly #listeningPorts = new ListeningPorts(
@@ -98,7 +100,9 @@ class Router {
     }
     this.#config = config;
     await this.#remotePorts.listenOn(config.remotePorts);
+    await this.#mountTargets.release(config.plan);
     await this.#endpoints.follow(config.plan);
+    await this.#mountTargets.follow(config);
     const linkErrors = await this.#links.add(config.plan.guests, config.boots);
     await this.#forwarders.follow(config.plan);
     await this.#balancers.follow(config);

@@ -48,10 +48,14 @@ export function securityGroupChains(plan: NetworkPlan): string[] {
 }
 
 /** Every address that has security groups. */
-function membersOf({ guests, endpoints }: NetworkPlan): { address: string; securityGroupIds: string[] }[] {
+function membersOf({
+  guests,
+  endpoints,
+  mountTargets = [],
+}: NetworkPlan): { address: string; securityGroupIds: string[] }[] {
   return [
     ...guests,
-    ...endpoints.flatMap(({ addresses, securityGroupIds }) =>
+    ...[...endpoints, ...mountTargets].flatMap(({ addresses, securityGroupIds }) =>
       addresses.map((address) => ({ address, securityGroupIds })),
     ),
   ];

@@ -9,6 +9,7 @@ export function apisOf(engine: Engine): Record<string, () => Promise<Api>> {
     ec2: async () => (await import('../api/ec2/api.ts')).ec2Api,
     elasticloadbalancing: async () => (await import('../api/load-balancing/api.ts')).loadBalancingApi,
     iam: async () => (await import('../api/iam/api.ts')).iamApi,
+    rds: async () => (await import('../api/rds/api.ts')).rdsApi,
     route53: async () => (await import('../api/route53/api.ts')).route53Api,
     s3: async () => (await import('../api/s3/api.ts')).s3Api,
     secretsmanager: async () => (await import('../api/secrets/api.ts')).secretsApi,

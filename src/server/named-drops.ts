@@ -45,8 +45,12 @@ function described(region: Region, sender: Instance, drop: Drop, nameOf: (id: st
   const receiver =
     endpoints.find(({ interfaces }) => interfaces.some((each) => each.privateAddress === drop.to)) ??
     region.instances.inVpc(sender.vpcId).findLast((each) => each.privateAddress === drop.to);
-  const receiverId = endpointId ?? receiver?.id;
-  const guarded = drop.by !== 'ingress' ? sender : forwarderId ? region.instances.find(forwarderId) : receiver;
+  const database = region.interfaces
+    .inVpc(sender.vpcId)
+    .find((each) => each.appliance && each.privateAddress === drop.to);
+  const receiverId = endpointId ?? database?.appliance?.name ?? receiver?.id;
+  const guarded =
+    drop.by !== 'ingress' ? sender : forwarderId ? region.instances.find(forwarderId) : (database ?? receiver);
   const unused = endpoints.find(({ type, privateDns }) => type === 'Interface' && !privateDns);
   return {
     ...drop,

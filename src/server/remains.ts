@@ -31,7 +31,10 @@ export async function clearRemains(
     const compute = boot ? await reachContainers(home, identity.serverId) : undefined;
     try {
       const context = { ...identity, store, dataFolder: home.path('data'), log: () => {} };
-      const { instances } = createServices(context, { compute, imageOverrides: new Map() }).ec2;
+      const {
+        ec2: { instances },
+        efs,
+      } = createServices(context, { compute, imageOverrides: new Map() });
       const stacks = new StackStore(store).history();
       const found = await Promise.all(
         stacks
@@ -44,6 +47,7 @@ export async function clearRemains(
           }),
       );
       await compute?.removeOrphans({ instanceIds: [], vpcIds: [] });
+      for (const { id } of efs.fileSystems.all()) await compute?.removeFileStore(id);
 
       // The first stack is the root of the others, which share its secrets.
       const rootId = stacks[0]?.id ?? '';

@@ -131,11 +131,12 @@ async function assemble(
     services.autoScaling.close();
     services.ec2.close();
     services.loadBalancing.close();
+    services.rds.servers.close();
     return Promise.race([stopped, setTimeout(GRACE_MS, undefined, { ref: false })]);
   });
 
   noteHealthChecks(parts);
-  void services.ec2.start();
+  services.rds.servers.start(services.ec2.start());
   services.loadBalancing.start();
   services.autoScaling.reconciler.start();
   engine.runner.resume();

@@ -2,10 +2,12 @@ import { Redactor } from '../store/redactor.ts';
 import { AutoScaling } from './autoscaling/auto-scaling.ts';
 import type { ServiceContext } from './context.ts';
 import { Ec2, type Ec2Dependencies } from './ec2/ec2.ts';
+import { Efs } from './efs/efs.ts';
 import { CustomAnswers } from './given/custom-answers.ts';
 import { GuestReports } from './guest-reports.ts';
 import { Iam } from './iam/iam.ts';
 import { LoadBalancing } from './load-balancing/load-balancing.ts';
+import { Rds } from './rds/rds.ts';
 import { Route53 } from './route53/route53.ts';
 import { S3 } from './s3/s3.ts';
 import { Secrets } from './secrets/secrets.ts';
@@ -19,9 +21,11 @@ export interface Services {
   context: ServiceContext;
   customAnswers: CustomAnswers;
   ec2: Ec2;
+  efs: Efs;
   guestReports: GuestReports;
   iam: Iam;
   loadBalancing: LoadBalancing;
+  rds: Rds;
   route53: Route53;
   s3: S3;
   secrets: Secrets;
@@ -54,9 +58,11 @@ export function createServices(
     context,
     customAnswers: new CustomAnswers(context.store),
     ec2,
+    efs: new Efs(context, ec2),
     guestReports,
     iam,
     loadBalancing,
+    rds: new Rds(context, ec2),
     route53,
     s3: new S3(context),
     secrets: new Secrets(context),

@@ -36,6 +36,11 @@ const POLICIES: Record<'DeletionPolicy' | 'UpdateReplacePolicy', RemovalPolicy[]
 const TAKES_SNAPSHOTS =
   /^AWS::(EC2::Volume|ElastiCache::(CacheCluster|ReplicationGroup)|(DocDB|Neptune|RDS)::DBCluster|RDS::DBInstance|Redshift::Cluster)$/;
 
+function snapshotsByDefault({ Type, Properties }: JsonObject): boolean {
+  const isInCluster = isJsonObject(Properties) && 'DBClusterIdentifier' in Properties;
+  return Type === 'AWS::RDS::DBCluster' || (Type === 'AWS::RDS::DBInstance' && !isInCluster);
+}
+
 export function resolvePolicy(
   key: keyof typeof POLICIES,
   logicalId: string,
@@ -44,7 +49,7 @@ export function resolvePolicy(
 ): RemovalPolicy | undefined {
   const path = ['Resources', logicalId, key];
   const value = evaluator.evaluate(definition[key], path);
-  if (value === undefined) return undefined;
+  if (value === undefined) return key === 'DeletionPolicy' && snapshotsByDefault(definition) ? 'Snapshot' : undefined;
   if (typeof value !== 'string' || value === UNKNOWN) {
     const explanation = `${key} must be one word that is known before deployment.`;
     fail('removal-policy', path, `Template format error: Every ${key} member must be a string.`, explanation);

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import type { ImageInspectInfo } from 'dockerode';
 import { HostError, messageOf } from '../../protocol/host-error.ts';
-import type { GuestImage, ImageRequest, WarmPackage } from '../compute.ts';
+import type { DatabaseSystem, GuestImage, ImageRequest, WarmPackage } from '../compute.ts';
 import type { ContainerEngine } from '../docker/connect.ts';
 import { type Buildable, Builder, type ImagesOptions } from './builder.ts';
 import { type Choice, choose, DEFAULT_DEBIAN, type Design } from './catalog.ts';
 import type { FetchedFile, Progress } from './layer.ts';
 import { nodeRuntime } from './node-runtime.ts';
-import { type Dress, guestLayers, routerLayers, warmLayers } from './recipes.ts';
+import { type Dress, databaseLayers, guestLayers, routerLayers, warmLayers } from './recipes.ts';
 import { SOURCES_LABEL, WARM_LABEL } from './run-layer.ts';
 import { selfTest } from './self-test.ts';
 
@@ -54,6 +54,12 @@ export class Images {
     const image = this.builder.stack(this.builder.debian(DEFAULT_DEBIAN), routerLayers(this.node));
     await image.ensure(progress);
     return image.reference;
+  }
+
+  async database(system: DatabaseSystem, progress: Progress): Promise<GuestImage> {
+    const image = this.builder.stack(this.builder.debian(DEFAULT_DEBIAN), databaseLayers(system));
+    await image.ensure(progress);
+    return { reference: image.reference, description: system, standIn: false };
   }
 
   /** The URL prefixes, each ending in a slash, from which the cached guest images install packages. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { HostError } from '../../protocol/host-error.ts';
 import { installedPath } from '../../protocol/installation.ts';
-import type { WarmPackage } from '../compute.ts';
+import type { DatabaseSystem, WarmPackage } from '../compute.ts';
 import type { FetchedFile, Layer } from './layer.ts';
 
 /** How a guest image differs from its base's distribution. */
@@ -62,10 +62,36 @@ export function routerLayers(node: FetchedFile): Layer[] {
   const program: Layer = {
     name: 'router',
     title: 'Adding the router program',
-    inputs: { router: installedPath('images/router/program.sh'), program: built('dist/guest/router.cjs') },
+    inputs: {
+      router: installedPath('images/router/program.sh'),
+      program: built('dist/guest/router.cjs'),
+      graft: installedPath('images/router/graft.pl'),
+    },
     command: ['sh', 'router/program.sh'],
   };
   return [packages, nodeLayer(node), program];
+}
+
+export function databaseLayers(system: DatabaseSystem): Layer[] {
+  const [title, packageName] = system === 'mariadb' ? ['MariaDB', 'mariadb-server'] : ['PostgreSQL', 'postgresql-15'];
+  const packages: Layer = {
+    name: `${system}-packages`,
+    title: `Installing ${title}`,
+    inputs: { database: installedPath('images/database/packages.sh') },
+    command: ['sh', 'database/packages.sh', packageName],
+    online: true,
+  };
+  const server: Layer = {
+    name: system,
+    title: `Setting up ${title}`,
+    inputs: {
+      common: installedPath('images/database/common'),
+      engine: installedPath(`images/database/${system}`),
+      guest: installedPath('images/guest/root/opt/stackyard/bin/unprivileged'),
+    },
+    command: ['bash', 'common/install.sh'],
+  };
+  return [packages, server];
 }
 
 function standInPackages(): Layer {

@@ -32,6 +32,11 @@ export class Networks {
     await this.#networks.get(vpcId)?.checkRouter();
   }
 
+  /** Deals with a file store whose holder may have ended. */
+  async checkFileStore(id: string): Promise<void> {
+    for (const network of this.#networks.values()) if (network.fileSystemIds.includes(id)) network.reconcileSoon();
+  }
+
   async remove(vpcId: string): Promise<void> {
     const network = this.of(vpcId);
     await network.remove();

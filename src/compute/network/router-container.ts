@@ -38,7 +38,7 @@ export async function ensureRouter(containers: Containers, { vpcId, image, onlin
       NetworkMode: online ? 'default' : 'none',
       // It finds guests' network namespaces by their process ids.
       PidMode: 'host',
-      CapAdd: ['NET_ADMIN', 'SYS_ADMIN', 'SYS_PTRACE'],
+      CapAdd: ['NET_ADMIN', 'SYS_ADMIN', 'SYS_PTRACE', 'SYS_CHROOT'],
       SecurityOpt: containers.engine.unconfined,
       LogConfig: { Type: 'json-file', Config: { 'max-size': '1m' } },
     },

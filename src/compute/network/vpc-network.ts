@@ -7,6 +7,7 @@ import type { Drop } from '../../protocol/drops.ts';
 import { Serial } from '../../protocol/serial.ts';
 import type { Certificate, Endpoint, GuestBoot, LinkErrors, RouterConfig } from '../../protocol/tunnel.ts';
 import type { Containers } from '../containers.ts';
+import type { FileStores } from '../file-stores.ts';
 import type { Images } from '../images/images.ts';
 import { answerCall, type CallContext } from './guest-calls.ts';
 import { PublicPorts } from './public-ports.ts';
@@ -19,6 +20,7 @@ const RETRY_MS = { first: 10, most: 30_000 };
 export interface VpcContext extends CallContext {
   containers: Containers;
   images: Images;
+  fileStores: FileStores;
   visitorAddress: string;
   /** The open public ports of all VPCs but this one. */
   portsOutside(vpcId: string): Endpoint[];
@@ -58,6 +60,10 @@ export class VpcNetwork {
   /** Whether it should have a router. */
   get active(): boolean {
     return this.#active;
+  }
+
+  get fileSystemIds(): string[] {
+    return [...new Set(this.#plan?.mountTargets?.map(({ fileSystemId }) => fileSystemId))];
   }
 
   /** Attaches to a router that an earlier server left running. It keeps its configuration until a plan comes. */
@@ -171,7 +177,8 @@ export class VpcNetwork {
   }
 
   async #configFor(plan: NetworkPlan): Promise<RouterConfig> {
-    const { egress, visitorAddress, authority, images } = this.context;
+    const { egress, visitorAddress, authority, images, fileStores } = this.context;
+    const holders = await Promise.all(this.fileSystemIds.map(async (id) => [id, await fileStores.open(id)] as const));
     const sources = plan.guests.some(({ packagesInS3 }) => packagesInS3) ? await images.packageSources() : [];
     return {
       plan,
@@ -180,6 +187,7 @@ export class VpcNetwork {
       visitorAddress,
       packageHosts: sources.flatMap((source) => URL.parse(source)?.hostname ?? []),
       remotePorts: this.context.portsOutside(this.vpcId),
+      fileStores: Object.fromEntries(holders),
       watched: this.publicPorts.watched(),
       certificates: await this.#certificatesFor(plan),
       tokenKey: await authority.deriveSecret('metadata tokens'),

@@ -1,8 +1,8 @@
-import { addAbortListener } from 'node:events';
 import type { Compute, GuestImage, WarmPackage } from '../../compute/compute.ts';
 import { ApiError } from '../../protocol/api-error.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import type { ServiceContext } from '../context.ts';
+import { unlessAborted } from '../unless-aborted.ts';
 import { Guests } from './guests.ts';
 import type { InstanceLog } from './instance-logs.ts';
 import { applyCommand, enterState, FAILED_TO_START, type InstanceCommand } from './instance-states.ts';
@@ -64,14 +64,10 @@ export class Instances {
   ): Promise<GuestImage | undefined> {
     const { compute } = this;
     if (!compute || instance.image) return instance.image;
-    return new Promise((resolve, reject) => {
-      const listener = addAbortListener(abort, () => reject(abort.reason));
-      void compute
-        .prepareImage(instance.imageChoice.request, progress)
-        .then((image) => (packages.length > 0 ? compute.warmImage(image, packages, progress) : image))
-        .then(resolve, reject)
-        .finally(() => listener[Symbol.dispose]());
-    });
+    const prepared = compute
+      .prepareImage(instance.imageChoice.request, progress)
+      .then((image) => (packages.length > 0 ? compute.warmImage(image, packages, progress) : image));
+    return unlessAborted(prepared, abort);
   }
 
   /** Lets a launched instance start, and resolves once it runs. */
@@ -124,9 +120,15 @@ export class Instances {
     const all = this.all();
     const live = all.filter(({ state }) => state !== 'terminated');
     const routers = this.routers.list();
+    const appliances = this.regions
+      .all()
+      .flatMap(({ interfaces }) => interfaces.list().flatMap(({ appliance }) => appliance?.guestId ?? []));
     // A home that never had a guest has no orphans, and may have no container engine to ask.
     if (this.compute && all.some(({ image }) => image)) {
-      const known = { instanceIds: live.map(({ id }) => id), vpcIds: routers.map(({ vpcId }) => vpcId) };
+      const known = {
+        instanceIds: [...live.map(({ id }) => id), ...appliances],
+        vpcIds: routers.map(({ vpcId }) => vpcId),
+      };
       this.orphansRemoved = this.logFailure('Orphaned containers', this.compute.removeOrphans(known));
     }
     await Promise.all([

@@ -168,6 +168,8 @@ export interface NetworkInterface extends Entity {
   sourceDestCheck: boolean;
   /** Set on a load balancer's node. */
   balancer?: { id: string; publicAddress?: string };
+  /** Set while a guest that is no instance may run behind it: a database's server. `name` is its resource's. */
+  appliance?: { guestId: string; name: string; dnsName: string };
 }
 
 /** The stack resource that a launch template or a launch configuration is. */

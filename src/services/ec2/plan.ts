@@ -3,18 +3,19 @@ import type { FirewallRule, GuestPlan, NetworkPlan, SecurityGroupPlan } from '..
 import type { InterfaceEndpointPlan, SubnetPlan } from '../../protocol/route-plan.ts';
 import { domainOf, privateDnsNameOf } from './host-names.ts';
 import { metadataPlan } from './instance-metadata.ts';
-import type { Direction, Instance, Rule, SecurityGroup, VpcEndpoint } from './model.ts';
+import type { Direction, Instance, NetworkInterface, Rule, SecurityGroup, VpcEndpoint } from './model.ts';
 import { publicImageSystem } from './public-images.ts';
 import type { Region } from './region.ts';
 import { distinctRules, protocolNumber } from './rules.ts';
 import { subnetPlan } from './subnet-plan.ts';
 
-/** What the VPC's router must know. Undefined when it has no guest and no load balancer, and so needs no router. */
+/** What the VPC's router must know. Undefined when it has no guest, database or load balancer, and so needs no router. */
 export function networkPlan(region: Region, vpcId: string, secret: string): NetworkPlan | undefined {
   const guests = region
     .liveInstances()
     .filter((instance) => instance.vpcId === vpcId && instance.image && instance.state !== 'stopped');
-  if (guests.length === 0 && !region.interfaces.inVpc(vpcId).some(({ balancer }) => balancer)) return undefined;
+  if (guests.length === 0 && !region.interfaces.inVpc(vpcId).some(({ balancer, appliance }) => balancer ?? appliance))
+    return undefined;
   const subnets = region.subnets.inVpc(vpcId).map((subnet) => subnetPlan(region, subnet));
   return {
     vpcId,
@@ -25,7 +26,16 @@ export function networkPlan(region: Region, vpcId: string, secret: string): Netw
     securityGroups: region.groups.inVpc(vpcId).map(groupPlan),
     endpoints: region.endpoints.inVpc(vpcId).flatMap(interfaceEndpointPlan),
     zones: region.account.zonesOf(region.vpcs.get(vpcId)),
-    guests: guests.map((instance) => guestPlan(region, instance, subnets, secret)),
+    guests: [
+      ...guests.map((instance) => guestPlan(region, instance, subnets, secret)),
+      ...region.interfaces
+        .inVpc(vpcId)
+        .flatMap((each) =>
+          each.appliance
+            ? { ...interfacePlan(region, each), instanceId: each.appliance.guestId, dnsNames: [each.appliance.dnsName] }
+            : [],
+        ),
+    ],
   };
 }
 
@@ -43,6 +53,22 @@ function guestPlan(region: Region, instance: Instance, subnets: SubnetPlan[], se
     securityGroupIds: instance.securityGroupIds,
     packagesInS3: publicImageSystem(instance.imageId)?.distribution === 'amazon-linux',
     imds: metadataPlan(region, instance, secret),
+  };
+}
+
+/** Of what is linked like an instance and is none. */
+export function interfacePlan(
+  region: Region,
+  { id, privateAddress, subnetId, securityGroupIds }: NetworkInterface,
+): GuestPlan {
+  return {
+    instanceId: id,
+    address: privateAddress,
+    mac: ['02', '00', ...privateAddress.split('.').map((byte) => Number(byte).toString(16).padStart(2, '0'))].join(':'),
+    subnetCidr: region.subnets.get(subnetId).cidr,
+    dnsNames: [],
+    securityGroupIds,
+    imds: { enabled: false, tokensRequired: false, entries: {} },
   };
 }
 

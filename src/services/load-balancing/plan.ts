@@ -4,6 +4,7 @@ import { bareName, type RecordPlan } from '../../protocol/zones.ts';
 import type { ServiceContext } from '../context.ts';
 import { EVERYWHERE } from '../ec2/cidr.ts';
 import type { NetworkInterface } from '../ec2/model.ts';
+import { interfacePlan } from '../ec2/plan.ts';
 import { subnetPlan } from '../ec2/subnet-plan.ts';
 import { attributesOf } from './attributes.ts';
 import { groupsBehind } from './forwarding.ts';
@@ -43,18 +44,10 @@ function nodePlans(region: BalancingRegion, { id, scheme, dnsName }: Balancer): 
     const publicAddress = node.balancer?.publicAddress;
     const holder = reachable.find(({ balancer }) => balancer?.publicAddress === publicAddress);
     return {
-      instanceId: node.id,
-      address: node.privateAddress,
-      mac: [
-        '02',
-        '00',
-        ...node.privateAddress.split('.').map((byte) => Number(byte).toString(16).padStart(2, '0')),
-      ].join(':'),
-      subnetCidr: region.ec2.subnets.get(node.subnetId).cidr,
+      ...interfacePlan(region.ec2, node),
       dnsNames: scheme === 'internal' ? [name, `dualstack.${name}`] : [],
       publicAddress: holder === node ? publicAddress : undefined,
       securityGroupIds: node.securityGroupIds.length > 0 ? node.securityGroupIds : [NO_GROUP.id],
-      imds: { enabled: false, tokensRequired: false, entries: {} },
     };
   });
 }

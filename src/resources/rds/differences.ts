@@ -1,0 +1,54 @@
+import { type Resource, ResourceFailure } from '../../engine/contract.ts';
+import { engineOf, isOfSeries, SYSTEMS, sourceOf } from '../../services/rds/engines.ts';
+import type { DatabaseRequest } from '../../services/rds/model.ts';
+import { ignored, lenient } from '../ec2/notices.ts';
+
+const RETIRED_CLASS = /^db\.(t[12]|m[1-4]|r[34]|cr1)\./;
+
+/** Properties that change what a client meets on AWS whenever they are set. */
+const WITHOUT_EFFECT = new Map([
+  ['PubliclyAccessible', 'a database is reached only from its VPC'],
+  ['EnableIAMDatabaseAuthentication', 'users log in with passwords only'],
+  ['OptionGroupName', 'the server has no options'],
+  ['Domain', 'users log in with passwords only'],
+]);
+
+/** Says where the database is not what AWS would give. A strict stack is refused another engine or version. */
+export function noteDifferences(resource: Resource<DatabaseRequest>, boots: boolean): void {
+  const { properties } = resource;
+  const { Engine = '', EngineVersion, DBInstanceClass = '' } = properties;
+  const { system } = engineOf(properties);
+  if (RETIRED_CLASS.test(DBInstanceClass)) {
+    lenient(resource, 'DBInstanceClass', `RDS no longer makes instances of the class ${DBInstanceClass}.`);
+  }
+  const differ = (kind: 'lenient' | 'stand-in', property: string, message: string): void => {
+    const path = ['Properties', property];
+    if (!resource.stack.strict) return resource.notice({ kind, message, path });
+    throw new ResourceFailure(`Stackyard refuses this database in a strict stack. ${message}`, { path });
+  };
+  if (!system) {
+    const source = sourceOf(properties);
+    const reason = source
+      ? `Stackyard has no clusters, replicas or snapshots (${source})`
+      : `Stackyard cannot run ${Engine}`;
+    return differ(
+      'lenient',
+      source ?? 'Engine',
+      `${reason}. This database has no server, and its endpoint does not resolve.`,
+    );
+  }
+  if (!boots) return;
+  for (const [property, value] of Object.entries(properties)) {
+    const reason = WITHOUT_EFFECT.get(property);
+    if (reason && value) ignored(resource, property, reason);
+  }
+  const { title, engine, version } = SYSTEMS[system];
+  const isSameEngine = Engine.toLowerCase() === engine;
+  if (isSameEngine && isOfSeries(EngineVersion ?? '', version)) return;
+  const asked = EngineVersion ? `${Engine} ${EngineVersion}` : `RDS's default version of ${Engine}`;
+  differ(
+    'stand-in',
+    isSameEngine && EngineVersion ? 'EngineVersion' : 'Engine',
+    `${asked} is played by ${title} ${version}.`,
+  );
+}

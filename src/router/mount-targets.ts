@@ -1,0 +1,102 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import type { Server, Socket } from 'node:net';
+import { addressTest } from '../protocol/addresses.ts';
+import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
+import { FILE_STORE_VARIABLE, type MountTargetPlan } from '../protocol/mount-plan.ts';
+import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
+import { textResponse } from '../protocol/node-http.ts';
+import { Serial } from '../protocol/serial.ts';
+import type { RouterConfig } from '../protocol/tunnel.ts';
+import { ipv4 } from './addresses.ts';
+import { isContainerInit, type Links } from './links.ts';
+import { IP_BATCH, run } from './run.ts';
+import { guestHttpServer } from './web.ts';
+
+const NFS_PORT = 2049;
+const FIRST_UNPRIVILEGED_PORT = 1024;
+const GRAFT_TIMEOUT_MS = 10_000;
+const DENIED = textResponse(403, 'access denied by server');
+
+/** The address that a file system's name has for one guest. */
+export function mountTargetNamed(plan: NetworkPlan, guest: GuestPlan, host: string): string | undefined {
+  return plan.mountTargets?.find(({ names }) =>
+    names.some(({ name, cidrs }) => name === host && addressTest(cidrs)(guest.address)),
+  )?.addresses[0];
+}
+
+/**
+ * Mounts shared file systems in guests, which may not mount. A guest asks on the mount target's NFS port, so that the
+ * firewall decides as it would for NFS: the connection's two addresses say who asks, and for what.
+ */
+export class MountTargets {
+  readonly #servers = new Map<string, Server>();
+  /** An unmount looks at what it is to remove, so none may come between. */
+  readonly #turns = new Serial();
+  #config?: RouterConfig;
+
+  constructor(private readonly links: Links) {}
+
+  /** Comes before anything else takes an address that a mount target had. */
+  async release({ mountTargets = [] }: NetworkPlan): Promise<void> {
+    for (const [address, server] of this.#servers) {
+      if (mountTargets.some(({ addresses }) => addresses.includes(address))) continue;
+      server.close();
+      this.#servers.delete(address);
+      await run(IP_BATCH, [`address delete ${ipv4(address)}/32 dev lo`]);
+    }
+  }
+
+  async follow(config: RouterConfig): Promise<void> {
+    this.#config = config;
+    for (const address of config.plan.mountTargets?.flatMap(({ addresses }) => addresses) ?? []) {
+      if (this.#servers.has(address)) continue;
+      await run(IP_BATCH, [`address replace ${ipv4(address)}/32 dev lo`]);
+      const server = guestHttpServer((request, socket) => this.#turns.run(() => this.#answer(request, socket)));
+      await once(server.listen(NFS_PORT, address), 'listening');
+      this.#servers.set(address, server);
+    }
+  }
+
+  async #answer({ url }: HttpRequest, { localAddress, remoteAddress, remotePort }: Socket): Promise<HttpResponse> {
+    const { plan, fileStores } = this.#config!;
+    const target = plan.mountTargets?.find(({ addresses }) => addresses[0] === localAddress);
+    const guestPid = this.links.pidOf(plan.guests.find(({ address }) => address === remoteAddress)?.instanceId ?? '');
+    // As NFS servers do, it takes a low port for the sign of root.
+    const isRoot = remotePort !== undefined && remotePort < FIRST_UNPRIVILEGED_PORT;
+    if (!target || !guestPid || !isContainerInit(guestPid) || !isRoot) return DENIED;
+    const storePid = fileStores[target.fileSystemId];
+    if (!storePid || !holds(storePid, target.fileSystemId)) return textResponse(503, 'the file store has ended');
+
+    const { pathname, searchParams: asked } = new URL(url, 'http://mount-target');
+    const action = pathname.slice(1);
+    const details = action === 'umount' ? [asked.get('lazy') ? 'lazy' : 'busy'] : mountDetails(target, asked);
+    if (!details || !['mount', 'umount'].includes(action)) return DENIED;
+    return graft([action, String(storePid), String(guestPid), asked.get('target') ?? '', ...details]);
+  }
+}
+
+/** Undefined for an access point that the file system lacks. */
+function mountDetails({ accessPoints }: MountTargetPlan, asked: URLSearchParams): string[] | undefined {
+  const details = [asked.get('ro') ? 'ro' : 'rw', asked.get('folder') || '/'];
+  const accessPointId = asked.get('accesspoint');
+  if (!accessPointId) return details;
+  const { root, creation } = accessPoints.find(({ id }) => id === accessPointId) ?? {};
+  if (root === undefined) return undefined;
+  return [...details, root, ...(creation ? [creation.uid, creation.gid, creation.mode] : [])];
+}
+
+/** A process id that has been reused must not open another process's files. */
+function holds(pid: number, fileSystemId: string): boolean {
+  return readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`${FILE_STORE_VARIABLE}=${fileSystemId}`);
+}
+
+function graft(args: string[]): Promise<HttpResponse> {
+  if (args.some((each) => each.includes('\0'))) return Promise.resolve(DENIED);
+  return new Promise((resolve) => {
+    execFile('perl', ['/opt/stackyard/graft.pl', ...args], { timeout: GRAFT_TIMEOUT_MS }, (error, _, complaint) =>
+      resolve(error ? textResponse(409, complaint.trim() || 'timed out') : { status: 204 }),
+    );
+  });
+}

@@ -1,0 +1,53 @@
+import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
+import type { DatabaseSystem } from '../../compute/compute.ts';
+
+/** What RDS grants. SUPER and FILE are not among them. */
+const MASTER_PRIVILEGES = `SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER,
+  SHOW DATABASES, CREATE TEMPORARY TABLES, LOCK TABLES, EXECUTE, REPLICATION SLAVE, REPLICATION CLIENT, CREATE VIEW,
+  SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER`;
+const SCRAM_ROUNDS = 4096;
+
+/** SQL that is safe to run twice. Names have been checked to be words, and a password goes in only as its hash. */
+interface Dialect {
+  setUp(user: string, database: string | undefined): string;
+  setPassword(user: string, password: string): string;
+}
+
+export const STATEMENTS: Record<DatabaseSystem, Dialect> = {
+  mariadb: {
+    setUp: (user, database) => `
+      CREATE USER IF NOT EXISTS '${user}'@'%' ACCOUNT LOCK;
+      GRANT ${MASTER_PRIVILEGES} ON *.* TO '${user}'@'%' WITH GRANT OPTION;
+      ${database ? `CREATE DATABASE IF NOT EXISTS \`${database}\`;` : ''}`,
+    setPassword: (user, password) => `
+      ALTER USER '${user}'@'%' IDENTIFIED BY PASSWORD '${nativeHash(password)}' ACCOUNT UNLOCK;`,
+  },
+  postgresql: {
+    setUp: (user, database) => `
+      ${unlessPresent('CREATE ROLE rds_superuser IN ROLE pg_monitor, pg_signal_backend', 'pg_roles', 'rolname', 'rds_superuser')}
+      ${unlessPresent(`CREATE ROLE "${user}" LOGIN CREATEDB CREATEROLE IN ROLE rds_superuser`, 'pg_roles', 'rolname', user)}
+      ALTER DATABASE postgres OWNER TO "${user}";
+      ${database ? unlessPresent(`CREATE DATABASE "${database}" OWNER "${user}"`, 'pg_database', 'datname', database) : ''}`,
+    setPassword: (user, password) => `
+      ALTER ROLE "${user}" PASSWORD '${scramVerifier(password)}';`,
+  },
+};
+
+function unlessPresent(statement: string, table: string, column: string, name: string): string {
+  return `SELECT '${statement}' WHERE NOT EXISTS (SELECT FROM ${table} WHERE ${column} = '${name}') \\gexec`;
+}
+
+const hash = (algorithm: string, data: string | Buffer): Buffer => createHash(algorithm).update(data).digest();
+
+function nativeHash(password: string): string {
+  return `*${hash('sha1', hash('sha1', password)).toString('hex').toUpperCase()}`;
+}
+
+/** RFC 5802, as PostgreSQL stores it. */
+function scramVerifier(password: string): string {
+  const salt = randomBytes(16);
+  const salted = pbkdf2Sync(password, salt, SCRAM_ROUNDS, 32, 'sha256');
+  const key = (name: string): Buffer => createHmac('sha256', salted).update(name).digest();
+  const keys = [hash('sha256', key('Client Key')), key('Server Key')].map((each) => each.toString('base64'));
+  return `SCRAM-SHA-256$${SCRAM_ROUNDS}:${salt.toString('base64')}$${keys.join(':')}`;
+}

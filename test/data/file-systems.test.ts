@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { attribute, FILE_SYSTEM, mountTarget, outputs, ref, subnet } from '../support/data-templates.ts';
+import { useStacks } from '../support/stacks.ts';
+
+const aws = useStacks();
+
+const NETWORK = {
+  Vpc: { Type: 'AWS::EC2::VPC', Properties: { CidrBlock: '10.0.0.0/16' } },
+  One: subnet('a', '10.0.1.0/24', ref('Vpc')),
+  Two: subnet('a', '10.0.2.0/24', ref('Vpc')),
+  Guard: { Type: 'AWS::EC2::SecurityGroup', Properties: { GroupDescription: 'Test', VpcId: ref('Vpc') } },
+  Files: FILE_SYSTEM,
+  Target: mountTarget('Files', ref('One'), 'Guard'),
+};
+const files = (Properties) => ({ Files: { ...FILE_SYSTEM, Properties } });
+const accessPoint = (RootDirectory) => ({
+  Point: { Type: 'AWS::EFS::AccessPoint', Properties: { FileSystemId: ref('Files'), RootDirectory } },
+});
+
+test.concurrent.for([
+  ['already exists in this AZ', { Second: mountTarget('Files', ref('Two'), 'Guard') }],
+  ['does not exist in VPC', { Guard: { Type: 'AWS::EC2::SecurityGroup', Properties: { GroupDescription: 'Test' } } }],
+  ['The file system is in us-east-1b', files({ AvailabilityZoneName: 'us-east-1b' })],
+  ['Provisioned throughput must be set', files({ ThroughputMode: 'provisioned' })],
+  ['rootDirectory.path', accessPoint({ Path: '/../up' })],
+])('refused: %s', async ([reason, changes]) => {
+  const stack = aws.stack();
+  expect(await stack.create({ Resources: { ...NETWORK, ...changes } })).toBe('ROLLBACK_COMPLETE');
+  expect(String(await stack.events())).toContain(reason);
+});
+
+test('a mount target has an address in its subnet, and says when its name will not resolve', async () => {
+  const Resources = { ...NETWORK, ...accessPoint({ Path: '/apps/one' }) };
+  const Outputs = outputs({ address: attribute('Target.IpAddress'), arn: attribute('Files.Arn') });
+  expect(await aws.yard.up(aws.yard.write('files.json', { Resources, Outputs }))).toMatchObject({
+    outputs: { address: expect.stringMatching(/^10\.0\.1\./), arn: expect.stringMatching(/:file-system\/fs-\w{17}$/) },
+    stderr: expect.stringContaining('EnableDnsHostnames'),
+  });
+  expect(await aws.yard.cli(['down', 'files'])).toMatchObject({ code: 0 });
+});
