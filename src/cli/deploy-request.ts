@@ -1,5 +1,7 @@
-import { basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { DeployRequest } from '../protocol/control.ts';
+import { REGION_NAME } from '../protocol/regions.ts';
+import { stackNameOf } from '../protocol/stack-name.ts';
 import { readParameters } from './parameters.ts';
 import { readTemplateFiles } from './template-files.ts';
 import { UsageError } from './usage-error.ts';
@@ -22,7 +24,7 @@ export async function readDeployRequest(
   onFile?: (file: string) => void,
 ): Promise<DeployRequest> {
   const { region, keep = false, strict = false, waitFull = false, warm = false } = flags;
-  if (!/^[a-z\d][a-z\d-]{0,62}$/i.test(region)) {
+  if (!REGION_NAME.test(region)) {
     throw new UsageError(`"${region}" is no region name: use letters, digits and hyphens.`);
   }
   const file = resolve(template);
@@ -30,14 +32,4 @@ export async function readDeployRequest(
   if (flags.parameters !== undefined) onFile?.(flags.parameters);
   const parameters = await readParameters(flags.parameters, flags.parameter ?? []);
   return { name: flags.name ?? stackNameOf(file), region, file, texts, parameters, keep, strict, waitFull, warm };
-}
-
-/** `my_café.cfn.yaml` gives `my-cafe-cfn`. */
-export function stackNameOf(file: string): string {
-  const plain = basename(file)
-    .replace(/\.[^.]*$/, '')
-    .normalize('NFD')
-    .replace(/\p{M}/gu, '');
-  const name = (plain.match(/[A-Za-z\d]+/g) ?? []).join('-');
-  return (/^[A-Za-z]/.test(name) ? name : `stack-${name}`).slice(0, 128).replace(/-$/, '');
 }

@@ -126,6 +126,12 @@ program
   .action(async (target, options) => (await import('./commands/exec.ts')).shell(target, options));
 
 program
+  .command('console')
+  .description('open the web console in a browser')
+  .option('--print', 'print its link instead')
+  .action(async (options) => (await import('./commands/console.ts')).openConsole(options));
+
+program
   .command('env')
   .description('print the variables that point AWS clients at the server')
   .addOption(json)

@@ -18,8 +18,9 @@ export interface StepEvent {
   path: JsonPath;
   /** For people: `yum install httpd php`, `command 01_migrate`. */
   title: string;
-  /** Why it failed, and the end of what it printed. */
+  /** Why it failed. */
   message?: string;
+  /** The end of what it printed. */
   output?: string;
 }
 

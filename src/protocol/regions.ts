@@ -1,4 +1,6 @@
 export const DEFAULT_REGION = 'us-east-1';
+/** Any such name is a region here. */
+export const REGION_NAME = /^[a-z\d][a-z\d-]{0,62}$/i;
 
 export function partitionOf(region: string): string {
   if (region.startsWith('cn-')) return 'aws-cn';

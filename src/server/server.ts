@@ -20,6 +20,7 @@ import { endpointAt, listen } from './listen.ts';
 import type { Parts } from './parts.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { inServiceDomain, routeTraffic } from './traffic.ts';
+import { routeUpgrades } from './upgrades.ts';
 
 export interface RunningServer {
   status: ServerStatus;
@@ -140,6 +141,7 @@ async function assemble(
   services.loadBalancing.start();
   services.autoScaling.reconciler.start();
   engine.runner.resume();
+  routeUpgrades(http, parts);
   announceReady!({ ...routeTraffic(parts), parts });
   home.writeServerRecord({ pid: process.pid, endpoint: status.endpoint, options, ...rootKey });
   // Last of all: `stop` takes its going to mean that the home is free.

@@ -3,6 +3,7 @@ import { splitUrl } from '../api/endpoint.ts';
 import { createGateway } from '../api/gateway.ts';
 import { addressedBucket } from '../api/s3/addressing.ts';
 import { bareHost, isAwsHost, METADATA_ADDRESS, serviceOfHost } from '../protocol/aws-hosts.ts';
+import { CONSOLE_PATH } from '../protocol/console.ts';
 import { CONTROL_PATH, type ServerOptions } from '../protocol/control.ts';
 import type { HttpHandler, HttpRequest, HttpResponse } from '../protocol/http.ts';
 import { apisOf } from './apis.ts';
@@ -37,8 +38,11 @@ export function routeTraffic(parts: Parts): { fromHost: HttpHandler; fromGuest: 
 
   return {
     async fromHost(request) {
-      if (!request.url.startsWith(CONTROL_PATH)) return toAws(request);
-      return (await import('./control/routes.ts')).answerControl(parts, request);
+      const { url, headers } = request;
+      if (!`${url}/`.startsWith(CONSOLE_PATH)) return toAws(request);
+      if (url.startsWith(CONTROL_PATH) && headers.authorization?.startsWith('AWS'))
+        return (await import('./control/routes.ts')).answerControl(parts, request);
+      return (await import('./console/console.ts')).consoleOf(parts).answer(request);
     },
     async fromGuest(request) {
       const host = request.headers.host ?? '';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { stackNameOf } from '../../src/cli/deploy-request.ts';
+import { stackNameOf } from '../../src/protocol/stack-name.ts';
 import { installedPath } from '../../src/protocol/installation.ts';
 import { run, startStackyard } from '../support/stackyard.ts';
 

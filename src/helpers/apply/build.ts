@@ -16,6 +16,7 @@ import { placeOf, report, warn, warnerFor } from '../common/events.ts';
 import { Failure, redact } from '../common/failure.ts';
 import { banner, commandLog, log } from '../common/log.ts';
 import type { Downloader } from '../download/downloader.ts';
+import { takePrinted } from '../process/run.ts';
 import { applyStep } from './step.ts';
 
 /** One run of cfn-init. The first error ends it, and nothing is rolled back. */
@@ -76,7 +77,9 @@ export class Build {
     this.#current = { path, title };
     report({ kind: 'step', state: 'started', resource, path, title });
     const context = { path, changes, downloader: () => this.#downloader(), ...warnerFor(path, resource) };
-    report({ kind: 'step', state: await applyStep(section, action, context), resource, path, title });
+    const state = await applyStep(section, action, context);
+    const printed = takePrinted();
+    report({ kind: 'step', state, resource, path, title, output: printed && redact(printed) });
     this.#current = undefined;
   }
 

@@ -5,7 +5,7 @@ import type { CommandLine } from '../../init/model.ts';
 import { messageOf } from '../../protocol/host-error.ts';
 import { codeOf, Failure } from '../common/failure.ts';
 import { banner, commandLog } from '../common/log.ts';
-import { Output } from './output.ts';
+import { Output, tailOf } from './output.ts';
 import { OutputPipe } from './output-pipe.ts';
 
 /** How long a finished command's background children may go on writing before we leave them. */
@@ -26,6 +26,15 @@ export interface Outcome {
   output: string;
   /** What happened that AWS's scripts do not survive. */
   unportable: string[];
+}
+
+let printed = '';
+
+/** The end of what the runs with a heading have printed since this was last asked. */
+export function takePrinted(): string | undefined {
+  const text = printed;
+  printed = '';
+  return text || undefined;
 }
 
 /** The one way the helpers run a program. Throws only if it cannot be started. */
@@ -51,6 +60,7 @@ export async function run(line: CommandLine, options: RunOptions = {}): Promise<
   const text = output.finish();
   if (!output.isUtf8) unportable.push("The output is not valid UTF-8, which makes AWS's scripts fail.");
   entry?.finish(status);
+  if (entry) printed = tailOf(printed ? `${printed}\n${text}` : text);
   return { status, output: text, unportable };
 }
 

@@ -111,7 +111,7 @@ export class Feed {
   };
 }
 
-function stepText(event: GuestReport['event']): string | undefined {
+export function stepText(event: GuestReport['event']): string | undefined {
   if (event.kind === 'step')
     return { started: event.title, failed: `${event.title} failed`, succeeded: '', skipped: '' }[event.state];
   if (event.kind !== 'cloud-init') return undefined;

@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { PassThrough, type Readable } from 'node:stream';
 import type { GuestCommand, GuestProcess } from '../../compute/compute.ts';
 import { ApiError } from '../../protocol/api-error.ts';
@@ -27,7 +27,7 @@ export async function runIn(
   }
   const process = await compute.exec(instance.id, command);
   process.exitCode.catch(() => {});
-  closed.addEventListener('abort', () => process.stdin.end(() => process.detach()));
+  addAbortListener(closed, () => process.stdin.end(() => process.detach()));
   return process;
 }
 

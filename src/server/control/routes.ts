@@ -2,11 +2,11 @@ import { authenticate } from '../../api/auth/authenticate.ts';
 import { sha256 } from '../../api/auth/sigv4.ts';
 import { readBody } from '../../api/wire/read-body.ts';
 import { ApiError } from '../../protocol/api-error.ts';
-import { CONTROL_PATH, CONTROL_SERVICE, type ControlError, type DeployRequest } from '../../protocol/control.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { CONTROL_PATH, CONTROL_SERVICE, type DeployRequest } from '../../protocol/control.ts';
 import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
 import type { Parts } from '../parts.ts';
 import { streamActivity } from './activity.ts';
+import { json, LARGEST_REQUEST, noRoute, refusal } from './answers.ts';
 import { deploy } from './deploy.ts';
 import { exec } from './exec.ts';
 import { listStacks } from './listing.ts';
@@ -14,9 +14,6 @@ import { followLogs, readLogs } from './logs.ts';
 import { findInstance, findStackByName } from './targets.ts';
 import { tearDown } from './tear-down.ts';
 import { why } from './why.ts';
-
-/** A template and everything it nests. */
-const LARGEST_REQUEST = 32 * 1024 * 1024;
 
 /** The command line's routes. They can open a root shell, so only the account's own keys may call them. */
 export async function answerControl(parts: Parts, request: HttpRequest): Promise<HttpResponse> {
@@ -35,6 +32,8 @@ export async function answerControl(parts: Parts, request: HttpRequest): Promise
         return json(parts.status);
       case 'GET stacks':
         return json(await listStacks(parts));
+      case 'GET console-links':
+        return json((await import('../console/console.ts')).consoleOf(parts).access.links());
       case 'POST deploy':
         return streamActivity(parts, request, (feed) => deploy(parts, JSON.parse(body) as DeployRequest, feed));
       case 'POST dev': {
@@ -58,14 +57,9 @@ export async function answerControl(parts: Parts, request: HttpRequest): Promise
       case 'POST exec':
         return await exec(parts, findInstance(parts, query('target'), query('region')), searchParams, request);
       default:
-        throw new ApiError('NotFound', `There is no route ${route}.`, { status: 404 });
+        throw noRoute(route);
     }
   } catch (error) {
-    const refusal: ControlError = { message: messageOf(error) };
-    return { ...json(refusal), status: error instanceof ApiError ? error.status : 500 };
+    return refusal(error);
   }
-}
-
-function json(value: unknown): HttpResponse {
-  return { status: 200, headers: { 'content-type': 'application/json' }, body: JSON.stringify(value) };
 }

@@ -6,7 +6,7 @@ import type { Group } from './group.ts';
 import type { NewGroup } from './groups.ts';
 import type { GroupSettings, Member } from './model.ts';
 
-const poolNamed = (name: string): PoolName =>
+export const poolNamed = (name: string): PoolName =>
   name.startsWith('arn:') ? { targetGroupArn: name } : { balancerName: name };
 const poolsOf = (settings: GroupSettings): string[] => [...settings.LoadBalancerNames, ...settings.TargetGroupARNs];
 

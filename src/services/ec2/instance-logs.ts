@@ -11,15 +11,17 @@ export interface InstanceLog {
 
 export const CONSOLE_LOG = 'console';
 
-const FILES = ['cloud-init-output', 'cfn-init', 'cfn-init-cmd', 'cfn-hup'].map((name) => `/var/log/${name}.log`);
+export const LOG_FILES = ['cloud-init-output', 'cfn-init', 'cfn-init-cmd', 'cfn-hup'].map(
+  (name) => `/var/log/${name}.log`,
+);
 const TAIL_BYTES = 256 * 1024;
 
 export async function readLiveLogs(compute: Compute, instanceId: string): Promise<InstanceLog[]> {
   const texts = await Promise.all([
     compute.readConsole(instanceId, TAIL_BYTES),
-    ...FILES.map((path) => compute.readFile(instanceId, path, TAIL_BYTES)),
+    ...LOG_FILES.map((path) => compute.readFile(instanceId, path, TAIL_BYTES)),
   ]);
-  return [CONSOLE_LOG, ...FILES].flatMap((name, index) => (texts[index] ? [{ name, text: texts[index] }] : []));
+  return [CONSOLE_LOG, ...LOG_FILES].flatMap((name, index) => (texts[index] ? [{ name, text: texts[index] }] : []));
 }
 
 /** The logs of guests that have been removed. */

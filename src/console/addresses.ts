@@ -1,0 +1,12 @@
+import type { StackAddress } from '../protocol/console.ts';
+
+const joined = (...steps: string[]): string => `/${steps.map(encodeURIComponent).join('/')}`;
+
+export const toStack = ({ region, name }: StackAddress, ...within: string[]): string =>
+  joined('stacks', region, name, ...within);
+
+export const toInstance = (id: string, ...within: string[]): string => joined('instances', id, ...within);
+
+/** Given a stack, the form starts with its name. */
+export const toDeploy = (stack?: StackAddress): string =>
+  joined('deploy', ...(stack ? [stack.region, stack.name] : []));

@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { StackView, Verdict } from '../../protocol/console.ts';
+import { toInstance, toStack } from '../addresses.ts';
+import { inWords } from '../format.ts';
+import { Output } from '../parts/output.tsx';
+import { Source } from '../parts/source.tsx';
+
+/** What went wrong, beside the line that is to blame. */
+export function Cause({ stack, verdict, item }: { stack: StackView; verdict: Verdict; item?: string }): ReactNode {
+  const { diagnosis, templates } = verdict;
+  const shown = diagnosis[Number(item) - 1] ?? diagnosis[0];
+  const text = shown?.template === undefined ? undefined : templates[shown.template];
+  return (
+    <div className="causes">
+      <div className="scrolls">
+        {diagnosis.map((each, index) => (
+          <article key={index} className="card cause" aria-current={each === shown}>
+            <header className="row wraps">
+              <h2>{each.resource ?? stack.name}</h2>
+              <span className="tag bad">{inWords(each.cause)}</span>
+              <span className="grows" />
+              {each !== shown && each.line && (
+                <Link href={toStack(stack, 'cause', `${index + 1}`)}>Line {each.line}</Link>
+              )}
+            </header>
+            <p className="message">{each.message}</p>
+            {each.output && <Output text={each.output} />}
+            {each.reason && <p className="muted">AWS would say: {each.reason}</p>}
+            {each.instanceId && (
+              <footer className="row">
+                <Link href={toInstance(each.instanceId)} className="button">
+                  Logs of {each.instanceId}
+                </Link>
+              </footer>
+            )}
+          </article>
+        ))}
+      </div>
+      {text !== undefined && <Source text={text} file={shown?.file ?? undefined} line={shown?.line ?? undefined} />}
+    </div>
+  );
+}

@@ -1,0 +1,129 @@
+import {
+  Background,
+  Controls,
+  type Edge,
+  Handle,
+  type Node,
+  type NodeProps,
+  Position,
+  ReactFlow,
+  useReactFlow,
+} from '@xyflow/react';
+import { memo, type ReactNode, useMemo } from 'react';
+import { Link } from 'wouter';
+import type { ResourceView, StackView } from '../../protocol/console.ts';
+import { toStack } from '../addresses.ts';
+import { shortType } from '../format.ts';
+import { Empty } from '../parts/empty.tsx';
+import { Marks } from '../parts/marks.tsx';
+import { Dot, toneOf } from '../parts/status.tsx';
+import { NODE, positionsOf } from './layout.ts';
+
+type Face = Pick<ResourceView, 'logicalId' | 'recorded' | 'standIn'> & {
+  status?: string;
+  detail: string;
+  href: string;
+  current: boolean;
+};
+
+/** With more, they hide the resources, so only the selected resource's are drawn. */
+const MOST_EDGES = 300;
+const FIT = { maxZoom: 1.1, padding: 0.12 };
+
+export default function Graph({ stack, selected }: { stack: StackView; selected?: string }): ReactNode {
+  const { resources } = stack;
+  // As text, so that a change of status does not lay the graph out again.
+  const shape = JSON.stringify(resources.map(({ logicalId, dependsOn }) => [logicalId, dependsOn]));
+  const dependencies = useMemo(() => new Map(JSON.parse(shape) as [string, string[]][]), [shape]);
+  const positions = useMemo(() => positionsOf(dependencies), [dependencies]);
+  const [edges, allDrawn] = useMemo(() => edgesOf(dependencies, selected), [dependencies, selected]);
+  if (resources.length === 0) return <Empty title="No resources">This stack has none to draw.</Empty>;
+
+  const nodes = resources.map(
+    ({ logicalId, type, status, failure, progress, recorded, standIn }): Node<Face> => ({
+      ...NODE,
+      // Without it, each new set of nodes would lose its edges until it had been measured again.
+      measured: NODE,
+      id: logicalId,
+      type: 'resource',
+      position: positions.get(logicalId) ?? { x: 0, y: 0 },
+      data: {
+        logicalId,
+        recorded,
+        standIn,
+        status: failure ? 'failed' : status,
+        detail: progress ?? shortType(type),
+        href: toStack(stack, 'graph', logicalId),
+        current: logicalId === selected,
+      },
+    }),
+  );
+  return (
+    <div className="graph">
+      <ReactFlow
+        key={shape}
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        fitView
+        fitViewOptions={FIT}
+        minZoom={0.05}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        edgesFocusable={false}
+        elementsSelectable={false}
+      >
+        <Background gap={20} />
+        <Controls showInteractive={false} fitViewOptions={FIT} />
+      </ReactFlow>
+      {!allDrawn && <p className="hint">Select a resource to see its dependencies.</p>}
+    </div>
+  );
+}
+
+function edgesOf(dependencies: Map<string, string[]>, selected?: string): [edges: Edge[], allDrawn: boolean] {
+  const all = [...dependencies].flatMap(([target, needed]) =>
+    needed.map((source) => ({
+      id: `${source}-${target}`,
+      source,
+      target,
+      className: source === selected || target === selected ? 'near' : undefined,
+    })),
+  );
+  return all.length <= MOST_EDGES ? [all, true] : [all.filter(({ className }) => className), false];
+}
+
+const Resource = memo(function Resource(face: Face & { x: number; y: number }): ReactNode {
+  const { logicalId, status, detail, href, current, x, y } = face;
+  const flow = useReactFlow();
+  const bringIntoView = (): void => void flow.setCenter(x + NODE.width / 2, y + NODE.height / 2, { zoom: 1 });
+  return (
+    <Link
+      href={href}
+      className={`node ${toneOf(status)}`}
+      aria-current={current}
+      title={logicalId}
+      draggable={false}
+      onFocus={({ target }) => target.matches(':focus-visible') && bringIntoView()}
+    >
+      <Handle type="target" position={Position.Left} isConnectable={false} />
+      <span className="row">
+        <Dot status={status} />
+        <strong className="clipped">{logicalId}</strong>
+      </span>
+      <span className="row">
+        <span className="muted clipped grows">{detail}</span>
+        <Marks {...face} />
+      </span>
+      <Handle type="source" position={Position.Right} isConnectable={false} />
+    </Link>
+  );
+});
+
+const NODE_TYPES = {
+  // Spread, so that only the resources that have changed are drawn again.
+  resource: ({ data, positionAbsoluteX, positionAbsoluteY }: NodeProps<Node<Face>>) => (
+    <Resource {...data} x={positionAbsoluteX} y={positionAbsoluteY} />
+  ),
+};

@@ -1,0 +1,63 @@
+import type { Stack } from '../../engine/records.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { GroupView } from '../../protocol/console.ts';
+import { describeActivity } from '../../services/autoscaling/activities.ts';
+import { poolNamed } from '../../services/autoscaling/balancers.ts';
+import type { Member } from '../../services/autoscaling/model.ts';
+import type { Parts } from '../parts.ts';
+import { bootstrapProgress } from './progress.ts';
+
+const ACTIVITIES_SHOWN = 50;
+
+export function groupView(parts: Parts, stack: Stack, logicalId: string): GroupView {
+  const { engine, services } = parts;
+  const { groups, activities, sources } = services.autoScaling;
+  const mask = engine.redactor.maskerFor(stack.id);
+  const group = groups.find(stack.region, engine.resources.get(stack.id, logicalId)?.physicalId ?? '');
+  if (!group) throw new ApiError('NotFound', `${stack.name} has no group ${logicalId} now.`, { status: 404 });
+  const { name, region, settings } = group.record;
+
+  const targetsOf = ({ id, registrations }: Member): GroupView['members'][number]['targets'] =>
+    registrations.flatMap((pool) => {
+      const health = unlessDeleted(() => services.loadBalancing.health(region, poolNamed(pool), { Id: id }));
+      return health
+        ? { pool: mask(pool.split('/')[1] ?? pool), state: health.state, description: health.description }
+        : [];
+    });
+  return {
+    name: mask(name),
+    sizes: { min: settings.MinSize, desired: settings.DesiredCapacity, max: settings.MaxSize },
+    members: group.members.map((member) => {
+      const { id, zone, state, unhealthy, source } = member;
+      const instance = services.ec2.instances.find(id);
+      const progress = instance && bootstrapProgress(parts, instance);
+      return {
+        id,
+        zone,
+        state,
+        unhealthy,
+        source: mask(source.configuration ?? `version ${source.template?.Version}`),
+        outdated: unlessDeleted(() => sources.areAlike(region, source, sources.current(group.record))) !== true,
+        progress: progress && mask(progress),
+        targets: targetsOf(member),
+      };
+    }),
+    activities: activities.list(group, ACTIVITIES_SHOWN).map((activity) => ({
+      key: activity.key,
+      startedAt: activity.startedAt,
+      status: activity.status,
+      description: mask(describeActivity(activity).Description),
+      cause: mask(activity.cause),
+    })),
+  };
+}
+
+/** A group can outlive its load balancer, and an instance its launch template. */
+function unlessDeleted<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof ApiError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,54 @@
+import { LARGEST_LOG, type LogStart } from '../../protocol/console.ts';
+import { LOG_FILES } from '../../services/ec2/instance-logs.ts';
+import type { Masker } from '../../store/redactor.ts';
+import { QUOTAS } from '../../template/limits.ts';
+import { runIn } from '../control/exec.ts';
+import { UNTIL_INPUT_ENDS } from '../control/logs.ts';
+import { type Relay, sendBytes } from './relay.ts';
+
+const USUAL_BYTES = 1024 * 1024;
+/** A line is held back until it ends or is this long. */
+const LONGEST_LINE = 256 * 1024;
+const LONGEST_SECRET = QUOTAS.parameterBytes;
+
+/** Prints how many bytes it leaves out, so that no more than `$2` remain, and follows the file `$1` from there. */
+const FOLLOW = `size=$(stat -Lc %s "$1" 2>/dev/null || echo 0); skip=$((size > $2 ? size - $2 : 0)); echo $skip
+tail -c +$((skip + 1)) -F "$1" 2>/dev/null ${UNTIL_INPUT_ENDS}`;
+
+/** The end of one of a running guest's logs or, with `whole`, as much as a page holds; then whatever is added. */
+export const followLog: Relay = async ({ parts, instance, query, socket, closed }) => {
+  const file = query.get('file') ?? '';
+  if (!LOG_FILES.includes(file)) throw new Error(`The logs are ${LOG_FILES.join(', ')}.`);
+  const bytes = query.has('whole') ? LARGEST_LOG : USUAL_BYTES;
+  const tail = await runIn(parts, instance, { command: ['sh', '-c', FOLLOW, 'sh', file, String(bytes)] }, closed);
+  tail.stderr.resume();
+  // Made afresh each time, since an update may bring new secrets.
+  const mask: Masker = (text) => parts.engine.redactor.redact(instance.stackId ?? '', text);
+  let start: LogStart | undefined;
+  let startsMidLine = false;
+  let held = '';
+  for await (const chunk of tail.stdout.setEncoding('utf8') as AsyncIterable<string>) {
+    held += chunk;
+    if (!start && held.includes('\n')) {
+      start = { skippedBytes: Number.parseInt(held) };
+      socket.send(JSON.stringify(start));
+      held = held.slice(held.indexOf('\n') + 1);
+      startsMidLine = start.skippedBytes > 0;
+    }
+    let ready: string;
+    [ready, held] = maskedLines(held, mask);
+    if (!ready) continue;
+    // What is left of a line that was cut could be the end of a secret.
+    if (startsMidLine) ready = ready.slice(ready.indexOf('\n') + 1 || LONGEST_SECRET);
+    startsMidLine = false;
+    await sendBytes(socket, Buffer.from(ready));
+  }
+};
+
+/** Divides text into what can be sent, masked, and the rest, which may end in the beginning of a secret. */
+export function maskedLines(text: string, mask: Masker): [ready: string, held: string] {
+  const end = text.lastIndexOf('\n') + 1;
+  if (text.length - end < LONGEST_LINE) return [mask(text.slice(0, end)), text.slice(end)];
+  const masked = mask(text);
+  return [masked.slice(0, -LONGEST_SECRET), masked.slice(-LONGEST_SECRET)];
+}

@@ -1,0 +1,48 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { extname, join } from 'node:path';
+import { CONSOLE_PATH } from '../../protocol/console.ts';
+import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
+import { installedPath } from '../../protocol/installation.ts';
+import { textResponse } from '../../protocol/node-http.ts';
+
+const FOLDER = installedPath('dist/console');
+const TYPES = new Map([
+  ['.html', 'text/html; charset=utf-8'],
+  ['.js', 'text/javascript; charset=utf-8'],
+  ['.css', 'text/css; charset=utf-8'],
+  ['.svg', 'image/svg+xml'],
+]);
+
+/** The page and its files, which hold nothing of the account and need no token. */
+export async function servePage({ headers }: HttpRequest, pathname: string): Promise<HttpResponse> {
+  const name = pathname.slice(CONSOLE_PATH.length) || 'index.html';
+  const type = TYPES.get(extname(name));
+  if (!type || !(await readdir(FOLDER)).includes(name)) return textResponse(404, 'The console has no such file.');
+  return {
+    status: 200,
+    headers: {
+      'content-type': type,
+      'content-security-policy': policyFor(headers.host ?? ''),
+      'cross-origin-opener-policy': 'same-origin',
+      'referrer-policy': 'same-origin',
+    },
+    body: await readFile(join(FOLDER, name)),
+  };
+}
+
+/** `'self'` would admit the S3 objects on this port, which guests can write. */
+function policyFor(host: string): string {
+  const own = `${host}${CONSOLE_PATH}`;
+  return [
+    "default-src 'none'",
+    `script-src http://${own}`,
+    // The terminal and the code view write style elements.
+    `style-src http://${own} 'unsafe-inline'`,
+    `img-src http://${own} data:`,
+    `connect-src http://${own} ws://${own}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join('; ');
+}

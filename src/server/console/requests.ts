@@ -1,0 +1,56 @@
+import * as v from 'valibot';
+import { readBody } from '../../api/wire/read-body.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { TerminalInput } from '../../protocol/console.ts';
+import type { DeployRequest } from '../../protocol/control.ts';
+import { messageOf } from '../../protocol/host-error.ts';
+import type { HttpRequest } from '../../protocol/http.ts';
+import type { JsonPath } from '../../protocol/json.ts';
+import { REGION_NAME } from '../../protocol/regions.ts';
+import { QUOTAS } from '../../template/limits.ts';
+import { LARGEST_REQUEST } from '../control/answers.ts';
+
+const flag = v.optional(v.boolean(), false);
+const deployRequest = v.object({
+  name: v.string(),
+  region: v.pipe(v.string(), v.regex(REGION_NAME, "A region's name has letters, digits and hyphens.")),
+  file: v.string(),
+  texts: v.record(
+    v.string(),
+    v.pipe(
+      v.string(),
+      v.maxBytes(QUOTAS.templateBytes, `The template is larger than AWS's limit of ${QUOTAS.templateBytes} bytes.`),
+    ),
+  ),
+  parameters: v.record(v.string(), v.string()),
+  keep: flag,
+  strict: flag,
+  waitFull: flag,
+  warm: flag,
+});
+const cells = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(10_000));
+const terminalInput = v.union([
+  v.object({ keys: v.string() }),
+  v.object({ shown: v.number() }),
+  v.object({ columns: cells, rows: cells }),
+]);
+
+export async function readDeployRequest(request: HttpRequest): Promise<DeployRequest> {
+  return read(deployRequest, (await readBody(request, LARGEST_REQUEST)).toString());
+}
+
+export function readPath(text: string): JsonPath {
+  return read(v.array(v.union([v.string(), v.number()])), text);
+}
+
+export function readTerminalInput(text: string): TerminalInput {
+  return read(terminalInput, text);
+}
+
+function read<T>(schema: v.GenericSchema<unknown, T>, text: string): T {
+  try {
+    return v.parse(schema, JSON.parse(text));
+  } catch (error) {
+    throw new ApiError('ValidationError', messageOf(error));
+  }
+}

@@ -1,0 +1,61 @@
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { SOCKET_PROTOCOL, SOCKET_REFUSED } from '../../protocol/console.ts';
+import { CONTROL_PATH } from '../../protocol/control.ts';
+import { messageOf } from '../../protocol/host-error.ts';
+import { joinHeaders } from '../../protocol/node-http.ts';
+import { noRoute, refusal } from '../control/answers.ts';
+import { findInstance } from '../control/targets.ts';
+import type { Parts } from '../parts.ts';
+import type { Access } from './access.ts';
+import { followLog } from './log.ts';
+import type { Relay } from './relay.ts';
+import { openTerminal } from './terminal.ts';
+
+/** A paste is one message. */
+const LARGEST_MESSAGE = 4 * 1024 * 1024;
+const RELAYS = new Map<string, Relay>([
+  [`${CONTROL_PATH}console/terminal`, openTerminal],
+  [`${CONTROL_PATH}console/log`, followLog],
+]);
+
+const sockets = new WebSocketServer({
+  noServer: true,
+  clientTracking: false,
+  maxPayload: LARGEST_MESSAGE,
+  handleProtocols: () => SOCKET_PROTOCOL,
+});
+
+export function acceptSocket(parts: Parts, access: Access, request: IncomingMessage, raw: Duplex, head: Buffer): void {
+  try {
+    const headers = joinHeaders(request.rawHeaders);
+    access.checkHost(headers);
+    // Every browser names its page's origin to a socket.
+    access.checkOrigin({ origin: '', ...headers });
+    access.checkToken(headers['sec-websocket-protocol']?.split(',')[1]?.trim() ?? '');
+    const { pathname, searchParams } = new URL(request.url ?? '', 'http://localhost');
+    const relay = RELAYS.get(pathname);
+    if (!relay) throw noRoute(pathname);
+    sockets.handleUpgrade(request, raw, head, (socket) => void serve(parts, relay, searchParams, socket));
+  } catch (error) {
+    const { status } = refusal(error);
+    raw.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\n\r\n${messageOf(error)}\n`, () =>
+      raw.destroy(),
+    );
+  }
+}
+
+async function serve(parts: Parts, relay: Relay, query: URLSearchParams, socket: WebSocket): Promise<void> {
+  const closed = new AbortController();
+  // An error closes the socket too.
+  socket.on('error', () => {}).on('close', () => closed.abort());
+  try {
+    const instance = findInstance(parts, query.get('target') ?? '', '');
+    await relay({ parts, instance, query, socket, closed: closed.signal });
+    socket.close();
+  } catch (error) {
+    socket.send(JSON.stringify({ message: messageOf(error) }));
+    socket.close(SOCKET_REFUSED);
+  }
+}

@@ -1,0 +1,123 @@
+import { WAIT_CONDITION } from '../../check/boot/machines.ts';
+import type { Stack, StackEvent } from '../../engine/records.ts';
+import type { Span, Timeline } from '../../protocol/console.ts';
+import { isBusy, isFailed } from '../../protocol/statuses.ts';
+import { isInGroup } from '../../services/ec2/tags.ts';
+import type { Parts } from '../parts.ts';
+import { criticalChain, markGuest } from './critical-path.ts';
+import { declaredIn, startOf } from './deployment.ts';
+import { grouped } from './grouped.ts';
+import { type GuestSpans, guestSpans } from './guest-spans.ts';
+
+/** The stack's last create or update and its rollback, down into nested stacks and guests. */
+export function timelineOf(parts: Parts, stack: Stack): Timeline {
+  const start = startOf(stack);
+  const settled = parts.engine.journal
+    .since(stack.id, start)
+    .find(({ physicalId, status }) => physicalId === stack.id && /_(COMPLETE|FAILED)$/.test(status));
+  const spans = spansIn(parts, stack, { start, end: settled?.timestamp ?? Infinity }, true);
+  return { start, end: lastEnd(spans, settled?.timestamp ?? Date.now()), spans };
+}
+
+interface Period {
+  start: number;
+  end: number;
+}
+
+function lastEnd(spans: Span[], atLeast: number): number {
+  return spans.reduce((last, { end = Date.now(), children }) => lastEnd(children, Math.max(last, end)), atLeast);
+}
+
+function spansIn(parts: Parts, stack: Stack, period: Period, isCritical: boolean): Span[] {
+  const { engine, services } = parts;
+  const events = engine.journal.since(stack.id, period.start).filter(({ timestamp }) => timestamp <= period.end);
+  const work = workIn(stack, events, engine.redactor.maskerFor(stack.id));
+  const first = new Map(work.toReversed().map(({ logicalId, span }) => [logicalId, span]));
+  const forward = new Map(work.filter((each) => each.forward).map(({ logicalId, span }) => [logicalId, span]));
+  const declared = declaredIn(engine, stack);
+  if (isCritical) for (const span of criticalChain(forward, declared)) span.critical = true;
+
+  const instances = services.ec2.instances
+    .ofStack(stack.id)
+    .filter(({ image, launchedAt, renewed }) => image && (renewed || launchedAt <= period.end));
+  const guests = instances.map((instance) => guestSpans(parts, stack, instance, period.start));
+  for (const [logicalId, span] of forward) {
+    if (span.critical) markGuest(guests, logicalId, span, declared.get(logicalId)?.type === WAIT_CONDITION);
+  }
+
+  const byResource = grouped(guests, ({ instance }) => instance.logicalId);
+  const spans = work.map(({ span }) => span);
+  for (const [logicalId = '', own] of byResource) {
+    const shown = own.filter((guest) => guest.spans.length > 0);
+    const children = shown.flatMap((guest) =>
+      shown.length > 1 || isInGroup(guest.instance) ? asOneSpan(guest) : guest.spans,
+    );
+    const parent = first.get(logicalId);
+    // cfn-hup may run in a guest whose own resource the update left alone.
+    if (parent) parent.children = children;
+    else spans.push(...shown.map((guest) => ({ ...asOneSpan(guest), label: logicalId })));
+  }
+  for (const child of engine.stacks.children(stack.id)) {
+    const parent = first.get(child.parent?.logicalId ?? '');
+    parent?.children.push(...spansIn(parts, child, period, parent.critical));
+  }
+  return spans;
+}
+
+interface Work {
+  logicalId: string;
+  /** Not part of a rollback or a cleanup. */
+  forward: boolean;
+  span: Span;
+}
+
+function workIn(stack: Stack, events: StackEvent[], mask: (text: string) => string): Work[] {
+  const work: Work[] = [];
+  const open = new Map<string, Span>();
+  let forward = true;
+  for (const { key, logicalId, physicalId, status, reason, timestamp, cause } of events) {
+    if (physicalId === stack.id) {
+      forward = status === 'CREATE_IN_PROGRESS' || status === 'UPDATE_IN_PROGRESS';
+      continue;
+    }
+    const deletes = status.startsWith('DELETE');
+    const label = forward ? logicalId : `${deletes ? 'delete' : 'roll back'} ${logicalId}`;
+    let span = open.get(label);
+    if (!span) {
+      span = {
+        id: `${stack.name}-${Number(key)}`,
+        kind: 'resource',
+        label,
+        start: timestamp,
+        state: 'running',
+        critical: false,
+        place: { stack: stack.name, path: ['Resources', logicalId] },
+        children: [],
+      };
+      open.set(label, span);
+      work.push({ logicalId, forward, span });
+    }
+    span.message = reason && mask(reason);
+    if (isBusy(status)) continue;
+    open.delete(label);
+    span.end = timestamp;
+    if (isFailed(status)) span.state = reason?.endsWith('cancelled') && !cause ? 'stopped' : 'failed';
+    else span.state = forward ? 'succeeded' : 'undone';
+  }
+  return work;
+}
+
+function asOneSpan({ instance, spans }: GuestSpans): Span {
+  const has = (state: Span['state']): boolean => spans.some((span) => span.state === state);
+  return {
+    id: instance.id,
+    kind: 'instance',
+    label: instance.id,
+    start: spans[0]?.start ?? instance.launchedAt,
+    end: has('running') ? undefined : lastEnd(spans, 0),
+    state: (['failed', 'running', 'stopped'] as const).find(has) ?? 'succeeded',
+    critical: spans.some(({ critical }) => critical),
+    instanceId: instance.id,
+    children: spans,
+  };
+}
