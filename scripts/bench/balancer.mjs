@@ -6,7 +6,7 @@ import { oneInstance, SIGNAL } from './support/guest-stacks.mjs';
 import { inTurns, timed } from './support/measure.mjs';
 import { scratchHome } from './support/server.mjs';
 
-const [PORT, CONNECTIONS, REQUESTS] = [8080, 32, 10_000];
+const [PORT, CONNECTIONS, ROUND_MS] = [8080, 32, 3000];
 const SERVE = `systemd-run /opt/stackyard/bin/node -e "http.createServer((_, reply) => reply.end('hello')).listen(${PORT})"
 until curl -s localhost:${PORT}; do sleep 0.1; done`;
 
@@ -48,13 +48,14 @@ async function requestsPerSecond(url) {
         else reject(new Error(`${url} answered ${response.statusCode}.`));
       }).on('error', reject);
     });
-  let left = REQUESTS;
+  const end = Date.now() + ROUND_MS;
+  let answered = 0;
   const client = async () => {
-    while (left-- > 0) await request();
+    for (; Date.now() < end; answered++) await request();
   };
   const ms = await timed(() => Promise.all(Array.from({ length: CONNECTIONS }, client)));
   agent.destroy();
-  return (REQUESTS * 1000) / ms;
+  return (answered * 1000) / ms;
 }
 
 export default async function benchBalancer() {

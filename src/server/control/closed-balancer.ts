@@ -43,11 +43,15 @@ export function whyClosed(
 
   if (!openRanges(plan, node, visitor).some(({ from, to }) => from <= port && port <= to)) {
     const groupIds = region.groupIdsOf(balancer.id);
+    const isDefault = groupIds.join() === region.ec2.vpcs.get(balancer.vpcId).defaultGroupId;
+    const advice = isDefault
+      ? 'It would be closed on AWS too. Give it a security group that opens the port'
+      : 'Serve with --my-address to stand at another address';
     const cure = `aws ec2 authorize-security-group-ingress --group-id ${groupIds[0]} --protocol tcp --port ${port} --cidr ${visitor}/32`;
     return {
       cause: 'security-group',
       property: 'SecurityGroups',
-      message: `${name} is in ${groupNames(region, groupIds)}, where no rule admits ${visitor}, which stands for this host, to port ${port}. It would be closed on AWS too. Give it a security group that opens the port, or run: ${cure}`,
+      message: `${name} is in ${groupNames(region, groupIds)}, where no rule admits ${visitor}, which stands for this host, to port ${port}. ${advice}, or run: ${cure}`,
     };
   }
 
