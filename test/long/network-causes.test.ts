@@ -149,7 +149,7 @@ test("an endpoint's policy can keep a signal from its wait handle", async () => 
         Properties: { Handle: ref('Handle'), Timeout: '3600' },
       },
     },
-    script("cfn-signal '${Handle}'"),
+    script("cfn-signal '${Handle}'\necho done"),
   );
   delete template.Resources.Inner.CreationPolicy;
   const [{ file, line, message }] = (await deployed('policy', template)).diagnosis;

@@ -35,7 +35,7 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
     const ofGroup = isInGroup(instance) && engine.resources.get(stackId, logicalId)?.work?.token;
     if (ofGroup && hasSignalled(instance, engine.signals.list(stackId, ofGroup)))
       engine.signals.abandon(stackId, ofGroup, instance.id);
-    if (endedBadly(instance, event)) abandonWaitsFor(parts, instance);
+    if (endedBadly(instance, event) || wasStoppedByPolicy(parts, instance)) abandonWaitsFor(parts, instance);
   };
   services.guestReports.on('report', onReport);
   return () => {
@@ -72,6 +72,12 @@ function abandonWaitsFor(parts: Parts, instance: Instance): void {
 
 function hasSignalled({ id }: Instance, signals: { uniqueId: string }[]): boolean {
   return signals.some(({ uniqueId }) => uniqueId === id);
+}
+
+/** Whether the policy of a VPC endpoint refused its last signal, as it would any other. */
+function wasStoppedByPolicy({ services }: Parts, { id, launchedAt }: Instance): boolean {
+  const last = services.guestReports.since(id, launchedAt).findLast(({ event }) => event.kind === 'signal')?.event;
+  return last?.kind === 'signal' && last.refusal?.endpointId !== undefined;
 }
 
 function endedBadly({ userData }: Instance, event: ReportedEvent): boolean {
