@@ -251,7 +251,7 @@ describe('networks', () => {
 });
 
 test('images are listed, and any well-formed id is described', async () => {
-  const { Images } = await ec2.describeImages({ Owners: ['099720109477'] });
+  const { Images } = await ec2.describeImages({ Owners: ['099720109477'], ...filter({ architecture: 'x86_64' }) });
   expect(Images.map(({ Description }) => Description)).toEqual(['Ubuntu 22.04', 'Ubuntu 24.04']);
   expect((await ec2.describeImages({ ImageIds: [IMAGE] })).Images).toMatchObject([
     { ImageId: IMAGE, State: 'available' },
