@@ -30,9 +30,10 @@ export async function takeSnapshot(parts: Parts, instanceId: string): Promise<vo
   // A guest that finished in silence may have had its signal dropped.
   if (signalled && !troubled) return;
   try {
+    // A busy guest may not answer in time, and its drops matter all the same.
     const [running, serviceLog, drops] = await Promise.all([
-      finished || signalled ? Promise.resolve([]) : listRunning(compute, instanceId),
-      troubled ? printedBy(compute, instanceId, READ_SERVICE_LOG) : Promise.resolve(''),
+      finished || signalled ? Promise.resolve([]) : listRunning(compute, instanceId).catch(() => []),
+      troubled ? printedBy(compute, instanceId, READ_SERVICE_LOG).catch(() => '') : Promise.resolve(''),
       compute.drops(instance.vpcId),
     ]);
     services.guestReports.add(instance, {

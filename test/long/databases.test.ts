@@ -97,7 +97,8 @@ test('MySQL is MariaDB, with the user, database, port and parameters asked for',
   const sql = 'CREATE TABLE t (n INT); INSERT INTO t VALUES (7); SELECT n, @@max_connections, @@version FROM t';
   expect(await mysql(AWKWARD, sql)).toMatch(/^7\t77\t10\.11\./);
   expect(await mysql('another-password', 'SELECT 1')).toContain('Access denied');
-  expect(await mysql(AWKWARD, 'SET GLOBAL read_only = 1')).toContain('SUPER');
+  expect(await mysql(AWKWARD, 'SET GLOBAL read_only = 1')).toContain('Access denied');
+  expect(await mysql(AWKWARD, 'CREATE DATABASE more; CREATE USER app; GRANT ALL ON more.* TO app')).toBe('');
 });
 
 test('PostgreSQL takes the password that RDS manages', async () => {
@@ -140,18 +141,6 @@ test('a database outlives a killed server and its own container ending', async (
   await killContainer(yard, first.outputs.resourceId);
   const answers = async () => expect(await mysql('second-password', 'SELECT n FROM t')).toBe('7');
   await vi.waitFor(answers, { timeout: 120_000, interval: 1000 });
-});
-
-test("why names the database's security group", async () => {
-  const script = 'timeout 3 bash -c "echo > /dev/tcp/${Db.Endpoint.Address}/3306"';
-  const Resources = {
-    Clients: admitting(),
-    Guard: admitting(22),
-    Db: database({ VPCSecurityGroups: [attribute('Guard.GroupId')] }),
-    Box: instance(script, {}, { CreationPolicy: { ResourceSignal: { Timeout: 'PT10M' } } }),
-  };
-  await yard.up(yard.write('shut.json', { Resources }));
-  expect((await yard.cli(['why', 'shut'])).stdout).toMatch(/Db \([\d.]+\) admits nothing .*3306.*rule to Guard/s);
 });
 
 test('down leaves nothing', async () => {

@@ -1,10 +1,10 @@
 import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
 import type { DatabaseSystem } from '../../compute/compute.ts';
 
-/** What RDS grants. SUPER and FILE are not among them. */
+/** What RDS grants. SUPER and FILE are not among them, and `GRANT ALL` on a database takes DELETE HISTORY here. */
 const MASTER_PRIVILEGES = `SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER,
   SHOW DATABASES, CREATE TEMPORARY TABLES, LOCK TABLES, EXECUTE, REPLICATION SLAVE, REPLICATION CLIENT, CREATE VIEW,
-  SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER`;
+  SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER, DELETE HISTORY`;
 const SCRAM_ROUNDS = 4096;
 
 /** SQL that is safe to run twice. Names have been checked to be words, and a password goes in only as its hash. */
