@@ -7,6 +7,5 @@ export const toStack = ({ region, name }: StackAddress, ...within: string[]): st
 
 export const toInstance = (id: string, ...within: string[]): string => joined('instances', id, ...within);
 
-/** Given a stack, the form starts with its name. */
 export const toDeploy = (stack?: StackAddress): string =>
   joined('deploy', ...(stack ? [stack.region, stack.name] : []));

@@ -1,4 +1,4 @@
-import type { Diagnosis, InstanceListing, StackListing } from './control.ts';
+import type { DeployRequest, Diagnosis, InstanceListing, StackListing } from './control.ts';
 import type { JsonPath } from './json.ts';
 import type { StackPlan } from './plan.ts';
 import type { ResourceStatus, StackStatus } from './statuses.ts';
@@ -154,6 +154,9 @@ export interface ParameterField {
   /** What the account has of its type. */
   suggestions: string[];
 }
+
+/** What the form for deploying a stack again starts with. */
+export type LastRequest = Pick<DeployRequest, 'file' | 'texts' | 'parameters'>;
 
 export interface Review {
   parameters: ParameterField[];

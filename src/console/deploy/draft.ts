@@ -1,5 +1,3 @@
-import { useState } from 'react';
-import type { StackAddress } from '../../protocol/console.ts';
 import type { DeployRequest } from '../../protocol/control.ts';
 import { DEFAULT_REGION } from '../../protocol/regions.ts';
 import { QUOTAS } from '../../template/limits.ts';
@@ -9,36 +7,7 @@ export type Draft = Pick<DeployRequest, 'name' | 'region' | 'file' | 'texts' | '
 /** Files are known by their names alone, as if they were all in one folder. */
 export const pathOf = (name: string): string => `/${name}`;
 const PASTED = pathOf('template');
-const BLANK: Draft = { name: '', region: DEFAULT_REGION, file: PASTED, texts: {}, parameters: {}, keep: false };
-
-/** So that a template can be mended after it has failed. In memory only, since it may hold secrets. */
-const drafts = new Map<string, Draft>();
-
-const keyOf = ({ region, name }: Partial<StackAddress>): string => `${region}/${name}`;
-
-interface Drafting {
-  draft: Draft;
-  change: (changes: Partial<Draft>) => void;
-  /** Files it under its stack, which leaves the form for a new stack blank. */
-  handOver: () => void;
-}
-
-export function useDraft({ region, name }: Partial<StackAddress>): Drafting {
-  const key = keyOf({ region, name });
-  const [draft, setDraft] = useState(drafts.get(key) ?? { ...BLANK, ...(region && name && { region, name }) });
-  return {
-    draft,
-    change(changes) {
-      const changed = { ...(drafts.get(key) ?? draft), ...changes };
-      drafts.set(key, changed);
-      setDraft(changed);
-    },
-    handOver() {
-      drafts.delete(key);
-      drafts.set(keyOf(draft), draft);
-    },
-  };
-}
+export const BLANK: Draft = { name: '', region: DEFAULT_REGION, file: PASTED, texts: {}, parameters: {}, keep: false };
 
 export async function readFiles(files: File[]): Promise<Record<string, string>> {
   const read = files.map(async (file) => {

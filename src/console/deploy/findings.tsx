@@ -7,12 +7,21 @@ export interface Place {
   line?: number;
 }
 
+export function Tally({ findings }: Pick<Review, 'findings'>): ReactNode {
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  if (errors > 0) return <span className="tag bad">{counted(errors, 'error')}</span>;
+  if (findings.length > 0) return <span className="tag undoing">{counted(findings.length, 'warning')}</span>;
+  return <span className="tag good">no faults found</span>;
+}
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
 export function Findings(props: { findings: Review['findings']; onPlace: (place: Place) => void }): ReactNode {
   const { findings, onPlace } = props;
+  if (findings.length === 0) return null;
   return (
     <section className="stacked" aria-label="Findings">
-      <h2>Check</h2>
-      {findings.length === 0 && <p className="notice good">No faults were found.</p>}
+      <h2>Findings</h2>
       {findings.map(({ file, line, severity, rule, message }, index) => (
         <button
           key={index}

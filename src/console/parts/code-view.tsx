@@ -37,7 +37,7 @@ export default function CodeView({ text, line, onChange }: CodeProps): ReactNode
       yaml(),
       syntaxHighlighting(classHighlighter),
       marking.of([]),
-      editable ? editing : [EditorState.readOnly.of(true), EditorView.lineWrapping],
+      editable ? editing : EditorState.readOnly.of(true),
     ];
     const made = (view.current = new EditorView({ parent: parent.current!, extensions }));
     return () => made.destroy();

@@ -26,7 +26,7 @@ export function Cause({ stack, verdict, item }: { stack: StackView; verdict: Ver
             </header>
             <p className="message">{each.message}</p>
             {each.output && <Output text={each.output} />}
-            {each.reason && <p className="muted">AWS would say: {each.reason}</p>}
+            {each.reason && <p className="muted">AWS's reason: {each.reason}</p>}
             {each.instanceId && (
               <footer className="row">
                 <Link href={toInstance(each.instanceId)} className="button">

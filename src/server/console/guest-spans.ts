@@ -54,6 +54,7 @@ class Reader {
 
   launch(): void {
     this.boot = this.open(this.spans, 'boot', 'boot', this.instance.launchedAt, this.ownPath('ImageId'));
+    this.boot.message = 'From the launch until the user data starts, with any wait for the image to be built.';
   }
 
   startUserData(at: number): void {

@@ -4,7 +4,7 @@ import type { Masker } from '../../store/redactor.ts';
 import { QUOTAS } from '../../template/limits.ts';
 import { runIn } from '../control/exec.ts';
 import { UNTIL_INPUT_ENDS } from '../control/logs.ts';
-import { type Relay, sendBytes } from './relay.ts';
+import { type Relay, readNumber, sendBytes } from './relay.ts';
 
 const USUAL_BYTES = 1024 * 1024;
 /** A line is held back until it ends or is this long. */
@@ -24,19 +24,13 @@ export const followLog: Relay = async ({ parts, instance, query, socket, closed 
   tail.stderr.resume();
   // Made afresh each time, since an update may bring new secrets.
   const mask: Masker = (text) => parts.engine.redactor.redact(instance.stackId ?? '', text);
-  let start: LogStart | undefined;
-  let startsMidLine = false;
+  const start: LogStart = { skippedBytes: await readNumber(tail.stdout) };
+  socket.send(JSON.stringify(start));
+  let startsMidLine = start.skippedBytes > 0;
   let held = '';
   for await (const chunk of tail.stdout.setEncoding('utf8') as AsyncIterable<string>) {
-    held += chunk;
-    if (!start && held.includes('\n')) {
-      start = { skippedBytes: Number.parseInt(held) };
-      socket.send(JSON.stringify(start));
-      held = held.slice(held.indexOf('\n') + 1);
-      startsMidLine = start.skippedBytes > 0;
-    }
     let ready: string;
-    [ready, held] = maskedLines(held, mask);
+    [ready, held] = maskedLines(held + chunk, mask);
     if (!ready) continue;
     // What is left of a line that was cut could be the end of a secret.
     if (startsMidLine) ready = ready.slice(ready.indexOf('\n') + 1 || LONGEST_SECRET);
@@ -46,7 +40,7 @@ export const followLog: Relay = async ({ parts, instance, query, socket, closed 
 };
 
 /** Divides text into what can be sent, masked, and the rest, which may end in the beginning of a secret. */
-export function maskedLines(text: string, mask: Masker): [ready: string, held: string] {
+function maskedLines(text: string, mask: Masker): [ready: string, held: string] {
   const end = text.lastIndexOf('\n') + 1;
   if (text.length - end < LONGEST_LINE) return [mask(text.slice(0, end)), text.slice(end)];
   const masked = mask(text);

@@ -12,7 +12,7 @@ import { startDelete, startDeploy } from './operations.ts';
 import type { Progress } from './progress.ts';
 import { readDeployRequest, readPath } from './requests.ts';
 import { review } from './review.ts';
-import { sourceView, verdictOn } from './sources.ts';
+import { lastRequest, sourceView, verdictOn } from './sources.ts';
 import { eventsOf, rootStacks, stackView } from './stacks.ts';
 import { timelineOf } from './timeline.ts';
 
@@ -50,6 +50,8 @@ export async function answerRoute(
       return groupView(parts, stack(), query('resource'));
     case 'GET console/instance':
       return instanceView(parts, instance());
+    case 'GET console/last-request':
+      return lastRequest(parts, stack());
     case 'POST console/review':
       return review(parts, await readDeployRequest(request));
     case 'POST console/deploy':

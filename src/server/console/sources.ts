@@ -1,5 +1,5 @@
 import type { Stack } from '../../engine/records.ts';
-import type { SourceView, Verdict } from '../../protocol/console.ts';
+import type { LastRequest, SourceView, Verdict } from '../../protocol/console.ts';
 import type { Diagnosis } from '../../protocol/control.ts';
 import type { JsonPath } from '../../protocol/json.ts';
 import { locate } from '../../template/locate.ts';
@@ -16,6 +16,24 @@ export function sourceView({ engine }: Parts, stack: Stack, path: JsonPath | und
     ? deployedSource(engine, stack, startOf(stack))
     : sourceOf(engine, { templateId, file: origin?.file });
   return { text: engine.redactor.redact(stack.id, normalized(text)), file, line: path && locate(text, path).line };
+}
+
+/** The templates last tried, unless one spells out a secret, and the plain values that a new request would not keep. */
+export function lastRequest({ engine }: Parts, stack: Stack): LastRequest {
+  const { definition, stableDefinition, status } = stack;
+  const mask = engine.redactor.maskerFor(stack.id);
+  const isPlain = (text: string): boolean => mask(text) === text;
+  const { text, file = '/template' } = deployedSource(engine, stack, startOf(stack));
+  const others = Object.entries(definition?.origin?.textIds ?? {}).map(([path, id]) => [path, engine.texts.read(id)]);
+  const texts: LastRequest['texts'] = { ...Object.fromEntries(others), [file]: text };
+  const lost = stableDefinition && status !== 'DELETE_COMPLETE' ? [] : Object.entries(definition?.parameters ?? {});
+  return {
+    file,
+    texts: Object.values(texts).every(isPlain) ? texts : {},
+    parameters: Object.fromEntries(
+      lost.flatMap(([name, { value, noEcho }]) => (noEcho || !isPlain(value) ? [] : [[name, value]])),
+    ),
+  };
 }
 
 /** What `why` says, with the whole of each template that it points at. */

@@ -1,18 +1,39 @@
 import { EventEmitter, on, once } from 'node:events';
+import type { WebSocket } from 'ws';
+import type { GuestProcess } from '../../compute/compute.ts';
 import { runIn } from '../control/exec.ts';
-import { type Relay, sendBytes } from './relay.ts';
+import { printedBy } from '../snapshot.ts';
+import { type Relay, readNumber, sendBytes } from './relay.ts';
 import { readTerminalInput } from './requests.ts';
 
 /** A guest can print faster than a page can draw, and Ctrl-C would then seem to do nothing. */
 const MOST_BYTES_AHEAD = 256 * 1024;
+const SHELL = ['sh', '-c', 'echo $$; exec bash --login'];
+
+type Messages = AsyncIterableIterator<[Buffer], [Buffer]>;
 
 /** As `stackyard shell`. The page says how large its terminal is, and later what is typed and how the size changes. */
 export const openTerminal: Relay = async ({ parts, instance, socket, closed }) => {
-  const messages = on(socket, 'message', { signal: closed }) as AsyncIterableIterator<[Buffer], [Buffer]>;
+  const messages = on(socket, 'message', { signal: closed }) as Messages;
   const size = readTerminalInput(String((await messages.next()).value[0]));
   if (!('columns' in size)) throw new Error("A terminal's first message is its size.");
-  const terminal = { ...size, name: 'xterm-256color' };
-  const shell = await runIn(parts, instance, { command: ['bash', '--login'], terminal }, closed);
+  const done = new AbortController();
+  try {
+    const terminal = { ...size, name: 'xterm-256color' };
+    const shell = await runIn(parts, instance, { command: SHELL, terminal }, done.signal);
+    const pid = await readNumber(shell.stdout);
+    await relay(shell, socket, messages, closed).catch(async (error: unknown) => {
+      // The engine keeps the terminal open when we let go, so the shell would never hear that its user has left.
+      await printedBy(parts.compute!, instance.id, `kill -HUP ${pid}`);
+      throw error;
+    });
+  } finally {
+    done.abort();
+  }
+};
+
+/** Resolves when the shell ends, and rejects if the page goes first. */
+function relay(shell: GuestProcess, socket: WebSocket, messages: Messages, closed: AbortSignal): Promise<void> {
   const page = new EventEmitter();
   let bytesAhead = 0;
 
@@ -21,7 +42,10 @@ export const openTerminal: Relay = async ({ parts, instance, socket, closed }) =
       const input = readTerminalInput(String(message));
       if ('keys' in input) shell.stdin.write(input.keys);
       else if ('columns' in input) await shell.resize(input.columns, input.rows);
-      else page.emit('shown', (bytesAhead -= input.shown));
+      else {
+        bytesAhead -= input.shown;
+        page.emit('shown');
+      }
     }
   }
 
@@ -33,5 +57,5 @@ export const openTerminal: Relay = async ({ parts, instance, socket, closed }) =
     }
   }
 
-  await Promise.race([relayInput(), relayOutput()]);
-};
+  return Promise.race([relayInput(), relayOutput()]);
+}
