@@ -91,6 +91,12 @@ test.each([
   expect([iam.roles, iam.users, iam.profiles, iam.policies].flatMap((directory) => directory.list())).toEqual([]);
 });
 
+test('a Policy for nobody can be neither created nor deleted', () => {
+  const policy = declare('Policy', { PolicyName: 'p', PolicyDocument });
+  expect(() => policy.create()).toThrow('must be non-empty');
+  expect(() => policy.delete()).toThrow('must be non-empty');
+});
+
 test('a name that is taken fails before the resource claims it', () => {
   make('Role', { RoleName: 'web', AssumeRolePolicyDocument });
   const second = declare('Role', { RoleName: 'web', AssumeRolePolicyDocument });

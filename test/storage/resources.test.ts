@@ -137,6 +137,11 @@ test('an AWS::SQS::Queue returns to its defaults when properties are removed', a
   expect(await failure(read())).toBe('QueueDoesNotExist');
 });
 
+test("an AWS::SQS::Queue has none of CloudFormation's own tags", async () => {
+  const queue = create('SQS::Queue', { Tags: [{ Key: 'team', Value: 'web' }] });
+  expect((await world.sqs.listQueueTags({ QueueUrl: queue.ref })).Tags).toEqual({ team: 'web' });
+});
+
 test('a topic, a subscription and a queue policy deliver together', async () => {
   const [topic, queue, other] = [create('SNS::Topic'), create('SQS::Queue'), create('SQS::Queue')];
   const subscription = create('SNS::Subscription', {

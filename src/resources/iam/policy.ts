@@ -25,13 +25,21 @@ export const policy: Handler<Properties> = {
     return { Id: physicalId };
   },
 
-  delete: ({ properties }, { iam }) => remove(iam, properties),
+  delete({ properties }, { iam }) {
+    // AWS makes this check again, so the rollback of such a policy fails too.
+    requireTargets(iam, properties);
+    remove(iam, properties);
+  },
 };
 
+function requireTargets(iam: Iam, properties: Properties): void {
+  if (targetsOf(iam, properties).length > 0) return;
+  throw new ResourceFailure('At least one of [Groups,Roles,Users] must be non-empty.');
+}
+
 function put(iam: Iam, properties: Properties): void {
-  const targets = targetsOf(iam, properties);
-  if (targets.length === 0) throw new ResourceFailure('At least one of [Groups,Roles,Users] must be non-empty.');
-  for (const [holders, name] of targets)
+  requireTargets(iam, properties);
+  for (const [holders, name] of targetsOf(iam, properties))
     holders.putInline(name, properties.PolicyName, jsonText(properties.PolicyDocument));
 }
 

@@ -19,7 +19,7 @@ export function attributeChanges<Name extends string>(
   );
 }
 
-export function tagsOf(resource: Resource<{ Tags?: Tag[] }>): Record<string, string> {
+export function tagsOf(resource: Pick<Resource<{ Tags?: Tag[] }>, 'stackTags' | 'properties'>): Record<string, string> {
   return Object.fromEntries(
     [...resource.stackTags, ...(resource.properties.Tags ?? [])].map((tag) => [tag.Key, tag.Value]),
   );

@@ -1,7 +1,8 @@
-import type { Attributes, Tag } from '../../engine/contract.ts';
+import type { Attributes, Resource, Tag } from '../../engine/contract.ts';
 import type { Json } from '../../protocol/json.ts';
 import { defaultAttributes, SETTABLE_ATTRIBUTES } from '../../services/sqs/attributes.ts';
 import { isFifo, type Queue } from '../../services/sqs/queues.ts';
+import { isSystemTag } from '../../services/tags.ts';
 import type { Handler } from '../handler.ts';
 import { alreadyExists, attributeChanges, generatedName, tagsOf } from './properties.ts';
 
@@ -13,6 +14,11 @@ function attributesOf({ arn, name, url }: Queue): Attributes {
   return { Arn: arn, QueueName: name, QueueUrl: url };
 }
 
+/** A queue takes the stack's tags, but not CloudFormation's own. */
+function queueTags({ stackTags, properties }: Resource<Properties>): Record<string, string> {
+  return tagsOf({ stackTags: stackTags.filter((tag) => !isSystemTag(tag)), properties });
+}
+
 export const queue: Handler<Properties> = {
   nameProperty: 'QueueName',
 
@@ -22,7 +28,7 @@ export const queue: Handler<Properties> = {
     const name = properties.QueueName ?? generatedName(resource, 80, properties.FifoQueue);
     if (sqs.queues.find(stack.region, name)) throw alreadyExists(resource, name);
     const attributes = attributeChanges(SETTABLE_ATTRIBUTES, properties);
-    const created = sqs.queues.create(stack.region, name, attributes, tagsOf(resource));
+    const created = sqs.queues.create(stack.region, name, attributes, queueTags(resource));
     resource.identify(created.url);
     return attributesOf(created);
   },
@@ -32,7 +38,7 @@ export const queue: Handler<Properties> = {
     const defaults = defaultAttributes(isFifo(existing));
     if (resource.properties.KmsMasterKeyId) defaults.SqsManagedSseEnabled = 'false';
     const changes = attributeChanges(CHANGEABLE, resource.properties, previous, defaults);
-    return attributesOf(sqs.queues.setAttributes({ ...existing, tags: tagsOf(resource) }, changes));
+    return attributesOf(sqs.queues.setAttributes({ ...existing, tags: queueTags(resource) }, changes));
   },
 
   delete(resource, { sqs }) {
