@@ -37,6 +37,8 @@ export interface Comparison {
   before?: { definition: Definition; template: BoundTemplate };
   after: { definition: Definition; template: BoundTemplate };
   changes: Map<string, ResourceChange>;
+  /** Properties that are written the same and will read another value. */
+  outdated(record: ResourceRecord): string[];
 }
 
 type Cause = Pick<ChangeDetail, 'evaluation' | 'source' | 'causingEntity'>;
@@ -54,12 +56,12 @@ export function detailsOf(
   const property = (definition: JsonObject, name: string): Json | undefined =>
     isJsonObject(definition.Properties) ? definition.Properties[name] : undefined;
 
-  const details = changedKeys(record.resolved.properties, resolved.properties).flatMap((name): ChangeDetail[] => {
+  const changed = [...changedKeys(record.resolved.properties, resolved.properties), ...comparison.outdated(record)];
+  const details = [...new Set(changed)].flatMap((name): ChangeDetail[] => {
     const values = { before: record.resolved.properties[name], after: resolved.properties[name] };
-    const target = name === 'Tags' ? { attribute: 'Tags' as const } : { attribute: 'Properties' as const, name };
     const recreation = RECREATION[replacementRule(record.type, name)];
     const causes = causesOf(comparison, property(written, name), property(resource.definition, name), values.after);
-    return causes.map((cause) => ({ ...target, recreation, ...values, ...cause }));
+    return causes.map((cause) => ({ attribute: 'Properties', name, recreation, ...values, ...cause }));
   });
   const addOther = (attribute: ChangeDetail['attribute'], causes: Cause[], before?: Json, after?: Json): void => {
     details.push(...causes.map((cause) => ({ attribute, recreation: 'Never' as const, before, after, ...cause })));

@@ -8,12 +8,16 @@ import {
 } from './child-definition.ts';
 import { type ChildRequest, type ChildStack, type Resource, ResourceFailure } from './contract.ts';
 import { templateOf } from './definition.ts';
+import { isSameRequest } from './difference.ts';
 import { TemplateRefusal } from './errors.ts';
 import { ChildTemplateFailure, Consequence } from './failure.ts';
 import { checkRoomForStack, checkUpdatable, deadlineAfter, refuseTypeChanges } from './operations/preconditions.ts';
 import type { Phase } from './phase.ts';
 import type { Definition, Operation, Stack, StackIdentity } from './records.ts';
 import { addStack, transition, USER_INITIATED } from './transition.ts';
+
+/** A longer cycle of templates is left to the quota. */
+const ANCESTORS_COMPARED = 10;
 
 export function openChildStack(phase: Phase, resource: Resource<unknown>): ChildStack {
   return new DrivenChild(phase, resource);
@@ -35,6 +39,7 @@ class DrivenChild implements ChildStack {
       const identity = childIdentity(engine, parent, this.resource.logicalId, this.resource.token);
       const rootId = parent.parent?.rootId ?? parent.id;
       const definition = await this.prepare(identity, request);
+      this.checkNotEndless(definition);
       this.checkFamilySize(rootId, definition);
       asResourceFailure(() => checkRoomForStack(engine, parent.region));
       addStack(engine, identity, { id: parent.id, logicalId: this.resource.logicalId, rootId });
@@ -125,7 +130,20 @@ class DrivenChild implements ChildStack {
     }
   }
 
-  /** This is also what ends a template that nests itself. */
+  /** AWS goes on nesting until its quota ends it, with the same verdict. */
+  private checkNotEndless(definition: Definition): void {
+    let ancestor: Stack | undefined = this.phase.stack;
+    for (let level = 0; ancestor && level < ANCESTORS_COMPARED; level++) {
+      if (isSameRequest(ancestor.definition, definition)) {
+        throw new ResourceFailure(TOO_MANY_RESOURCES, {
+          explanation: `This repeats the template and the parameters of ${ancestor.name}, so the nesting would never end.`,
+          path: ['Properties', 'TemplateURL'],
+        });
+      }
+      ancestor = ancestor.parent && this.phase.engine.stacks.get(ancestor.parent.id);
+    }
+  }
+
   private checkFamilySize(rootId: string, definition: Definition): void {
     const { engine } = this.phase;
     const root = engine.stacks.get(rootId);

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonObject } from '../protocol/json.ts';
 import { isBusy, isFailed } from '../protocol/statuses.ts';
 import { resolveDynamicReferences } from '../template/dynamic-references.ts';
 import type { BoundResource, BoundTemplate } from '../template/model.ts';
@@ -13,6 +12,7 @@ import type { Phase } from './phase.ts';
 import { resolveAfresh, resolverFor } from './preview.ts';
 import type { ResourceRecord } from './records.ts';
 import { remove } from './remove.ts';
+import { outdatedProperties } from './ssm-references.ts';
 import { refusalByPolicy } from './stack-policy.ts';
 
 const REPLACING = 'Requested update requires the creation of a new physical resource; hence creating one.';
@@ -44,10 +44,10 @@ function planCreate(phase: Phase, template: BoundTemplate, resource: BoundResour
   const record = newRecord(phase, resource);
   try {
     record.resolved = resolve(phase, template, resource);
-    record.properties = handlerProperties(phase, record);
+    Object.assign(record, reveal(phase, record));
   } catch (error) {
     phase.setStatus(record, 'CREATE_IN_PROGRESS');
-    return fail(phase, record, 'CREATE_FAILED', error);
+    return fail(phase, { ...record, refused: true }, 'CREATE_FAILED', error);
   }
   beginWork(record, 'create');
   phase.setStatus(record, 'CREATE_IN_PROGRESS');
@@ -70,7 +70,8 @@ function planUpdate(
     if (phase.rollingBack && stack.operation?.skip?.includes(record.logicalId)) {
       return complete(phase, { ...updated, partlyUpdated: false }, 'Resource skipped during UpdateRollback');
     }
-    const changed = changedKeys(record.resolved.properties, next.resolved.properties);
+    const outdated = outdatedProperties(phase.engine, stack, record, stack.stableDefinition, stack.definition);
+    const changed = [...changedKeys(record.resolved.properties, next.resolved.properties), ...outdated];
     const childMustRun = handler.childRequest && (!phase.rollingBack || childIsBusy(phase, record));
     const needsHandler = changed.length > 0 || record.partlyUpdated || childMustRun || tagsChanged(record, tags);
     if (!needsHandler && isDeepStrictEqual(record.resolved.metadata, next.resolved.metadata)) {
@@ -79,7 +80,10 @@ function planUpdate(
       return updated;
     }
 
-    if (needsHandler) updated.properties = next.properties = handlerProperties(phase, next);
+    if (needsHandler) {
+      const revealed = reveal(phase, next);
+      for (const each of [updated, next]) Object.assign(each, revealed);
+    }
     const replacing = needsReplacement(handler, record, next, changed);
     if (!phase.rollingBack) checkPermitted(phase, record, next, replacing);
     if (replacing) return replace(phase, record, next);
@@ -175,15 +179,21 @@ function resolve(phase: Phase, template: BoundTemplate, { logicalId }: BoundReso
   );
 }
 
-function handlerProperties({ engine, stack }: Phase, { type, resolved }: ResourceRecord): JsonObject {
+/** The properties as a handler gets them. */
+function reveal(
+  { engine, stack }: Phase,
+  { type, resolved }: ResourceRecord,
+): Pick<ResourceRecord, 'properties' | 'ssmReadings'> {
+  const ssmReadings: ResourceRecord['ssmReadings'] = [];
   const revealed = resolveDynamicReferences(
     resolved.properties,
-    (reference) => {
+    (reference, property) => {
       const value = engine.environment.resolveDynamicReference(stack.region, reference);
       if (reference.service !== 'ssm') engine.redactor.remember(stack.id, value);
+      else if (reference.version === undefined) ssmReadings.push({ property, name: reference.name, value });
       return value;
     },
     type,
   );
-  return conformProperties(type, revealed);
+  return { properties: conformProperties(type, revealed), ssmReadings };
 }

@@ -3,9 +3,9 @@ import type { JsonObject } from '../protocol/json.ts';
 import { bindTemplate } from '../template/bind.ts';
 import { type Diagnostic, TemplateError } from '../template/diagnostic.ts';
 import type { BoundTemplate, PseudoParameters, Template } from '../template/model.ts';
-import { valueOfParameter } from '../template/parameter-types.ts';
 import { missingParameterValues, resolveParameters } from '../template/parameters.ts';
 import { checkRules } from '../template/rules.ts';
+import { secretsOf } from '../template/secrets.ts';
 import { expandTransforms } from '../template/transforms.ts';
 import { checkAllowedTypes, checkCapabilities, checkServiceRole, refuseRecordedTypes } from './consent.ts';
 import type { Tag } from './contract.ts';
@@ -45,7 +45,7 @@ export async function prepareDefinition(
   try {
     const original = engine.texts.parse(text);
     const parameters = resolveParameters(original, given, engine.environment.account(stack.region));
-    rememberSecrets(engine, stack, original, parameters);
+    for (const secret of secretsOf(original, parameters)) engine.redactor.remember(stack.id, secret);
     checkCapabilities(original, request);
     const pseudo = pseudoParameters(engine, stack, settings.notificationArns);
     const fetchInclude = async (location: string): Promise<string> => (await readSource(engine, location, origin)).text;
@@ -71,20 +71,6 @@ export async function prepareDefinition(
     };
   } catch (error) {
     throw asRefusal(error, request);
-  }
-}
-
-/** A NoEcho value may reach a resource as it was given, as what SSM holds under that name, or member by member. */
-function rememberSecrets(
-  engine: Engine,
-  stack: StackIdentity,
-  template: Template,
-  values: Definition['parameters'],
-): void {
-  for (const [name, declaration] of template.parameters) {
-    if (!declaration.noEcho) continue;
-    const forms = [values[name]?.value ?? '', valueOfParameter(declaration, values[name])].flat();
-    for (const secret of forms) engine.redactor.remember(stack.id, secret);
   }
 }
 

@@ -48,6 +48,8 @@ export async function deploy(phase: Phase): Promise<Failure | undefined> {
 function checkPreconditions(phase: Phase, template: BoundTemplate): void {
   const { engine, stack } = phase;
   if (stack.definition) checkParameterValues(engine, stack, stack.definition);
+  const [problem] = template.lateProblems;
+  if (problem) throw new TemplateError([problem]);
   engine.exports.addImports(stack, importsOf(template));
   const outputs = attempt(() => template.resolveOutputs(unknownResources(engine, stack.region)));
   if (outputs) {

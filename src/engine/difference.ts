@@ -2,11 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '../protocol/json.ts';
 import { resourceSchema } from '../schemas/resource-schemas.ts';
 import type { ResourceHandler, Tag } from './contract.ts';
-import type { ResourceRecord } from './records.ts';
+import type { Definition, ResourceRecord } from './records.ts';
 
 export function changedKeys(before: JsonObject, after: JsonObject): string[] {
   const keys = new Set([...Object.keys(after), ...Object.keys(before)]);
   return [...keys].filter((key) => !isDeepStrictEqual(before[key], after[key]));
+}
+
+/** The same template with the same parameter values. */
+export function isSameRequest(one: Definition | undefined, other: Definition | undefined): boolean {
+  return one?.templateId === other?.templateId && isDeepStrictEqual(one?.parameters, other?.parameters);
 }
 
 export function sameTags(some: Tag[], others: Tag[]): boolean {

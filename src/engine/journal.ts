@@ -26,8 +26,10 @@ interface JournalEvents {
 
 const AFTER_EVERY_KEY = '~';
 
-/** AWS's form. Our events can share a millisecond, so the key supplies three more digits. */
-function resourceEventId({ logicalId, status }: NewEvent, timestamp: number, key: string): string {
+/** AWS's three forms. Our events can share a millisecond, so the key supplies three more digits. */
+function eventId(stack: Stack, event: NewEvent, timestamp: number, key: string): string {
+  const { logicalId, physicalId, status, properties } = event;
+  if (!properties) return physicalId === stack.id ? randomUUID() : `${logicalId}-${randomUUID()}`;
   return `${logicalId}-${status}-${new Date(timestamp).toISOString().replace('Z', `${key.slice(-3)}Z`)}`;
 }
 
@@ -58,7 +60,7 @@ export class Journal extends EventEmitter<JournalEvents> {
     const timestamp = Date.now();
     const event: StackEvent = {
       ...details,
-      id: details.properties ? resourceEventId(details, timestamp, key) : randomUUID(),
+      id: eventId(stack, details, timestamp, key),
       key,
       stackId: stack.id,
       timestamp,

@@ -42,7 +42,7 @@ export class Phase {
       type: record.type,
       status,
       reason,
-      properties: record.resolved.properties,
+      properties: this.stack.status.includes('CLEANUP') ? undefined : record.resolved.properties,
       cause,
     });
     record.status = status;

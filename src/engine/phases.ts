@@ -20,7 +20,8 @@ async function create(phase: Phase): Promise<void> {
   const failure = await deploy(phase);
   if (!failure) return phase.end({ status: 'CREATE_COMPLETE', stableDefinition: phase.stack.definition });
   const { reason, cause } = failure;
-  const sentence = `${reason.replace(/\.? *$/, '.')} `;
+  // AWS adds its full stop even to a reason that has one.
+  const sentence = reason.endsWith('. ') ? reason : `${reason}. `;
   switch (phase.stack.operation?.onFailure) {
     case 'ROLLBACK':
       return phase.end({

@@ -24,6 +24,7 @@ import { sameTags } from './difference.ts';
 import type { Engine } from './engine.ts';
 import { asTheyAreNow, attempt, type Records, resolveAfresh, resolverFor } from './preview.ts';
 import type { Definition, ResourceRecord, StackIdentity } from './records.ts';
+import { outdatedProperties } from './ssm-references.ts';
 
 /** What deploying a definition would do to a stack. */
 export interface Plan {
@@ -72,12 +73,14 @@ class Planner {
     const plan: Plan = { stack, definition, changes: [], empty: false, children: new Map() };
     if (definition.transformFailure) return { ...plan, problem: definition.transformFailure.awsMessage };
     const template = bindDefinition(engine, stack, definition);
+    plan.problem = template.lateProblems[0]?.awsMessage;
     const deployed = engine.stacks.find(stack.region, stack.id);
     const current = deployed?.definition?.transformFailure ? undefined : deployed?.definition;
     const comparison: Comparison = {
       before: current && { definition: current, template: bindDefinition(engine, stack, current) },
       after: { definition, template },
       changes: new Map(),
+      outdated: (record) => outdatedProperties(engine, stack, record, current, definition),
     };
     const records = engine.resources.byLogicalId(stack.id);
     const resolve = (logicalId: string): ResolvedResource =>

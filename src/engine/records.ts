@@ -119,6 +119,8 @@ export interface ResourceRecord {
   resolved: ResolvedResource;
   /** What the handler is given. */
   properties: JsonObject;
+  /** What its `ssm` references without a version gave. */
+  ssmReadings?: { property: string; name: string; value: string }[];
   tags: Tag[];
   /** Record ids, not logical ids: old and new records together then never form a cycle. */
   dependsOn: string[];
@@ -128,6 +130,8 @@ export interface ResourceRecord {
   updateReplacePolicy?: RemovalPolicy;
   /** Its creation completed. */
   created: boolean;
+  /** Its properties never got as far as a handler. Once it is rolled back, AWS denies that it was in the stack. */
+  refused?: boolean;
   /** An update began and did not complete, so the real thing may match neither set of properties. */
   partlyUpdated?: boolean;
   /** `replaced` waits for the cleanup, and a rollback restores it; `abandoned` is what took its place. */

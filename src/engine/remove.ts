@@ -19,7 +19,7 @@ export async function removeAll(phase: Phase): Promise<string[]> {
       }
       phase.setStatus(record, 'DELETE_SKIPPED');
     }
-    if (record.retired) phase.forget(record);
+    if (record.retired || record.refused) phase.forget(record);
     return true;
   });
   return [...failed];
@@ -43,7 +43,7 @@ export async function removeLeftovers(phase: Phase, template: BoundTemplate): Pr
       if (record.physicalId !== undefined && waiting.has(record.physicalId)) await runner.run(record.physicalId);
       phase.throwIfStopping();
       if (!isLeftover(record)) {
-        phase.save({ ...record, dependedOn: undefined });
+        phase.setStatus({ ...record, dependedOn: undefined }, 'UPDATE_COMPLETE');
         return true;
       }
       // A replacement that has the physical id of what it replaced is the same thing.

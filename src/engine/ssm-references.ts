@@ -2,9 +2,10 @@ import { fail, TemplateError } from '../template/diagnostic.ts';
 import { type DynamicReference, resolveDynamicReferences } from '../template/dynamic-references.ts';
 import type { BoundTemplate } from '../template/model.ts';
 import { ResourceFailure } from './contract.ts';
+import { isSameRequest } from './difference.ts';
 import type { Engine } from './engine.ts';
 import { attempt, unknownResources } from './preview.ts';
-import type { StackIdentity } from './records.ts';
+import type { Definition, ResourceRecord, StackIdentity } from './records.ts';
 
 const EXPLANATION =
   'AWS looks a parameter up when it gets the request, so it must exist before the stack does, with the type that the reference names.';
@@ -31,4 +32,18 @@ export function checkSsmReferences(engine: Engine, stack: StackIdentity, templat
       throw new TemplateError([{ ...problem, path: ['Resources', logicalId, ...problem.path] }]);
     }
   }
+}
+
+/** The properties that read an SSM parameter which has changed since. AWS looks only if the template or its values did too. */
+export function outdatedProperties(
+  { environment }: Engine,
+  { region }: StackIdentity,
+  { ssmReadings = [] }: ResourceRecord,
+  before: Definition | undefined,
+  after: Definition | undefined,
+): string[] {
+  if (ssmReadings.length === 0 || isSameRequest(before, after)) return [];
+  return ssmReadings
+    .filter(({ name, value }) => environment.account(region).ssmParameter(name)?.value !== value)
+    .map(({ property }) => property);
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { Json } from '../protocol/json.ts';
 import { MASK } from '../protocol/mask.ts';
 import type { Collection } from './collection.ts';
@@ -53,15 +54,16 @@ export class Redactor {
   }
 }
 
-/** The value of a property. Base64 user data that holds a secret is masked whole. */
-export function maskedMember(name: string, value: string, mask: Masker): string {
-  if (name !== 'UserData') return mask(value);
-  const script = Buffer.from(value, 'base64').toString();
-  return mask(script) === script ? value : MASK;
+/** The value of a property. Base64 that holds a secret, as user data may, is masked whole. */
+export function maskedValue(value: string, mask: Masker): string {
+  if (value.length % 4 !== 0 || !/^[a-z\d+/]+=*$/i.test(value)) return mask(value);
+  const decoded = Buffer.from(value, 'base64');
+  const text = isUtf8(decoded) ? decoded.toString() : '';
+  return mask(text) === text ? mask(value) : MASK;
 }
 
 export function maskedJson(value: Json, mask: Masker): string {
-  return JSON.stringify(value, (name, member: unknown) =>
-    typeof member === 'string' ? maskedMember(name, member, mask) : member,
+  return JSON.stringify(value, (_, member: unknown) =>
+    typeof member === 'string' ? maskedValue(member, mask) : member,
   );
 }

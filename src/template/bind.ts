@@ -3,7 +3,7 @@ import { resourceSchema } from '../schemas/resource-schemas.ts';
 import { checkNoCycle, unresolvedMessage } from './checks/references.ts';
 import { isCustomType } from './checks/resources.ts';
 import { activeMembers, settleConditions } from './conditions.ts';
-import { bracketed, fail, Problems } from './diagnostic.ts';
+import { bracketed, type Diagnostic, fail, MAX_PROBLEMS, Problems, TemplateError } from './diagnostic.ts';
 import { Evaluator } from './functions/evaluator.ts';
 import { INTRINSICS } from './functions/intrinsics.ts';
 import { type Branches, isNamedValue, type Use, usesOf, usesOfResource } from './functions/uses.ts';
@@ -18,7 +18,7 @@ import {
 } from './model.ts';
 import { resolveOutput, resolvePolicy, resolveResource } from './resolve.ts';
 import { offer } from './suggest.ts';
-import { objectOf, textOf } from './values.ts';
+import { objectOf, pointer, textOf } from './values.ts';
 
 // CloudFormation asks for the zones only when it reaches the resource, so a missing zone fails that, not the call.
 const TRIAL_INTRINSICS = { ...INTRINSICS, 'Fn::GetAZs': () => UNKNOWN };
@@ -40,10 +40,11 @@ export function bindTemplate(
 
   const resources = trial.bindResources(taken);
   trial.tryOutputs(outputs, taken);
-  trial.problems.throwIfAny();
+  trial.problems.throwIfAny(trial.lateProblems);
 
   return {
     resources,
+    lateProblems: trial.lateProblems,
     resolveResource(logicalId, resolver) {
       const definition = definitions.get(logicalId);
       if (!definition) throw new Error(`The template creates no resource ${logicalId}`);
@@ -77,6 +78,7 @@ function attributeName(use: Use, evaluator: Evaluator): string {
 /** One pass over the active resources and outputs, which collects their problems. */
 class Trial {
   readonly problems = new Problems();
+  readonly lateProblems: Diagnostic[] = [];
 
   constructor(
     private readonly evaluator: Evaluator,
@@ -153,13 +155,19 @@ class Trial {
     if (attribute === UNKNOWN || isCustomType(type) || Object.hasOwn(known, attribute)) return;
     if (isStack && attribute.startsWith('Outputs.')) return;
     const shown = this.evaluator.shown(attribute, use.attribute);
-    const advice = isStack ? ` Did you mean Outputs.${shown}?` : offer(shown, Object.keys(known)) || ' Use Ref.';
-    fail(
-      'unknown-attribute',
-      use.path,
-      `Template error: resource ${use.name} does not support attribute type ${shown} in Fn::GetAtt`,
-      `${type} has no attribute ${shown}.${advice}`,
-    );
+    const problem = (awsMessage: string, advice: string): Diagnostic => ({
+      rule: 'unknown-attribute',
+      path: use.path,
+      awsMessage,
+      explanation: `${type} has no attribute ${shown}.${advice}`,
+    });
+    if (isStack) {
+      const awsMessage = `Template error: resource ${use.name} does not support attribute type ${shown} in Fn::GetAtt`;
+      throw new TemplateError([problem(awsMessage, ` Did you mean Outputs.${shown}?`)]);
+    }
+    if (this.lateProblems.length === MAX_PROBLEMS) return;
+    const awsMessage = `[Error] ${pointer(use.path)}: Resource type ${type} does not support attribute {${shown}}`;
+    this.lateProblems.push(problem(awsMessage, offer(shown, Object.keys(known)) || ' Use Ref.'));
   }
 
   private attempt(step: () => void): void {

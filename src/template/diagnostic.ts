@@ -25,7 +25,7 @@ export class TemplateError extends Error {
   }
 }
 
-const MAX_PROBLEMS = 50;
+export const MAX_PROBLEMS = 50;
 
 /** Collects problems, and gives up once there are more than anyone would read. */
 export class Problems {
@@ -45,9 +45,10 @@ export class Problems {
     }
   }
 
-  throwIfAny(): void {
+  /** `besides` are reported with them, but are no reason to throw. */
+  throwIfAny(besides: Diagnostic[] = []): void {
     const [first, ...rest] = this.found;
-    if (first) throw new TemplateError([first, ...rest]);
+    if (first) throw new TemplateError([first, ...rest, ...besides]);
   }
 
   private include(diagnostics: readonly Diagnostic[]): void {

@@ -30,7 +30,7 @@ export function hasDynamicReference(text: string): boolean {
 /** Replaces each `{{resolve:...}}` in resolved properties. What `lookup` returns is not searched again. */
 export function resolveDynamicReferences(
   properties: JsonObject,
-  lookup: (reference: DynamicReference) => string,
+  lookup: (reference: DynamicReference, property: string) => string,
   resourceType: string,
 ): JsonObject {
   function resolve(value: Json, path: JsonPath): Json {
@@ -38,7 +38,7 @@ export function resolveDynamicReferences(
     return value.replace(REFERENCE, (_, body: string) => {
       const reference = parse(body, path);
       if (reference.service === 'ssm-secure') checkSecurePlace(resourceType, path);
-      return lookup(reference);
+      return lookup(reference, String(path[1]));
     });
   }
 

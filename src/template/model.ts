@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../protocol/json.ts';
+import type { Diagnostic } from './diagnostic.ts';
 
 export interface Template {
   format: 'json' | 'yaml';
@@ -100,6 +101,8 @@ export interface Resolver {
 /** A template with its parameters and conditions settled. */
 export interface BoundTemplate {
   resources: Map<string, BoundResource>;
+  /** Those for which CloudFormation accepts the call and then fails the stack. */
+  lateProblems: Diagnostic[];
   /** Leaves dynamic references (`{{resolve:...}}`) as they are written. */
   resolveResource(logicalId: string, resolver: Resolver): ResolvedResource;
   resolveOutputs(resolver: Resolver): ResolvedOutput[];

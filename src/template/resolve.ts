@@ -3,6 +3,7 @@ import { wantsObject } from './checks/sections.ts';
 import { fail } from './diagnostic.ts';
 import { callOf } from './functions/call.ts';
 import type { Evaluator } from './functions/evaluator.ts';
+import { isTruthValue } from './functions/shapes.ts';
 import { type RemovalPolicy, type ResolvedOutput, type ResolvedResource, UNKNOWN } from './model.ts';
 import { offer } from './suggest.ts';
 import { kindOf, objectOf, textOf } from './values.ts';
@@ -79,14 +80,18 @@ export function resolvePolicy(
 export function resolveOutput(key: string, definition: JsonObject, evaluator: Evaluator): ResolvedOutput {
   const path = ['Outputs', key];
   const value = evaluator.evaluate(definition.Value, [...path, 'Value']);
-  if (typeof value !== 'string') {
+  const functionName = callOf(definition.Value)?.name;
+  const isTest = functionName !== 'Fn::If' && isTruthValue(definition.Value ?? null);
+  if (typeof value !== 'string' || isTest) {
     fail(
       'output-value',
       [...path, 'Value'],
-      callOf(definition.Value)?.name === 'Fn::GetAtt'
+      functionName === 'Fn::GetAtt'
         ? 'Template format error: Every Value member must be a string.'
         : 'Template format error: The Value field of every Outputs member must evaluate to a String.',
-      `The value of ${key} is ${kindOf(value)}. Join a list with Fn::Join; leave an output out with a Condition.`,
+      isTest
+        ? `The value of ${key} is a test. Declare it under Conditions and choose a string with Fn::If.`
+        : `The value of ${key} is ${kindOf(value)}. Join a list with Fn::Join; leave an output out with a Condition.`,
     );
   }
   const output = { key, value, description: textOf(definition.Description) };

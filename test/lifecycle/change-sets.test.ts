@@ -183,6 +183,29 @@ describe('a change set that updates', () => {
     ]);
   });
 
+  test('with values, leaves out what only reads a resource that is updated in place', async () => {
+    const Reader = parameter({ 'Fn::GetAtt': 'Source.Value' });
+    const stack = await aws.created({ Resources: { Source: parameter('a'), Reader } });
+    const changeSet = await stack.propose({ Resources: { Source: parameter('b'), Reader } });
+    expect(outline(await changeSet.describe())).toContain('Modify Reader False');
+    expect(outline(await changeSet.describe({ IncludePropertyValues: true }))).not.toContain('Modify Reader False');
+  });
+
+  test("takes a resource's own tags as a property, and lists what is certain first", async () => {
+    const Team = { Ref: 'Team' };
+    const Topic = { Type: 'AWS::SNS::Topic', Metadata: { Team }, Properties: { Tags: [{ Key: 'team', Value: Team }] } };
+    const template = { Parameters: { Team: { Type: 'String', Default: 'web' } }, Resources: { Topic } };
+    const stack = await aws.created(template);
+    const described = await (await stack.propose(template, { Parameters: values({ Team: 'data' }) })).describe();
+    expect(described.Changes[0].ResourceChange.Scope).toEqual(['Metadata', 'Properties']);
+    expect(outline(described).slice(1)).toEqual([
+      '  Metadata Never Static ParameterReference Team',
+      '  Tags Never Static ParameterReference Team',
+      '  Metadata Never Dynamic DirectModification',
+      '  Tags Never Dynamic DirectModification',
+    ]);
+  });
+
   test('shows no NoEcho value', async () => {
     const template = {
       Parameters: { Key: { Type: 'String', NoEcho: true } },

@@ -36,6 +36,34 @@ describe('nested stacks', () => {
     expect(await aws.stored('deep')).toBeUndefined();
   });
 
+  test('complete once more in the cleanup, whose events have no properties', async () => {
+    const Child = await aws.nested({ Resources: { HANDLE } });
+    const root = await aws.created({ Resources: { Child, Old: parameter('old') } });
+    await root.update({ Resources: { Child } });
+    const events = await root.rawEvents();
+    const cleanup = events.slice(events.findIndex((event) => event.ResourceStatus.includes('CLEANUP')) + 1, -1);
+    expect(cleanup.map((event) => `${event.LogicalResourceId} ${event.ResourceStatus}`).sort()).toEqual([
+      'Child UPDATE_COMPLETE',
+      'Old DELETE_COMPLETE',
+      'Old DELETE_IN_PROGRESS',
+    ]);
+    for (const { EventId, ResourceProperties } of cleanup) {
+      expect(EventId).toMatch(/^(Child|Old)-[-\da-f]{36}$/);
+      expect(ResourceProperties).toBeUndefined();
+    }
+  });
+
+  test('that nest themselves fail at the first repetition', async () => {
+    const TemplateURL = await aws.upload({}, 'endless');
+    const template = { Resources: { Child: { Type: 'AWS::CloudFormation::Stack', Properties: { TemplateURL } } } };
+    await aws.upload(template, 'endless');
+    const root = aws.stack();
+    expect(await root.create(template)).toBe('ROLLBACK_COMPLETE');
+    expect(await root.events()).toContain(
+      'Child CREATE_FAILED: Limit on the number of resources in a single stack operation exceeded',
+    );
+  });
+
   test('pass a failed create up', async () => {
     const root = aws.stack();
     expect(await root.create({ Resources: { Child: await aws.nested({ Resources: { Bad: broken() } }) } })).toBe(
@@ -95,13 +123,19 @@ describe('nested stacks', () => {
     expect(await root.events()).toContain(`Child CREATE_FAILED: ${reason}`);
   });
 
-  test('that nest themselves end at the quota of resources', async () => {
+  test('that nest themselves with new parameters end at the quota of resources', async () => {
     const Child = {
       Type: 'AWS::CloudFormation::Stack',
-      Properties: { TemplateURL: 'https://templates.s3.amazonaws.com/self' },
+      Properties: {
+        TemplateURL: 'https://templates.s3.amazonaws.com/self',
+        Parameters: { In: { Ref: 'AWS::StackName' } },
+      },
     };
     const handles = Array.from({ length: 400 }, (_, index) => [`H${index}`, { ...HANDLE, DependsOn: 'Child' }]);
-    const template = { Resources: { Child, ...Object.fromEntries(handles) } };
+    const template = {
+      Parameters: { In: { Type: 'String', Default: '' } },
+      Resources: { Child, ...Object.fromEntries(handles) },
+    };
     await aws.upload(template, 'self');
     const root = aws.stack();
     expect(await root.create(template)).toBe('ROLLBACK_COMPLETE');

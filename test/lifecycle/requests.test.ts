@@ -9,7 +9,7 @@ import { IAM } from '@aws-sdk/client-iam';
 import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
 import { describe, expect, test } from 'vitest';
-import { HANDLE, refusal, useStacks } from '../support/stacks.ts';
+import { gate, HANDLE, refusal, useStacks } from '../support/stacks.ts';
 
 const aws = useStacks();
 const SMALL = { Resources: { HANDLE } };
@@ -149,6 +149,23 @@ test('a template is summarised from its text or its stack', async () => {
     ],
   });
   expect((await (await aws.created(SMALL)).call('getTemplateSummary')).Parameters).toEqual([]);
+});
+
+test('ListStacks refuses a status that does not exist', async () => {
+  expect(await refusal(aws.cfn.listStacks({ StackStatusFilter: ['COMPLETE'] }))).toMatch('satisfy enum value set');
+});
+
+test('a policy for one update is the one shown while that runs', async () => {
+  const stack = await aws.created({ Resources: { HANDLE } });
+  const shown = async () => (await stack.call('getStackPolicy')).StackPolicyBody;
+  const policy = JSON.stringify({
+    Statement: [{ Effect: 'Allow', Action: 'Update:*', Principal: '*', Resource: '*' }],
+  });
+  await stack.beginUpdate({ Resources: gate() }, { StackPolicyDuringUpdateBody: policy });
+  expect(await shown()).toBe(policy);
+  await stack.signal();
+  await stack.settled();
+  expect(await shown()).toBeUndefined();
 });
 
 test('long lists come in pages, with nothing twice and nothing missing', async () => {

@@ -1,7 +1,7 @@
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { describe, expect, test } from 'vitest';
 import { STAND_IN } from '../support/guest-templates.ts';
-import { HANDLE, parameter, refusal, useStacks, values } from '../support/stacks.ts';
+import { broken, HANDLE, parameter, refusal, useStacks, values } from '../support/stacks.ts';
 
 const aws = useStacks();
 const EXPANDS = { Capabilities: ['CAPABILITY_AUTO_EXPAND'] };
@@ -57,7 +57,57 @@ describe('parameters', () => {
   });
 });
 
+test('a NoEcho value stays out of events when functions have reshaped it', async () => {
+  const Key = { Ref: 'Key' };
+  const template = {
+    Transform: 'AWS::LanguageExtensions',
+    Parameters: { Key: { Type: 'String', NoEcho: true } },
+    Resources: {
+      Encoded: parameter({ 'Fn::Base64': Key }),
+      Piece: parameter({ 'Fn::Select': [1, { 'Fn::Split': [':', Key] }] }),
+      Escaped: parameter({ 'Fn::ToJsonString': [Key] }),
+    },
+  };
+  const stack = await aws.created(template, { ...EXPANDS, Parameters: values({ Key: 'admin:open"sesame' }) });
+  const shown = (await stack.rawEvents()).flatMap(({ ResourceProperties: text }) =>
+    text ? JSON.parse(text).Value : [],
+  );
+  expect(new Set(shown)).toEqual(new Set(['****', '["****"]']));
+});
+
+test('an attribute that the type lacks fails the stack before any resource', async () => {
+  const Outputs = { Size: { Value: { 'Fn::GetAtt': ['A', 'Size'] } } };
+  expect(await failure({ Resources: { A: parameter('a') }, Outputs })).toBe(
+    'Stack ROLLBACK_IN_PROGRESS: [Error] /Outputs/Size/Value/Fn::GetAtt: Resource type AWS::SSM::Parameter does not support attribute {Size}. Rollback requested by user.',
+  );
+});
+
+test('a resource whose properties were refused is gone after the rollback', async () => {
+  const stack = aws.stack();
+  await stack.create({ Resources: { Bad: broken() } });
+  expect(await refusal(stack.resource('Bad'))).toMatch('Resource Bad does not exist for stack');
+});
+
 describe('dynamic references', () => {
+  test('without a version are read again when the template changes', async () => {
+    const put = (Value) => aws.ssm.putParameter({ Name: 'moving', Type: 'String', Value, Overwrite: true });
+    const Resources = {
+      Latest: parameter('{{resolve:ssm:moving}}', 'latest'),
+      Pinned: parameter('{{resolve:ssm:moving:1}}'),
+    };
+    await put('old');
+    const stack = await aws.created({ Resources });
+    await put('new');
+    expect(await refusal(stack.update({ Resources }))).toBe('ValidationError: No updates are to be performed.');
+    const changeSet = await stack.propose({ Resources: { ...Resources, HANDLE } });
+    const { Changes } = await changeSet.describe();
+    expect(Changes.map((change) => change.ResourceChange.LogicalResourceId)).toEqual(['HANDLE', 'Latest']);
+    await changeSet.execute();
+    expect(await aws.stored('latest')).toBe('new');
+    await stack.update({ Resources });
+    expect(String(await stack.events())).not.toContain('Latest');
+  });
+
   test('read versions of parameters and keys of secrets, which stay out of events', async () => {
     for (const Value of ['first', 'second'])
       await aws.ssm.putParameter({ Name: 'plain', Type: 'String', Value, Overwrite: true });

@@ -74,7 +74,6 @@ describe('functions', () => {
     [{ 'Fn::Select': [2, { Ref: 'Zones' }] }, 'Fn::Select  cannot select nonexistent value at index 2'],
     [{ 'Fn::Join': ['', [{ Ref: 'Zones' }]] }, 'every Fn::Join object requires two parameters'],
     [{ 'Fn::Sub': '${Zones}' }, 'variable Zones in Fn::Sub expression does not resolve to a string'],
-    [{ 'Fn::Sub': '${Topic.Arn}' }, 'resource Topic does not support attribute type Arn in Fn::GetAtt'],
     [{ 'Fn::Cidr': ['10.0.0.0/24', 9, 5] }, 'Fn::Cidr cannot fit'],
     [{ 'Fn::Cidr': ['10.0.0.300/24', 1, 5] }, 'Fn::Cidr ipBlock'],
   ])('%j is refused at the call', (expression, message) => {
@@ -86,12 +85,21 @@ describe('functions', () => {
       { 'Fn::Select': [3, { 'Fn::GetAZs': '' }] },
       'Template error: Fn::Select  cannot select nonexistent value at index 3',
     ],
+    [
+      { 'Fn::Select': [0, { 'Fn::GetAZs': 'us-west-2' }] },
+      'Template error: Fn::Select  cannot select nonexistent value at index 0',
+    ],
     [{ 'Fn::ImportValue': 'vpc' }, 'No export named vpc found'],
     [{ 'Fn::GetAtt': 'Child.Outputs.Url' }, "Output 'Url' not found in stack 'id-Child'"],
   ])('%j fails only with its resource', (expression, message) => {
     const bound = bind(probing(expression, { Resources: { Child: { Type: 'AWS::CloudFormation::Stack' } } }));
     const resolver = { ...DEPLOYED, attribute: () => undefined, importValue: () => undefined };
     expect(problemOf(() => bound.resolveResource('Probe', resolver)).awsMessage).toBe(message);
+  });
+
+  test('a test is no value for an output', () => {
+    const Outputs = { Same: { Value: { 'Fn::Equals': ['a', 'b'] } } };
+    expect(problemOf(() => bind({ Outputs })).awsMessage).toContain('must evaluate to a String');
   });
 
   test('a value that doubles at each level is refused', () => {

@@ -66,6 +66,11 @@ describe('YAML', () => {
     },
   );
 
+  test('names UTF-16 as the cause', () => {
+    const text = Buffer.from('\uFEFFa: 1\n', 'utf16le').toString();
+    expect(problemOf(() => readDocument(text)).explanation).toContain('UTF-16');
+  });
+
   test('suggests the tag that was meant', () => {
     const problem = problemOf(() => readDocument('a: 1\nb: !GetAttr A.B'));
     expect(problem.awsMessage).toMatch(/^Template format error: YAML not well-formed\. \(line 2, /);
@@ -85,7 +90,10 @@ describe('JSON', () => {
     ['{"a": “b”}', 1, 7, 'straight double quotes'],
   ])('locates the fault in %j', (text, line, column, cause) => {
     const problem = problemOf(() => readDocument(text));
-    expect(problem.awsMessage).toBe(`Template format error: JSON not well-formed. (line ${line}, column ${column})`);
+    expect(problem.awsMessage).toBe(
+      `Template format error: JSON not well-formed. (line ${line}, column ${column + 1})`,
+    );
+    expect(problem.position).toEqual({ line, column });
     expect(problem.explanation).toContain(cause);
   });
 });

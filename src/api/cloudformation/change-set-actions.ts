@@ -22,10 +22,10 @@ import { regionOfArn } from '../../engine/stack-store.ts';
 import { ApiError } from '../../protocol/api-error.ts';
 import type { Call } from '../call.ts';
 import { type Action, action } from '../service-api.ts';
-import { changeSetSummaryShape, changeShape } from './change-shapes.ts';
+import { changeSetSummaryShape, changesShape } from './change-shapes.ts';
 import { checkName, findStack, MISSING, onStack } from './find-stack.ts';
 import { page } from './paging.ts';
-import { checkEnum, definitionRequest, readClientToken } from './requests.ts';
+import { checkEnum, checkLength, definitionRequest, readClientToken } from './requests.ts';
 import { parametersShape, unlessEmpty } from './shapes.ts';
 
 interface ChangeSetAddress {
@@ -59,6 +59,7 @@ export function changeSetActions(engine: Engine): Action[] {
     checkName('changeSetName', name, { arnAllowed: false });
     checkEnum('changeSetType', type, ['IMPORT', 'UPDATE', 'CREATE']);
     checkEnum('onStackFailure', input.OnStackFailure, ['ROLLBACK', 'DELETE', 'DO_NOTHING']);
+    if (input.Description !== undefined) checkLength('description', input.Description, 1024);
     if (type === 'IMPORT') throw validationError('Importing resources is not implemented by Stackyard.');
     if (type === 'UPDATE' && input.OnStackFailure === 'DELETE') {
       throw validationError('OnStackFailure DELETE is only valid for change sets of type CREATE');
@@ -88,7 +89,7 @@ export function changeSetActions(engine: Engine): Action[] {
       RollbackConfiguration: definition.rollbackConfiguration ?? {},
       Capabilities: definition.capabilities as Capability[],
       Tags: unlessEmpty(definition.tags),
-      Changes: changeSet.changes.map((change) => changeShape(change, mask)),
+      Changes: changesShape(changeSet.changes, mask),
       OnStackFailure: changeSet.onStackFailure,
     };
   }

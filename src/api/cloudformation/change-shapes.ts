@@ -1,7 +1,7 @@
 import type * as Aws from '@aws-sdk/client-cloudformation';
 import type { ChangeSet } from '../../engine/change-set-store.ts';
 import type { ChangeDetail, ResourceChange } from '../../engine/changes.ts';
-import { type Masker, maskedJson, maskedMember } from '../../store/redactor.ts';
+import { type Masker, maskedJson, maskedValue } from '../../store/redactor.ts';
 import type { Json } from '../../protocol/json.ts';
 
 export function changeSetSummaryShape(changeSet: ChangeSet): Aws.ChangeSetSummary {
@@ -22,7 +22,18 @@ export function changeSetSummaryShape(changeSet: ChangeSet): Aws.ChangeSetSummar
 }
 
 /** Property values are shown only if there is a mask to show them through. */
-export function changeShape(change: ResourceChange, mask: Masker | undefined): Aws.Change {
+export function changesShape(changes: ResourceChange[], mask: Masker | undefined): Aws.Change[] {
+  const inPlace = new Set(changes.filter((each) => each.replacement === 'False').map((each) => each.logicalId));
+  // Where AWS shows values, it takes a resource that is updated in place to keep its attributes.
+  const isSupposed = ({ source, causingEntity = '' }: ChangeDetail): boolean =>
+    source === 'ResourceAttribute' && inPlace.has(causingEntity.split('.')[0] ?? '');
+  return changes
+    .filter(({ details }) => !mask || details.length === 0 || !details.every(isSupposed))
+    .map((change) => changeShape(change, mask));
+}
+
+function changeShape(change: ResourceChange, mask: Masker | undefined): Aws.Change {
+  const details = change.details.toSorted((a, b) => rankOf(a) - rankOf(b));
   return {
     Type: 'Resource',
     ResourceChange: {
@@ -32,13 +43,18 @@ export function changeShape(change: ResourceChange, mask: Masker | undefined): A
       ResourceType: change.type,
       Replacement: change.replacement,
       PolicyAction: change.policyAction,
-      Scope: [...new Set(change.details.map(({ attribute }) => attribute))],
-      Details: (mask ? withUnknownValues(change.details) : change.details).map((detail) => detailShape(detail, mask)),
+      Scope: [...new Set(details.map(({ attribute }) => attribute))],
+      Details: (mask ? withUnknownValues(details) : details).map((detail) => detailShape(detail, mask)),
       ChangeSetId: change.changeSetId,
       BeforeContext: mask && valueText(change.before, mask),
       AfterContext: mask && valueText(change.after, mask),
     },
   };
+}
+
+/** AWS lists what is certain first, and Metadata before Properties. */
+function rankOf({ evaluation, attribute }: ChangeDetail): number {
+  return (evaluation === 'Static' ? 0 : 2) + (attribute === 'Metadata' ? 0 : 1);
 }
 
 /** Where AWS shows values, one that another resource will decide counts as a direct modification as well, and those lead. */
@@ -61,10 +77,9 @@ function detailShape(detail: ChangeDetail, mask: Masker | undefined): Aws.Resour
     RequiresRecreation: detail.recreation,
   };
   if (mask && (before ?? after) !== undefined) {
-    const isProperty = attribute === 'Properties' || attribute === 'Tags';
-    target.Path = isProperty ? `/Properties/${name ?? attribute}` : `/${attribute}`;
-    target.BeforeValue = valueText(before, mask, name);
-    target.AfterValue = valueText(after, mask, name);
+    target.Path = name === undefined ? `/${attribute}` : `/${attribute}/${name}`;
+    target.BeforeValue = valueText(before, mask);
+    target.AfterValue = valueText(after, mask);
     target.AttributeChangeType = before === undefined ? 'Add' : after === undefined ? 'Remove' : 'Modify';
   }
   return {
@@ -75,7 +90,7 @@ function detailShape(detail: ChangeDetail, mask: Masker | undefined): Aws.Resour
   };
 }
 
-function valueText(value: Json | undefined, mask: Masker, name = ''): string | undefined {
+function valueText(value: Json | undefined, mask: Masker): string | undefined {
   if (value === undefined) return undefined;
-  return typeof value === 'string' ? maskedMember(name, value, mask) : maskedJson(value, mask);
+  return typeof value === 'string' ? maskedValue(value, mask) : maskedJson(value, mask);
 }

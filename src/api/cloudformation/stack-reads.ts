@@ -17,6 +17,7 @@ import {
   ListStacks$,
   type ListStacksInput,
   type ListStacksOutput,
+  StackStatus,
 } from '@aws-sdk/client-cloudformation';
 import type { Engine } from '../../engine/engine.ts';
 import { validationError } from '../../engine/errors.ts';
@@ -26,6 +27,7 @@ import { type Action, action } from '../service-api.ts';
 import { findStack, MISSING, onStack } from './find-stack.ts';
 import { holdWaiter } from './hold-waiter.ts';
 import { page, pageFromEnd, readToken } from './paging.ts';
+import { checkEnum } from './requests.ts';
 import { eventShape, stackShape, stackSummaryShape } from './shapes.ts';
 
 const EVENTS_PER_PAGE = 100;
@@ -43,6 +45,7 @@ export function stackReads(engine: Engine): Action[] {
   }
 
   function list({ StackStatusFilter: statuses = [], NextToken }: ListStacksInput, { region }: Call): ListStacksOutput {
+    for (const status of statuses) checkEnum('stackStatusFilter', status, Object.values(StackStatus));
     const isWanted = ({ status, deletedAt = Date.now() }: Stack): boolean =>
       (statuses.length === 0 || statuses.includes(status)) &&
       (status !== 'DELETE_COMPLETE' || Date.now() - deletedAt < DELETED_STACKS_LISTED_MS);
@@ -63,7 +66,8 @@ export function stackReads(engine: Engine): Action[] {
   }
 
   function getPolicy({ StackName }: GetStackPolicyInput, call: Call): GetStackPolicyOutput {
-    return { StackPolicyBody: findStack(engine, call, StackName, MISSING.bracketed).policy };
+    const { status, operation, policy } = findStack(engine, call, StackName, MISSING.bracketed);
+    return { StackPolicyBody: (status === 'UPDATE_IN_PROGRESS' && operation?.policyOverride) || policy };
   }
 
   function listExports({ NextToken }: ListExportsInput, { region }: Call): ListExportsOutput {

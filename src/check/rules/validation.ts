@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../protocol/json.ts';
 import { bindTemplate } from '../../template/bind.ts';
+import { TemplateError } from '../../template/diagnostic.ts';
 import { resolveDynamicReferences } from '../../template/dynamic-references.ts';
 import { usesOf } from '../../template/functions/uses.ts';
 import { type AccountLookups, type Template, UNKNOWN } from '../../template/model.ts';
@@ -49,7 +50,10 @@ export function validationFaults(stack: Stack): Fault[] {
     [...scope.conditions].map(([name, holds]) => [name, { 'Fn::Equals': ['true', String(holds)] }]),
   );
   const settled = { ...template, document: { ...template.document, Conditions } };
-  const binding = refusalsOf(() => bindTemplate(settled, scope.parameters, scope.pseudo)).filter(
+  const binding = refusalsOf(() => {
+    const [first, ...others] = bindTemplate(settled, scope.parameters, scope.pseudo).lateProblems;
+    if (first) throw new TemplateError([first, ...others]);
+  }).filter(
     // A policy that a parameter decides is known to a deployment, though not here.
     ({ rule, message }) => rule !== 'removal-policy' || !message.includes('known before deployment'),
   );

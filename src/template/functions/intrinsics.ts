@@ -4,7 +4,7 @@ import { fail } from '../diagnostic.ts';
 import { UNKNOWN } from '../model.ts';
 import { offer } from '../suggest.ts';
 import { isScalar, kindOf, mapChildren, mapMembers, objectOf, own, textOf } from '../values.ts';
-import { attributeArguments, splitAttribute, subParts } from './call.ts';
+import { attributeArguments, callOf, splitAttribute, subParts } from './call.ts';
 import { subnetsOf } from './cidr.ts';
 import type { Evaluator, Intrinsic } from './evaluator.ts';
 import { failArguments, type FunctionName } from './shapes.ts';
@@ -119,7 +119,9 @@ const select: Intrinsic = (argument, path, evaluator) => {
       'select-range',
       path,
       `Template error: Fn::Select  cannot select nonexistent value at index ${evaluator.shown(String(index), listOf(argument)[0])}`,
-      `The list has ${list.length} ${list.length === 1 ? 'item' : 'items'}, and the first has the index 0.`,
+      list.length === 0 && callOf(listOf(argument)[1])?.name === 'Fn::GetAZs'
+        ? "Fn::GetAZs gives no zones for a region other than the stack's. Pass it ''."
+        : `The list has ${list.length} ${list.length === 1 ? 'item' : 'items'}, and the first has the index 0.`,
     )
   );
 };
@@ -164,8 +166,11 @@ export const INTRINSICS: Record<string, Intrinsic> = {
     return text === UNKNOWN ? UNKNOWN : text.split(delimiter);
   },
   'Fn::GetAZs'(argument, path, evaluator) {
-    const region = asText(evaluator.evaluate(argument, path), path) || evaluator.scope.pseudo.region;
-    return region === UNKNOWN ? UNKNOWN : availabilityZonesOf(region);
+    const { region } = evaluator.scope.pseudo;
+    const asked = asText(evaluator.evaluate(argument, path), path) || region;
+    if (asked === UNKNOWN || region === UNKNOWN) return UNKNOWN;
+    // Despite its documentation, CloudFormation knows the zones of the stack's own region alone.
+    return asked === region ? availabilityZonesOf(region) : [];
   },
   'Fn::Cidr'(argument, path, evaluator) {
     const values = argumentsOf(argument, path, evaluator).map((item) => asText(item, path));

@@ -18,7 +18,9 @@ export function positionAt(text: string, offset: number): Position {
 }
 
 export function notWellFormed(format: 'JSON' | 'YAML', position: Position, explanation: string): TemplateError {
-  const awsMessage = `Template format error: ${format} not well-formed. (line ${position.line}, column ${position.column})`;
+  // CloudFormation's JSON parser has stepped past the character when it complains.
+  const column = position.column + (format === 'JSON' ? 1 : 0);
+  const awsMessage = `Template format error: ${format} not well-formed. (line ${position.line}, column ${column})`;
   return new TemplateError([{ rule: 'syntax', awsMessage, explanation, path: [], position }]);
 }
 

@@ -30,6 +30,7 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
 });
 
 const LIKELY_CAUSES: [sign: RegExp, hint: string][] = [
+  [/^\uFFFD\uFFFD/, 'The file is in UTF-16. Save it as UTF-8.'],
   [/^\s*```/, 'Remove the Markdown fence around the template.'],
   [/^\s*\/[/*]/, 'Remove the comment at the top: JSON has none, and YAML writes them with #.'],
   [

@@ -1,0 +1,33 @@
+import { listOf } from '../protocol/json.ts';
+import { callOf } from './functions/call.ts';
+import { usesOf } from './functions/uses.ts';
+import type { ParameterValue, Template } from './model.ts';
+import { valueOfParameter } from './parameter-types.ts';
+import { own, textOf, walk } from './values.ts';
+
+/** The forms in which NoEcho values may reach a resource: as given, as SSM holds them, in pieces, and escaped for JSON. */
+export function secretsOf(template: Template, values: Record<string, ParameterValue>): string[] {
+  const hidden = [...template.parameters].filter(([, { noEcho }]) => noEcho);
+  if (hidden.length === 0) return [];
+  const delimiters = delimitersOf(template);
+  return hidden.flatMap(([name, declaration]) => {
+    const given = own(values, name);
+    const wholes = [given?.value ?? '', valueOfParameter(declaration, given)].flat();
+    const pieces = [...(delimiters.get(name) ?? [])].flatMap((mark) => wholes.flatMap((whole) => whole.split(mark)));
+    return [...new Set([...wholes, ...pieces].flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]))];
+  });
+}
+
+/** By the name that an `Fn::Split` reads, what it splits on. */
+function delimitersOf({ document }: Template): Map<string, Set<string>> {
+  const delimiters = new Map<string, Set<string>>();
+  walk(document, [], (node) => {
+    const call = callOf(node);
+    if (call?.name !== 'Fn::Split') return;
+    const [written, source] = listOf(call.argument);
+    const delimiter = textOf(written);
+    if (!delimiter) return;
+    for (const { name } of usesOf(source, [])) delimiters.set(name, (delimiters.get(name) ?? new Set()).add(delimiter));
+  });
+  return delimiters;
+}
