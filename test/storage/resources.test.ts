@@ -19,6 +19,10 @@ const allowing = (Service, Action) => ({
   Statement: [{ Effect: 'Allow', Principal: { Service }, Action, Resource: '*' }],
 });
 
+const lifecycle = (...rules) => ({
+  LifecycleConfiguration: { Rules: rules.map((rule) => ({ Status: 'Enabled', ...rule })) },
+});
+
 describe('AWS::S3::Bucket', () => {
   test("has AWS's name, attributes and tags, and is updated in place", async () => {
     const bucket = create('S3::Bucket', {
@@ -56,6 +60,17 @@ describe('AWS::S3::Bucket', () => {
     [{ BucketName: 'things' }, 'things already exists'],
     [{ BucketName: 'Things' }, 'uppercase'],
     [{ AccessControl: 'LogDeliveryWrite' }, 'BucketOwnerEnforced'],
+    [{ Tags: [{ Key: 'aws:mine', Value: 'x' }] }, 'not allowed for external use'],
+    [lifecycle({}), 'At least one action'],
+    [lifecycle({ ExpirationInDays: 0 }), "'Days' for Expiration action must be a positive integer"],
+    [
+      lifecycle({ ExpirationInDays: 9, Transitions: [{ StorageClass: 'GLACIER', TransitionInDays: 9 }] }),
+      'must be greater than',
+    ],
+    [lifecycle({ Id: 'a', ExpirationInDays: 1 }, { Id: 'a', ExpirationInDays: 2 }), 'Rule ID must be unique'],
+    [{ WebsiteConfiguration: { ErrorDocument: 'error.html' } }, 'IndexDocument Suffix must be provided'],
+    [{ WebsiteConfiguration: { IndexDocument: 'site/index.html' } }, 'not well formed'],
+    [{ ObjectLockConfiguration: { ObjectLockEnabled: 'Enabled' } }, "Versioning must be 'Enabled'"],
     [
       { AccessControl: 'PublicRead', OwnershipControls: { Rules: [{ ObjectOwnership: 'ObjectWriter' }] } },
       'public ACLs',

@@ -5,6 +5,7 @@ import type { Collection } from '../../store/collection.ts';
 import type { Store } from '../../store/store.ts';
 import { blocksAcl, checkAclFitsOwnership, checkNewAcl } from './acls.ts';
 import { checkBucketPolicy, isPublicPolicy } from './bucket-policy.ts';
+import { checkConfigurations } from './configuration-rules.ts';
 import { S3Error } from './errors.ts';
 import type { Bucket } from './model.ts';
 import { checkTags } from './tags.ts';
@@ -94,6 +95,7 @@ export class Buckets {
 
   private save(bucket: Bucket): Bucket {
     checkTags(bucket.tags, 'Bucket');
+    checkConfigurations(bucket);
     this.buckets.put('', bucket.name, bucket);
     return bucket;
   }
