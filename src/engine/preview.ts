@@ -1,4 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Json } from '../protocol/json.ts';
+import { isReadableProperty } from '../schemas/readable-properties.ts';
+import { resourceSchema } from '../schemas/resource-schemas.ts';
 import { TemplateError } from '../template/diagnostic.ts';
 import { type BoundTemplate, type ResolvedResource, type Resolver, UNKNOWN } from '../template/model.ts';
 import type { Engine } from './engine.ts';
@@ -14,12 +17,17 @@ export function resolverFor(engine: Engine, region: string, records: Records): R
       return typeof record?.attributes.Ref === 'string' ? record.attributes.Ref : (record?.physicalId ?? UNKNOWN);
     },
     attribute: (logicalId, name) => {
-      const attributes = records.get(logicalId)?.attributes;
-      if (!attributes) return UNKNOWN;
-      return Object.hasOwn(attributes, name) ? attributes[name] : undefined;
+      const record = records.get(logicalId);
+      if (!record) return UNKNOWN;
+      return Object.hasOwn(record.attributes, name) ? record.attributes[name] : propertyOf(record, name);
     },
     importValue: (exportName) => engine.exports.find(region, exportName)?.value,
   };
+}
+
+function propertyOf({ type, properties, physicalId }: ResourceRecord, name: string): Json | undefined {
+  if (!isReadableProperty(type, name)) return undefined;
+  return isDeepStrictEqual(resourceSchema(type)?.primaryIdentifier, [name]) ? physicalId : properties[name];
 }
 
 /** AWS reads an attribute when it is needed, and by then an instance may have been given another address. */

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../protocol/json.ts';
+import { isReadableProperty } from '../schemas/readable-properties.ts';
 import { resourceSchema } from '../schemas/resource-schemas.ts';
 import { checkNoCycle, unresolvedMessage } from './checks/references.ts';
 import { isCustomType } from './checks/resources.ts';
@@ -153,7 +154,7 @@ class Trial {
     const known = resourceSchema(type)?.attributes ?? {};
     const isStack = type === 'AWS::CloudFormation::Stack';
     if (attribute === UNKNOWN || isCustomType(type) || Object.hasOwn(known, attribute)) return;
-    if (isStack && attribute.startsWith('Outputs.')) return;
+    if (isStack ? attribute.startsWith('Outputs.') : isReadableProperty(type, attribute)) return;
     const shown = this.evaluator.shown(attribute, use.attribute);
     const problem = (awsMessage: string, advice: string): Diagnostic => ({
       rule: 'unknown-attribute',

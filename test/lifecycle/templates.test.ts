@@ -82,6 +82,14 @@ test('an attribute that the type lacks fails the stack before any resource', asy
   );
 });
 
+test('some types let Fn::GetAtt read their properties, and a generated name', async () => {
+  const Topic = { Type: 'AWS::SNS::Topic', Properties: { DisplayName: 'News' } };
+  const read = (attribute) => ({ Value: { 'Fn::GetAtt': attribute } });
+  const Outputs = { Shown: read('Topic.DisplayName'), Name: read('A.Name') };
+  const stack = await aws.created({ Resources: { Topic, A: parameter('a') }, Outputs });
+  expect(await stack.outputs()).toEqual({ Shown: 'News', Name: await stack.physicalId('A') });
+});
+
 test('a resource whose properties were refused is gone after the rollback', async () => {
   const stack = aws.stack();
   await stack.create({ Resources: { Bad: broken() } });
