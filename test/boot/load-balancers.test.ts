@@ -47,7 +47,7 @@ async function servers(url, headers = {}) {
   const names = new Set();
   for (let count = 0; count < 6; count++)
     names.add((await json(url, { headers: { ...headers, connection: 'close' } })).name);
-  return [...names].sort().join(' ');
+  return [...names].map(String).sort().join(' ');
 }
 
 async function healthOf(group) {
@@ -154,6 +154,12 @@ test('a network balancer carries TCP and UDP, to targets that admit its group', 
   expect(await servers(urlOf('Net'))).toBe('one two');
   const script = `import socket; s = socket.socket(type=socket.SOCK_DGRAM); s.connect(("${ids.NetHost}", 8000)); s.settimeout(60); s.send(b"ping"); print(s.recv(9).decode())`;
   expect(await inGuest('Two', `python3 -c '${script}'`)).toBe('PING\n');
+});
+
+test('a network balancer takes an elastic address, leads to an application balancer, and sticks by source', async () => {
+  expect(ids.FixedHost).toBe(ids.Address);
+  expect((await get(urlOf('Fixed'))).headers.get('x-frame-options')).toBe('DENY');
+  expect(await servers(urlOf('Fixed', '/', 8001))).toMatch(/^(one|two)$/);
 });
 
 test("a network balancer's healthy target is closed to a client that its own groups do not admit", async () => {

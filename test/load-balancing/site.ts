@@ -101,7 +101,9 @@ export function site(more = {}) {
     Two: server('two', 'B'),
 
     Web: balancer(open),
-    Http: listener('Web', 8000, forward('Servers')),
+    Http: listener('Web', 8000, forward('Servers'), {
+      ListenerAttributes: pairs({ 'routing.http.response.x_frame_options.header_value': 'DENY' }),
+    }),
     Https: listener('Web', 8443, forward('Servers'), {
       Protocol: 'HTTPS',
       Certificates: [{ CertificateArn: CERTIFICATE }],
@@ -173,6 +175,24 @@ export function site(more = {}) {
     Net: balancer({ ...open, Type: 'network', Subnets: [ref('A'), ref('B'), ref('Hidden')] }),
     NetBoth: listener('Net', 8000, forward('NetServers'), { Protocol: 'TCP_UDP' }),
     NetServers: targetGroup(BOTH, { Protocol: 'TCP_UDP' }),
+
+    Address: { Type: 'AWS::EC2::EIP' },
+    Fixed: balancer({
+      ...open,
+      Type: 'network',
+      Subnets: undefined,
+      SubnetMappings: [
+        { SubnetId: ref('A'), AllocationId: { 'Fn::GetAtt': ['Address', 'AllocationId'] } },
+        { SubnetId: ref('B') },
+      ],
+    }),
+    ToWeb: listener('Fixed', 8000, forward('Chained'), { Protocol: 'TCP' }),
+    Chained: {
+      ...targetGroup(['Web'], { Protocol: 'TCP', Port: 8000, TargetType: 'alb', HealthCheckPath: '/?v=2' }),
+      DependsOn: ['Http', 'Rule2'],
+    },
+    ToSame: listener('Fixed', 8001, forward('BySource'), { Protocol: 'TCP' }),
+    BySource: targetGroup(BOTH, { Protocol: 'TCP', TargetGroupAttributes: pairs({ 'stickiness.enabled': 'true' }) }),
 
     Bare: balancer({ Type: 'network', Subnets: [ref('A')] }),
     BareTcp: listener('Bare', 8000, forward('BareServers'), { Protocol: 'TCP' }),
