@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { RDS } from '@aws-sdk/client-rds';
@@ -6,7 +7,7 @@ import { admitting, attribute, database, FILE_SYSTEM, instance, mountTarget } fr
 import { engineHolds } from '../support/engine.ts';
 import { AWAITS_SIGNAL } from '../support/guest-templates.ts';
 import { until } from '../support/stacks.ts';
-import { startStackyard } from '../support/stackyard.ts';
+import { run, startStackyard } from '../support/stackyard.ts';
 
 const MOUNT = 'mount -t nfs4 ${Files}.efs.${AWS::Region}.amazonaws.com:/ /mnt';
 let yard, subnets;
@@ -60,4 +61,23 @@ test('a server that is killed while it makes a database finishes it', async () =
   expect(await yard.settled('killed')).toMatchObject({ StackStatus: 'CREATE_COMPLETE' });
   await yard.cli(['down', 'killed']);
   expect(await engineHolds(yard, DbiResourceId)).toEqual([]);
+});
+
+test('test removes even a database and a file system that are retained', async () => {
+  const retained = (resource) => ({ ...resource, DeletionPolicy: 'Retain' });
+  const SubnetId = { Ref: 'Subnet' };
+  const Resources = {
+    Clients: admitting(),
+    Guard: admitting(2049),
+    Files: retained(FILE_SYSTEM),
+    Target: retained(mountTarget('Files', SubnetId, 'Guard')),
+    Db: retained(database()),
+    Box: instance(`${MOUNT}\necho made \${Files} \${Db.DbiResourceId}`, { SubnetId }, { DependsOn: 'Target' }),
+  };
+  const Parameters = { Subnet: { Type: 'AWS::EC2::Subnet::Id' } };
+  const tested = await yard.cli(['test', yard.write('kept.json', { Parameters, Resources }), '--output', 'results']);
+  expect(tested, tested.stdout + tested.stderr).toMatchObject({ code: 0 });
+  const { stdout: ids } = await run('grep', ['-rhoP', String.raw`made \Kfs-\w+ db-\w+`, join(yard.folder, 'results')]);
+  expect(ids).toMatch(/^fs-\w+ db-\w+/);
+  for (const id of ids.trim().split(/\s+/)) expect(await engineHolds(yard, id)).toEqual([]);
 });
