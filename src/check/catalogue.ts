@@ -13,6 +13,7 @@ export const RULES = new Map(
     'helper-usage': 'A command line that a helper refuses',
     'helper-resource': 'A helper call that names a missing resource, or one with no Init',
     'helper-config-set': 'A call of cfn-init that names a missing configSet',
+    'helper-stack': 'A helper call that looks in a fixed stack',
     'helper-region': 'A helper call that looks in a fixed region',
     'init-key': 'A section or key that cfn-init does not know',
     'init-value': 'A step that cfn-init refuses',

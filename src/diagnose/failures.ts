@@ -16,7 +16,7 @@ const CAUSE_BY_SECTION = new Map<unknown, string>([
 ]);
 
 const SIGNAL_SKIPPED =
-  'The script ended there, before cfn-signal, so AWS would wait out the whole time-out. Drop -e from its first line, or signal from a trap.';
+  'The script ended there, before cfn-signal, so AWS would wait out the whole time-out. Signal from a trap on EXIT, or drop -e.';
 
 export function pathOfStep(facts: BootstrapFacts, step: StepEvent): JsonPath {
   return step.resource === undefined ? userDataPath(facts) : ['Resources', step.resource, 'Metadata', ...step.path];
@@ -33,7 +33,7 @@ export function failedStep(facts: BootstrapFacts): Finding | undefined {
   const [step] = failures.values();
   if (!step) return undefined;
   const said = `${step.message}\n${step.output}`;
-  const obstacle = obstacleIn(leadingUpTo(events, step), said) ?? unmetWant(facts, said, said);
+  const obstacle = obstacleIn(leadingUpTo(events, step), said, step.message) ?? unmetWant(facts, said, said);
   const parts = [
     `cfn-init failed at ${step.title}: ${sentence(step.message ?? 'it gave no reason')}`,
     obstacle?.message,

@@ -12,9 +12,9 @@ export interface Obstacle {
 
 const DENIAL = /AccessDenied|Unauthorized|AuthorizationError/;
 
-/** `events` are those from while the step ran, and `said` is what it printed. */
-export function obstacleIn(events: ReportedEvent[], said: string): Obstacle | undefined {
-  return blockedHost(events, said) ?? refusedCall(events) ?? droppedTraffic(eventsOf(events, 'snapshot'));
+/** `events` are those from while the step ran, `said` is what it printed, and `told` what the diagnosis quotes already. */
+export function obstacleIn(events: ReportedEvent[], said: string, told = ''): Obstacle | undefined {
+  return blockedHost(events, said) ?? refusedCall(events, told) ?? droppedTraffic(eventsOf(events, 'snapshot'));
 }
 
 /** Guests look up many names by the way. One matters if the failure speaks of it, or if there is no other. */
@@ -30,13 +30,13 @@ function blockedHost(events: ReportedEvent[], said: string): Obstacle | undefine
   };
 }
 
-function refusedCall(events: ReportedEvent[]): Obstacle | undefined {
+function refusedCall(events: ReportedEvent[], told: string): Obstacle | undefined {
   const refusal = eventsOf(events, 'refused').at(-1);
   if (!refusal) return undefined;
   const denied = DENIAL.test(refusal.code);
   return {
     cause: denied ? 'permission-denied' : 'call-refused',
-    message: `AWS refused a call. ${describeRefusal(refusal)}`,
+    message: told.includes(refusal.message) ? adviceOn(refusal) : `AWS refused a call. ${describeRefusal(refusal)}`,
     culprit: culpritOf(refusal),
   };
 }
@@ -45,8 +45,12 @@ export function culpritOf({ endpointId }: Omit<RefusedEvent, 'kind'>): Finding['
   return endpointId === undefined ? undefined : { id: endpointId };
 }
 
-export function describeRefusal({ code, message, explanation, foreignRegion }: Omit<RefusedEvent, 'kind'>): string {
+export function describeRefusal(refusal: Omit<RefusedEvent, 'kind'>): string {
+  return `${sentence(`${refusal.code}: ${refusal.message}`)} ${adviceOn(refusal)}`.trimEnd();
+}
+
+function adviceOn({ explanation, foreignRegion }: Omit<RefusedEvent, 'kind'>): string {
   const elsewhere =
     foreignRegion && `It went to ${foreignRegion}, which is not the instance's region: pass --region \${AWS::Region}.`;
-  return [`${code}: ${message}`, explanation, elsewhere].flatMap((part) => (part ? sentence(part) : [])).join(' ');
+  return [explanation, elsewhere].flatMap((part) => (part ? sentence(part) : [])).join(' ');
 }

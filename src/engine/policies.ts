@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../protocol/json.ts';
+import { secondsOfDuration } from '../template/duration.ts';
 import { ResourceFailure } from './contract.ts';
 
 export interface Duration {
@@ -42,8 +43,7 @@ export class PolicyPart {
 
   duration(name: string, usual: string, mostHours: number): Duration {
     const text = this.members[name] ?? usual;
-    const parts = typeof text === 'string' ? /^PT(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/.exec(text) : null;
-    const seconds = parts?.slice(1).reduce((total, part) => total * 60 + (Number(part) || 0), 0);
+    const seconds = typeof text === 'string' ? secondsOfDuration(text) : undefined;
     if (typeof text === 'string' && seconds !== undefined && seconds <= mostHours * 3600) return { text, seconds };
     throw this.invalid(
       name,

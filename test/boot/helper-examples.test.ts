@@ -84,6 +84,7 @@ describe.concurrent('private downloads', () => {
         message: expect.stringContaining('s3:GetObject'),
       },
     ]);
+    expect(result.diagnosis[0].message.match(/AccessDenied/g)).toHaveLength(1);
   });
 
   test('a wrong password fails at the file, and is not printed', async () => {

@@ -41,6 +41,20 @@ test('JSON is the same for a file saved on Windows', async () => {
   }
 });
 
+test('a code frame hides the default of a NoEcho parameter, even in a template that cannot be read', async () => {
+  const declare = (rest) => `Parameters:\r\n  Pw:\r\n    NoEcho: true\r\n    Default: open-barley\r\n${rest}\r\n`;
+  yard.write('type.yaml', declare('    Type: Strin'));
+  yard.write('indent.yaml', declare('   Type: String'));
+  yard.write(
+    'type.json',
+    '{"Parameters": {"Pw": {"Default": "open-barley", "NoEcho": "true"}, "B": {"Default": "b"}}}',
+  );
+  const { stdout } = await check('type.yaml', 'indent.yaml', 'type.json');
+  expect(stdout).not.toContain('barley');
+  expect(stdout).toContain('4 |     Default: ****');
+  expect(stdout).toContain('{"Default": ****, "NoEcho": "true"}, "B": {"Default": "b"}');
+});
+
 test('SARIF', async () => {
   const { version, runs } = JSON.parse((await check('my café.yaml', '--format', 'sarif')).stdout);
   const [{ tool, results }] = runs;

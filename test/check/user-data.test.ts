@@ -24,9 +24,22 @@ describe('helper calls', () => {
     [`name=Wed\n. /etc/names\n${INIT.replace('Web', '$name')}`, []],
     [`function cfn-init { /opt/aws/bin/cfn-init ${HERE} "$@"; }\ncfn-init -c default`, []],
     ['cfn-init --stack other --resource Elsewhere', []],
+    [INIT.replace('${AWS::StackName}', 'production'), ['warning helper-stack']],
+    [INIT.replace('${AWS::StackName}', '$stack'), []],
+    [INIT.replace('cfn-init', 'cfn-inti'), ['warning helper-usage']],
+    ['cfn-lint /tmp/stack.yaml', []],
     [INIT.replace(/--region.*/, ''), ['warning helper-region']],
     [INIT.replace('${AWS::StackName}', '${!AWS::StackName}'), ['error unsubstituted']],
   ])('%s', (line, expected) => expect(bash(line, SIGNAL)).toEqual(expected));
+
+  test.each([
+    [INIT.replace('--stack', '\u2013stack'), 'typographic dash'],
+    [INIT.replace(' --resource', '\u00A0--resource'), 'no-break space'],
+    [INIT.replace(' --resource', ' \\ --resource'), 'backslash is followed by a space'],
+  ])('a character that the eye misses is named: %s', (line, hint) => {
+    const [finding] = findingsIn(instance({ init: 'config: {}', script: ['#!/bin/bash', line, SIGNAL] }));
+    expect(finding).toMatchObject({ severity: 'error', message: expect.stringContaining(hint) });
+  });
 
   test('a fixed region is judged against the given one', () => {
     const template = instance({ script: ['#!/bin/bash', SIGNAL.replace(/--region.*/, '')] });
@@ -95,7 +108,17 @@ describe('a CreationPolicy', () => {
     [`su - web -c '${SIGNAL}'`, []],
     [`SIGNAL=$(which cfn-signal)\n$SIGNAL ${HERE}`, []],
     [`retry() { "$@" || "$@"; }\nretry ${SIGNAL}`, []],
-    [`${SIGNAL} --id web`, ['warning signal-target']],
+    [`${SIGNAL} --id web`, ['error signal-target']],
+    [`${SIGNAL} --id web\n${SIGNAL}`, ['warning signal-target']],
+    [`date || ${SIGNAL.replace('$?', '1')}`, ['error no-signal']],
+    [SIGNAL.replace('-e $?', '--success false'), ['error no-signal']],
+    [`code=1\ntrap '${SIGNAL.replace('$?', '$code')}' EXIT\ndate\ncode=0`, []],
+    [`exit 0\n${SIGNAL}`, ['error no-signal']],
+    [`trap '${SIGNAL}' EXIT\nexit 0`, []],
+    [`ready() { test -d /opt && return; exit 1; }\nready\n${SIGNAL}`, []],
+    [`finish() { ${SIGNAL}; }`, ['warning no-signal']],
+    [`trap '${SIGNAL}' ERR`, ['warning no-signal']],
+    [`finish() { ${SIGNAL}; }\ntrap finish ERR\ntrap finish EXIT`, []],
   ])('with %s', (line, expected) => expect(bash(line)).toEqual(expected));
 
   test('may be met from Init, or from a script in another language', () => {
@@ -183,6 +206,9 @@ describe('formats', () => {
   test.each([
     [[SIGNAL], ['error no-signal', 'warning user-data-format']],
     [['#!/bin/bash -e -x', `trap '${SIGNAL}' EXIT`], ['error shebang']],
+    [['#!/bin/bash-x', SIGNAL], ['error shebang']],
+    [['#!/bin/bashyum update', SIGNAL], ['error shebang']],
+    [['#!/usr/bash', SIGNAL], ['error shebang']],
     [['#!/bin/bash', 'for i in 1 2; do', SIGNAL], ['error shell-syntax']],
     [['#!/bin/bash', 'cat > /a <<EOF', 'x', '  EOF', SIGNAL], ['warning shell-syntax']],
     [['#!/bin/bash', `# ${'x'.repeat(16_400)}`, SIGNAL], ['error user-data-encoding']],

@@ -46,6 +46,7 @@ function unreadTextsOf(boot: Boot): string[] {
     ({ helper, call }) =>
       !helper &&
       !sendsSignal(call) &&
+      call.program !== 'trap' &&
       !(ONLY_NAMES_THINGS.test(call.program) && !call.words.some((word) => word.includes(' --'))),
   );
   return [

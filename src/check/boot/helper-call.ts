@@ -5,6 +5,7 @@ import { didYouMean } from '../../template/suggest.ts';
 import { sentences } from '../finding.ts';
 import type { Call } from '../shell/model.ts';
 import { holesIn, isAnonymous, isKnown, isOpen } from '../text.ts';
+import { strayCharacterHint } from './stray-characters.ts';
 
 const flag = (short?: string, value?: string): Option => ({ short, value, help: '' });
 const COMMON = { help: flag('h'), verbose: flag('v') };
@@ -44,7 +45,13 @@ export function readHelperCall({ program, words }: Call): HelperCall | undefined
     const incomplete = positionals.some(isOpen);
     const problem = incomplete ? undefined : conflictIn(program, options, positionals);
     const ownStack = holesIn(options.stack ?? '').some((name) => isAnonymous(name) || name.startsWith('AWS::Stack'));
-    return { options, positionals, misuse: dashHint ?? problem, incomplete, ownStack };
+    return {
+      options,
+      positionals,
+      misuse: dashHint ?? (problem && (strayCharacterHint(args) ?? problem)),
+      incomplete,
+      ownStack,
+    };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     const unknown = /^no such option: --(.*)/.exec(error.message)?.[1];

@@ -1,11 +1,11 @@
 import { DEFAULT_REGION } from '../../protocol/regions.ts';
-import { offer } from '../../template/suggest.ts';
-import { type HelperCall, namesOwnStack } from '../boot/helper-call.ts';
+import { didYouMean, offer } from '../../template/suggest.ts';
+import { HELPER_OPTIONS, type HelperCall, namesOwnStack } from '../boot/helper-call.ts';
 import { type Machines, WAIT_CONDITION } from '../boot/machines.ts';
 import { type CallEvent, callsOf } from '../boot/model.ts';
 import { sendsSignal } from '../boot/signals.ts';
-import type { Fault, Place } from '../finding.ts';
-import { holesIn, isKnown, shown } from '../text.ts';
+import { type Fault, type Place, warning } from '../finding.ts';
+import { holesIn, isKnown, isOpen, shown } from '../text.ts';
 import { leftAsWritten } from './unsubstituted.ts';
 
 /** Calls of cfn-init and its companions that cannot work. */
@@ -16,7 +16,7 @@ export function helperFaults(machines: Machines): Fault[] {
   return [...boots.values()].flatMap((boot) => {
     const calls = callsOf(boot).map((event) => ({
       event,
-      fault: event.helper && faultIn(event, event.helper, machines),
+      fault: event.helper ? faultIn(event, event.helper, machines) : misspeltHelper(event),
     }));
     const isSignalled = calls.some(
       ({ event, fault }) => sendsSignal(event.call) && !event.call.conditional && !fault?.certain,
@@ -26,6 +26,13 @@ export function helperFaults(machines: Machines): Fault[] {
       return fault ? { ...fault, certain: fault.certain && counts } : [];
     });
   });
+}
+
+function misspeltHelper({ call: { program, place }, runs }: CallEvent): Fault | undefined {
+  // A name with an ending is a script of the user's, and one with brackets is a function.
+  if (runs || !/^cfn[\w-]+$/.test(program) || HELPER_OPTIONS.has(program) || program === 'cfn-lint') return undefined;
+  const advice = didYouMean(program, HELPER_OPTIONS.keys());
+  return advice ? warning('helper-usage', place, `No helper is called ${program}.${advice}`) : undefined;
 }
 
 function faultIn(event: CallEvent, helper: HelperCall, machines: Machines): Fault | undefined {
@@ -43,10 +50,18 @@ function faultIn(event: CallEvent, helper: HelperCall, machines: Machines): Faul
     const message = `The URL of ${handle} has ampersands, where the shell will cut it. Put it in quotes.`;
     return { rule: 'helper-usage', place, message, certain: true };
   }
-  const target = helper.ownStack ? targetFault(event, helper, machines) : undefined;
+  const target = helper.ownStack ? targetFault(event, helper, machines) : stackFault(event, helper, machines);
   return target
     ? { ...target, certain: target.certain && namesOwnStack(helper) }
     : regionFault(event, helper, machines);
+}
+
+/** Another stack may have a resource of the same name, or this one may always be given that name. */
+function stackFault(event: CallEvent, { options }: HelperCall, { stack }: Machines): Fault | undefined {
+  const { stack: name, resource = '' } = options;
+  if (name === undefined || isOpen(name) || !stack.resources.has(resource)) return undefined;
+  const message = `${event.call.program} looks for ${resource} in the stack ${shown(name)}, whatever this one is called. Pass AWS::StackName as --stack.`;
+  return warning('helper-stack', placeOfValue(event, name), message);
 }
 
 function targetFault(event: CallEvent, { options }: HelperCall, { stack, inits }: Machines): Fault | undefined {

@@ -1,5 +1,5 @@
 import { INIT_KEY, type InitError, PACKAGE_MANAGERS, SECTIONS, type Step, type Warning } from '../../init/model.ts';
-import { didYouMean } from '../../template/suggest.ts';
+import { didYouMean, offer } from '../../template/suggest.ts';
 import type { Machines } from '../boot/machines.ts';
 import { stepEventsOf } from '../boot/model.ts';
 import { type ResourceInit, stepsOf } from '../boot/resource-init.ts';
@@ -43,7 +43,15 @@ function refusal(init: ResourceInit, { message, path, hint }: InitError, certain
   const isSet = path[1] === 'configSets';
   const name = memberAt(init.metadata, path)?.text?.value;
   const names = path.at(-1) === 'ConfigSet' ? init.keysAt('configSets') : init.keysAt();
-  const advice = isSet && name ? didYouMean(name, names) : hint;
+  const circle = message.includes('ircular') ? 'Remove a ConfigSet entry that leads back to its own set.' : undefined;
+  const advice =
+    circle ??
+    (isSet && name
+      ? offer(
+          name,
+          names.filter((each) => each !== 'configSets'),
+        )
+      : hint);
   const text = sentences(`cfn-init stops with "${shown(message)}"`, advice);
   return [{ rule: isSet ? 'config-set' : 'init-value', place: init.placeOf(path), message: text, certain }];
 }

@@ -35,7 +35,10 @@ function tooEarly({ timeline, parts }: Boot): Fault[] {
     const [{ thing, event: provider } = {}] = late;
     if (!thing || !provider) return [];
     named.add(nameOf(thing));
-    const later = provider.kind === 'step' ? `config ${String(provider.step.path[1])}` : provider.call.program;
+    const later =
+      provider.kind === 'step'
+        ? `the ${String(provider.step.path[2])} section of ${String(provider.step.path[1])}`
+        : provider.call.program;
     const why = provider.kind === 'step' ? ` ${WHY}` : '';
     return warning(
       'needs-later-step',

@@ -1,3 +1,4 @@
+import { secondsOfDuration } from '../../template/duration.ts';
 import { didYouMean } from '../../template/suggest.ts';
 import { type Machines, WAIT_CONDITION } from '../boot/machines.ts';
 import { type Fault, warning } from '../finding.ts';
@@ -47,10 +48,7 @@ function unless(value: Traced | undefined, isValid: (text: string) => boolean, m
 }
 
 function isDuration(text: string): boolean {
-  const parts = /^PT(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/.exec(text)?.slice(1);
-  return (
-    parts !== undefined && parts.reduce((total, part) => total * 60 + (Number(part) || 0), 0) <= LONGEST_WAIT_SECONDS
-  );
+  return (secondsOfDuration(text) ?? Infinity) <= LONGEST_WAIT_SECONDS;
 }
 
 function isSeconds(text: string): boolean {

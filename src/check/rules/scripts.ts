@@ -9,6 +9,8 @@ import { isKnown, shown, type Text, withoutHoles } from '../text.ts';
 import type { Traced } from '../trace.ts';
 
 const MOST_BYTES = 16_384;
+/** Letters or a folder left out, or the next word run into it. */
+const MISTYPED_SHELL = /^(\/usr)?\/bin\/(bsh|bas|bah|bahs|bash(?!\d).+|sh[-#].*)$|^\/(usr\/)?(bash|sh|env)$/;
 
 /** User data and scripts that cannot be started or read. */
 export function scriptFaults({ stack, boots }: Machines): Fault[] {
@@ -59,6 +61,10 @@ function startFaults(text: Text, certain: boolean): Fault[] {
   if (carriageReturn >= 0 && (isShell(interpreter) || /^#!.*\r/.test(text.value))) {
     const message = 'This line ends in a carriage return, which becomes part of its last word. Write \\n alone.';
     return [{ rule: 'line-ends', place: text.placeAt(Math.max(0, carriageReturn - 1)), message }];
+  }
+  if (MISTYPED_SHELL.test(interpreter)) {
+    const message = `There is no ${shown(interpreter)}, so the script does not start. Write #!/bin/bash, and end it with a space or a line break.`;
+    return [{ rule: 'shebang', place, message, certain: certain && isKnown(interpreter) }];
   }
   if (!(isShell(interpreter) || isEnv) || !/\s/.test(argument) || !isKnown(argument.split(/\s/, 1)[0] ?? '')) return [];
   const cure = /^\S+( +(-\w+|pipefail))+$/.test(argument)

@@ -7,6 +7,7 @@ import { type Fault, warning } from '../finding.ts';
 import type { Stack } from '../stack.ts';
 import { isKnown } from '../text.ts';
 import type { Traced } from '../trace.ts';
+import { fixedId, futilityOf } from './futile-signals.ts';
 import { placeOfValue } from './helpers.ts';
 
 const SIGNALLING = /cfn-signal|signal[-_]?resource|Send-CFNResourceSignal/i;
@@ -24,13 +25,17 @@ export function waitFaults(machines: Machines): Fault[] {
     const count = Number(policy.members?.get('Count')?.json ?? 1);
     if (count === 0) return [];
     const received = signals.filter(({ resource }) => resource === logicalId || !isKnown(resource));
-    if (received.length > 0) return tooFew(stack, logicalId, policy, count, received);
-    return unsignalled(machines, logicalId, policy).map((fault) => ({ ...fault, certain: fault.certain && count > 0 }));
+    const futile = received.flatMap((signal) => futilityOf(signal, type === WAIT_CONDITION) ?? []);
+    if (received.length > futile.length) return tooFew(stack, logicalId, policy, count, received);
+    return unsignalled(machines, logicalId, policy, futile).map((fault) => ({
+      ...fault,
+      certain: fault.certain && count > 0,
+    }));
   });
   return [...waits, ...signals.flatMap((signal) => unawaited(stack, signal))];
 }
 
-function unsignalled(machines: Machines, logicalId: string, policy: Traced): Fault[] {
+function unsignalled(machines: Machines, logicalId: string, policy: Traced, futile: Fault[]): Fault[] {
   const { stack, boots } = machines;
   const isWaitCondition = stack.typeOf(logicalId) === WAIT_CONDITION;
   const own = bootOf(machines, logicalId);
@@ -44,6 +49,8 @@ function unsignalled(machines: Machines, logicalId: string, policy: Traced): Fau
   const message = `${logicalId} waits for a signal, and nothing sends one${unless}. ${adviceFor(own, logicalId)}`;
   // A wait condition may be signalled by a person, or from another stack.
   const certain = spots.length === 0 && (!isWaitCondition || boots.size > 0);
+  const last = futile.at(-1);
+  if (last) return [{ ...last, certain: certain && futile.every((fault) => fault.certain) }];
   return [{ rule: 'no-signal', place: policy, message, certain }];
 }
 
@@ -96,13 +103,12 @@ function tooFew(stack: Stack, logicalId: string, policy: Traced, count: number, 
   return [{ rule: 'signal-count', place: policy.members?.get('Count') ?? policy, message, certain }];
 }
 
-function unawaited(stack: Stack, { event, resource, id }: Signal): Fault[] {
+function unawaited(stack: Stack, signal: Signal): Fault[] {
+  const { event, resource } = signal;
   const definition = stack.resources.get(resource);
   if (!definition) return [];
-  if (id !== undefined && isKnown(id) && stack.typeOf(resource) !== WAIT_CONDITION) {
-    const message = `A signal to ${resource} counts only under the instance's own id. Leave out the id "${id}".`;
-    return [warning('signal-target', placeOfValue(event, id), message)];
-  }
+  const wrongId = stack.typeOf(resource) === WAIT_CONDITION ? undefined : fixedId(signal);
+  if (wrongId) return [{ ...wrongId, certain: false }];
   if (definition.CreationPolicy ?? definition.UpdatePolicy) return [];
   const cure =
     stack.typeOf(resource) === WAIT_CONDITION

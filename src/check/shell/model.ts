@@ -13,6 +13,8 @@ export interface Call {
   conditional: boolean;
   /** It runs at another time than its place suggests: in a trap, or in a function that nothing here calls. */
   deferred: boolean;
+  /** What keeps it from running in a script that goes well. */
+  runsOnly?: 'past exit' | 'if called' | 'on ERR';
   /** `if`, `while` or `||` allows for its failure. */
   tested: boolean;
   /** It runs only if this call succeeds, and nothing runs instead. */
@@ -27,6 +29,8 @@ export interface Call {
   unsubstituted?: { text: string; place: Place };
   /** The names of the template's values that stand in its words without quotes. */
   unquoted: string[];
+  /** Those of its words that are written with no expansion. */
+  literals: string[];
   reads: string[];
   writes: string[];
   /** The here-document on its input, if the shell leaves that as it is written. */

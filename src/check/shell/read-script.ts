@@ -17,6 +17,7 @@ interface Context {
   depth: number;
   conditional?: boolean;
   deferred?: boolean;
+  runsOnly?: Call['runsOnly'];
   /** Its status is tested, so `-e` does not apply. */
   guarded?: boolean;
   tested?: boolean;
@@ -39,7 +40,7 @@ export function readScript(text: Text, errexit = false): Script {
 class Reader {
   readonly script: Script;
   private readonly variables = new Map<string, Value>();
-  private readonly functions = new Map<string, { body: SyntaxNode; text: Text; entered: Set<boolean> }>();
+  private readonly functions = new Map<string, { body: SyntaxNode; text: Text; entered: Set<string> }>();
   private last: Call | undefined;
   /** The calls whose failure `$?` would show now, and those that `PIPESTATUS` would. */
   private inStatus: Call[] = [];
@@ -55,8 +56,10 @@ class Reader {
     const tree = parse(text.value);
     const [error] = tree.errors ?? [];
     let reached = true;
+    let runsOnly: Call['runsOnly'];
     for (const statement of tree.commands) {
-      this.visit(statement, { text, depth: 0 });
+      this.visit(statement, { text, depth: 0, runsOnly });
+      if (/^exit( +\S+)?$/.test(text.value.slice(statement.pos, statement.end))) runsOnly = 'past exit';
       if (error && statement.end < error.pos && this.exited) reached = false;
     }
     heed(this.inStatus);
@@ -65,7 +68,8 @@ class Reader {
       this.script.syntaxError = { message: error.message, place: text.placeAt(offset), reached };
     }
     for (const [name, { entered }] of this.functions) {
-      if (entered.size === 0) this.enter(name, { text, depth: 0, conditional: true, deferred: true });
+      if (entered.size === 0)
+        this.enter(name, { text, depth: 0, conditional: true, deferred: true, runsOnly: 'if called' });
     }
   }
 
@@ -205,6 +209,7 @@ class Reader {
       placeOfWord: (index) => text.placeAt(written[skipped + index]?.pos ?? node.pos),
       conditional: context.conditional === true || this.exited,
       deferred: context.deferred === true,
+      runsOnly: context.runsOnly,
       tested: context.tested === true,
       after: context.after,
       fatal,
@@ -212,6 +217,7 @@ class Reader {
       statusOf: values.find((value) => value.statusOf)?.statusOf,
       unsubstituted: pseudo ? { text: pseudo[0], place: text.placeAt(node.pos + pseudo.index) } : undefined,
       unquoted: written.flatMap((word) => (word.type === 'Word' ? unquotedHolesIn(word) : [])),
+      literals: values.flatMap((value) => (value.word.text.includes('$') ? [] : value.text)),
       reads: targets(/^<$/),
       writes: targets(/^&?>[>|]?$/),
       input: verbatim ? sliceText(text, document.body.pos, document.body.end) : undefined,
@@ -242,18 +248,21 @@ class Reader {
     } else if (program === 'exit') this.exited ||= !call.conditional;
     else if (program === 'read' || program === 'unset') for (const name of words) this.variables.delete(name);
     else if (/^(source|\.|eval)$/.test(program)) this.variables.clear();
-    else if (program === 'trap') inline(1, { conditional: true, deferred: true });
-    else if (isShell(program) || program === 'su' || program === 'runuser') {
+    else if (program === 'trap') {
+      const runsOnly = context.runsOnly ?? (words.slice(2).join() === 'ERR' ? 'on ERR' : undefined);
+      inline(1, { conditional: true, deferred: true, runsOnly });
+    } else if (isShell(program) || program === 'su' || program === 'runuser') {
       const option = words.findIndex((word) => /^-[a-z]*c$/.test(word));
       if (option > 0) inline(option + 1, {});
     } else this.enter(words[0] ?? '', context);
   }
 
-  /** A function is read where it is first called, and once more if a trap calls it too. */
+  /** A function is read where it is first called, and once more for each kind of trap that calls it too. */
   private enter(name: string, context: Context): void {
     const definition = this.functions.get(name);
-    if (!definition || definition.entered.has(context.deferred === true)) return;
-    definition.entered.add(context.deferred === true);
+    const occasion = [context.deferred, context.runsOnly].join();
+    if (!definition || definition.entered.has(occasion)) return;
+    definition.entered.add(occasion);
     this.visit(definition.body, { ...context, text: definition.text });
   }
 

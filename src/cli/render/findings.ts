@@ -1,5 +1,6 @@
 import type { FileFinding } from '../../check/finding.ts';
 import type { Texts } from '../../check/nested.ts';
+import { withoutSecretDefaults } from '../../template/secret-defaults.ts';
 import { codeFrame, LINES_AROUND } from './outcome.ts';
 import { counted, oneLine, plain, styled } from './text.ts';
 
@@ -14,7 +15,8 @@ export function reportOn(findings: FileFinding[], texts: Texts, nameOf: Namer): 
 }
 
 export function describeFindings(findings: FileFinding[], texts: Texts, nameOf: Namer): string[] {
-  const linesOf = new Map(Object.entries(texts).map(([file, text]) => [file, text.split(/\r\n?|\n/)]));
+  const files = new Set(findings.map(({ file }) => file));
+  const linesOf = new Map([...files].map((file) => [file, withoutSecretDefaults(texts[file] ?? '').split(/\r\n?|\n/)]));
   return findings.map(({ file, line, column, severity, rule, message }) => {
     const label = styled(severity === 'error' ? 'red' : 'yellow', `${severity}:`);
     const heading = `${oneLine(nameOf(file))}:${line}:${column}: ${label} ${oneLine(message)} ${styled('dim', `[${rule}]`)}`;

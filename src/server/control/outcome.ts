@@ -3,6 +3,8 @@ import { TemplateRefusal } from '../../engine/errors.ts';
 import type { Stack } from '../../engine/records.ts';
 import type { ApiError } from '../../protocol/api-error.ts';
 import type { Diagnosis } from '../../protocol/control.ts';
+import { locate } from '../../template/locate.ts';
+import { withoutSecretDefaults } from '../../template/secret-defaults.ts';
 import type { Parts } from '../parts.ts';
 import type { Ending } from './activity.ts';
 import { causesSince } from './causes.ts';
@@ -51,13 +53,7 @@ export function refusedEnding(
 ): Ending {
   const diagnosis =
     error instanceof TemplateRefusal
-      ? error.diagnostics.map(({ rule, path, position, explanation, awsMessage }) => ({
-          resource: path[0] === 'Resources' && path[1] !== undefined ? String(path[1]) : null,
-          ...place(error.source, path, position),
-          cause: rule,
-          message: explanation,
-          reason: awsMessage,
-        }))
+      ? faultsOf(error)
       : [unplaced('refused', [error.message, error.explanation].filter(Boolean).join(' '))];
   const status = engine.stacks.find(region, name)?.status ?? null;
   return {
@@ -66,6 +62,18 @@ export function refusedEnding(
     leniencies: [],
     outcome: { stack: name, status, outputs: {}, urls: {}, warnings: [], diagnosis },
   };
+}
+
+function faultsOf({ source, diagnostics }: TemplateRefusal): Diagnosis[] {
+  // No stack has taken the template's secrets, so the redactor knows none of them.
+  const shown = withoutSecretDefaults(source.text);
+  return diagnostics.map(({ rule, path, position, explanation, awsMessage }) => ({
+    resource: path[0] === 'Resources' && path[1] !== undefined ? String(path[1]) : null,
+    ...place({ ...source, text: shown }, path, position ?? locate(source.text, path)),
+    cause: rule,
+    message: explanation,
+    reason: awsMessage,
+  }));
 }
 
 export function unplaced(cause: string, message: string): Diagnosis {
