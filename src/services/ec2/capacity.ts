@@ -18,9 +18,9 @@ export function checkCapacity(regions: Region[], limit: number, more: number): v
   if (running + more <= limit) return;
   throw new ApiError(
     'InstanceLimitExceeded',
-    `You have requested more instances (${running + more}) than your current instance limit of ${limit} allows for the specified instance type.`,
+    `You have requested more instances (${running + more}) than Stackyard's limit of ${limit} allows.`,
     {
-      explanation: `This server runs at most ${limit} instances at once. That is its limit and not AWS's: take a stack down, or serve with a higher --max-guests.`,
+      explanation: 'Take a stack down, or serve with a higher --max-guests.',
     },
   );
 }
