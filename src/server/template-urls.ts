@@ -30,7 +30,10 @@ export async function readTemplateUrl(url: string, s3: S3, egress: Egress): Prom
     );
   }
   throw validationError(
-    'S3 error: The specified bucket does not exist',
+    // Only AWS::Include takes this form of address.
+    url.startsWith('s3:')
+      ? `S3 bucket [${address.bucket}] does not exist.`
+      : 'S3 error: The specified bucket does not exist',
     `There is no bucket ${address.bucket} here. Create it and upload ${address.key}, or serve with --mirror URL=FILE.`,
   );
 }

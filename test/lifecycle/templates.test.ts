@@ -184,6 +184,13 @@ describe('transforms', () => {
     expect(await aws.stored('included')).toBe('new');
   });
 
+  test('AWS::Include names a missing bucket, and the rollback adds its own full stop', async () => {
+    const Resources = { 'Fn::Transform': { Name: 'AWS::Include', Parameters: { Location: 's3://absent/fragment' } } };
+    expect(await failure({ Resources }, EXPANDS)).toBe(
+      'Stack ROLLBACK_IN_PROGRESS: Transform AWS::Include failed with: S3 bucket [absent] does not exist.. Rollback requested by user.',
+    );
+  });
+
   test('another transform, or a custom resource, fails and names the limit', async () => {
     const template = { Transform: 'AWS::Serverless-2016-10-31', Resources: { HANDLE } };
     expect(await failure(template, EXPANDS)).toMatch(

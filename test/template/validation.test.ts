@@ -92,6 +92,10 @@ test.each([
     probing({ 'Fn::GetAtt': 'Topic' }),
     `${ERROR}every Fn::GetAtt object requires two non-empty parameters, the resource name and the resource attribute`,
   ],
+  [
+    probing({ 'Fn::Select': [1, ['a']] }),
+    `${ERROR}Fn::Select requires a list argument with two elements: an integer index and a list`,
+  ],
   [probing({ 'Fn::Sub': '${X.Arn}' }), `${ERROR}instance of Fn::Sub references invalid resource attribute X.Arn`],
   [probing({ 'Fn::If': ['Nope', 1, 2] }), `${ERROR}unresolved condition dependency Nope in Fn::If`],
   [
@@ -113,6 +117,8 @@ test.each([
 test.each([
   [probing({ Ref: 'topic' }), 'Did you mean Topic?'],
   [probing({ Ref: 'AWS::Regoin' }), 'Did you mean AWS::Region?'],
+  [probing({ 'Fn::Sub': ['alone'] }), 'with at least one name'],
+  [probing({ 'Fn::Sub': ['alone', {}] }), 'with at least one name'],
   [probing({ 'Fn::Sub': 'echo ${HOME}' }), 'write ${!HOME}'],
   [probing({ 'Fn::Sub': 'echo ${1:-none}' }), 'write ${!1:-none}'],
   [probing({ 'Fn::Length': [] }), 'needs "Transform: AWS::LanguageExtensions"'],

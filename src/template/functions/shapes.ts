@@ -16,11 +16,17 @@ const anything: Test = () => true;
 const name: Test = (value) => typeof value === 'string' && value !== '';
 const text: Test = (value) => isScalar(value) || callOf(value) !== undefined;
 const list: Test = (value) => Array.isArray(value) || callOf(value) !== undefined;
-const variables: Test = (value) => isJsonObject(value) && callOf(value) === undefined;
+const variables: Test = (value) => isJsonObject(value) && Object.keys(value).length > 0 && !callOf(value);
 
 function tuple(...tests: Test[]): Test {
   return (value) =>
     Array.isArray(value) && value.length === tests.length && tests.every((test, at) => test(value[at] ?? null));
+}
+
+/** Where both are written out, CloudFormation takes this as a fault of the function's shape. */
+function selectsBeyondList(value: Json): boolean {
+  const [index, items] = listOf(value);
+  return isScalar(index) && Array.isArray(items) && Number(index) >= items.length;
 }
 
 const TRUTH_FUNCTIONS = /^Fn::(And|Or|Not|Equals|If|Contains|EachMemberEquals|EachMemberIn)$/;
@@ -91,9 +97,9 @@ const SHAPES = {
     usage: '[map, key, attribute], known before any resource exists (DefaultValue needs AWS::LanguageExtensions)',
   },
   'Fn::Select': {
-    fits: tuple(text, list),
+    fits: (value) => tuple(text, list)(value) && !selectsBeyondList(value),
     awsMessage: 'Fn::Select requires a list argument with two elements: an integer index and a list',
-    usage: '[index, list]',
+    usage: '[index, list], with an index that the list has, counted from 0',
   },
   Ref: {
     fits: name,
@@ -119,10 +125,10 @@ const SHAPES = {
   'Fn::Or': junction('Fn::Or'),
   ...RULE_SHAPES,
   'Fn::Sub': {
-    fits: (value) => tuple(isScalar)(listOf(value)) || tuple(isScalar, variables)(value),
+    fits: (value) => isScalar(value) || tuple(isScalar, variables)(value),
     awsMessage:
       "One or more Fn::Sub intrinsic functions don't specify expected arguments. Specify a string as first argument, and an optional second argument to specify a mapping of values to replace in the string",
-    usage: 'a string, or [string, {Name: value}]',
+    usage: 'a string, or [string, {Name: value}] with at least one name',
   },
   'Fn::Cidr': {
     fits: tuple(text, text, text),
