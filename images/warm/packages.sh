@@ -50,7 +50,7 @@ dnf_install() {
 
 if [[ -d /opt/stackyard/stand-in ]]; then
   system=stand_in manager=yum
-  # shellcheck source=packages.sh
+  # shellcheck source=../stand-in/lib/packages.sh
   source /opt/stackyard/stand-in/lib/packages.sh
 elif [[ -x /usr/bin/apt-get ]]; then
   system=apt manager=apt
