@@ -11,8 +11,8 @@ export function launchBrowser() {
 }
 
 /** A page in a profile of its own. `problems` collects its errors, and `received` all that the server told it. */
-export async function openPage(browser, url, options = {}) {
-  const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, ...options });
+export async function openPage(browser, url) {
+  const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, reducedMotion: 'reduce' });
   context.setDefaultTimeout(300_000);
   const page = await context.newPage();
   const [problems, received] = [[], []];

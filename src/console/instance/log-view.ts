@@ -14,17 +14,24 @@ export class LogView {
   private waiting = '';
   private timer: number | undefined;
   private following = true;
-  private lastTop = 0;
+  private touched = false;
 
   constructor(parent: HTMLElement) {
-    this.view = new EditorView({ parent, extensions: [editorBasics('Log'), EditorState.readOnly.of(true)] });
-    const { scrollDOM } = this.view;
-    scrollDOM.addEventListener('scroll', () => {
-      const { scrollTop, scrollHeight, clientHeight } = scrollDOM;
-      if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.following = true;
-      else if (scrollTop < this.lastTop) this.following = false;
-      this.lastTop = scrollTop;
+    const follow = EditorView.updateListener.of(({ geometryChanged, view: { scrollDOM } }) => {
+      if (geometryChanged && this.following) scrollDOM.scrollTop = scrollDOM.scrollHeight;
     });
+    this.view = new EditorView({ parent, extensions: [editorBasics('Log'), EditorState.readOnly.of(true), follow] });
+    const { dom, scrollDOM } = this.view;
+    // The view also scrolls by itself, as it corrects its guess at the height of a long text.
+    const touch = (): void => {
+      this.touched = true;
+      // A key may jump to the start or to a match, which must not be undone before the scroll is heard of.
+      this.following = false;
+      requestAnimationFrame(() => requestAnimationFrame(() => this.noteScroll()));
+    };
+    for (const type of ['wheel', 'keydown', 'pointerdown'])
+      dom.addEventListener(type, touch, { capture: true, passive: true });
+    scrollDOM.addEventListener('scroll', () => this.touched && this.noteScroll());
   }
 
   add(text: string): void {
@@ -37,17 +44,20 @@ export class LogView {
     this.view.destroy();
   }
 
+  private noteScroll(): void {
+    const { scrollTop, scrollHeight, clientHeight } = this.view.scrollDOM;
+    this.following = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+  }
+
   private flush(): void {
     const { view, waiting } = this;
     const { length } = view.state.doc;
     const surplus = Math.min(length, Math.max(0, length + waiting.length - LARGEST_LOG));
-    const changes = view.state.changes([
-      { from: 0, to: surplus },
-      { from: length, insert: waiting },
-    ]);
     view.dispatch({
-      changes,
-      effects: this.following ? EditorView.scrollIntoView(changes.newLength, { y: 'end' }) : [],
+      changes: [
+        { from: 0, to: surplus },
+        { from: length, insert: waiting },
+      ],
     });
     this.waiting = '';
     this.timer = undefined;

@@ -12,8 +12,7 @@ export function Tabs(props: { tabs: Tab[]; current: string; hrefOf: (name: strin
     <nav className="tabs" aria-label="Views">
       {props.tabs.map(({ name, label, count }) => (
         <Link key={name} href={props.hrefOf(name)} aria-current={name === props.current} data-tab={name}>
-          {label}
-          {count !== undefined && <span className="count">{count}</span>}
+          {label} {count !== undefined && <span className="count">{count}</span>}
         </Link>
       ))}
     </nav>
