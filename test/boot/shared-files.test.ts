@@ -1,8 +1,9 @@
 import { EC2 } from '@aws-sdk/client-ec2';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { admitting, attribute, FILE_SYSTEM, instance, mountTarget, outputs, ref } from '../support/data-templates.ts';
-import { engineHolds } from '../support/engine.ts';
+import { engineHolds, killContainer } from '../support/engine.ts';
 import { DEBIAN } from '../support/guest-templates.ts';
+import { until } from '../support/stacks.ts';
 import { startStackyard } from '../support/stackyard.ts';
 
 let yard, stack, subnets;
@@ -111,7 +112,9 @@ test('paths stay inside the file system and the guest', async () => {
   ]);
 });
 
-test('fstab mounts it again after a reboot', async () => {
+test("fstab mounts it again after a reboot, also once the data's container has died", async () => {
+  await killContainer(yard, stack.files);
+  await until(async () => expect(await said('Two', `mount -t nfs4 ${stack.address}:/part /mnt`)).toBe(''));
   await said('One', 'touch /run/before; reboot');
   await vi.waitFor(
     async () => expect(await said('One', 'cat /data/greeting /run/before')).toMatch(/^hello\n.*No such/),
