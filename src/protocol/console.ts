@@ -39,8 +39,8 @@ export interface StackView extends StackSummary {
   statusReason?: string;
   /** Outermost first. */
   parents: StackSummary[];
-  /** How many things have gone wrong since its last create or update began, here or in a nested stack. */
-  troubles: number;
+  /** Changes when its `Verdict` may have. Absent while an operation is going well. */
+  verdictVersion?: string;
   parameters: { key: string; value: string; resolvedValue?: string }[];
   outputs: { key: string; value: string; description?: string; url?: string }[];
   resources: ResourceView[];

@@ -28,3 +28,10 @@ test('of the guests that a wait condition heard from, the last is critical, up t
     [false, false],
   ]);
 });
+
+test('in a rolling update, the last guest of each batch is critical', () => {
+  const guest = (start, at) => ({ spans: [span('boot', start, at)], signals: [{ at, resource: 'Group' }] });
+  const guests = [guest(1, 3), guest(1, 4), guest(5, 9), guest(5, 8)];
+  markGuest(guests, 'Group', span('Group', 0, 9), false);
+  expect(guests.map(({ spans }) => spans[0].critical)).toEqual([false, true, true, false]);
+});

@@ -131,7 +131,14 @@ export function DeployForm({ initial }: { initial: Draft }): ReactNode {
                 Back
               </button>
             )}
-            <button type="submit" className="button primary" disabled={!hasTemplate} aria-busy={waiting}>
+            <button
+              type="submit"
+              // The second click of a double one would deploy what the first has only just shown.
+              onClick={(event) => event.detail > 1 && event.preventDefault()}
+              className="button primary"
+              disabled={!hasTemplate}
+              aria-busy={waiting}
+            >
               {shown ? `${verb} ${draft.name}${willFail ? ' anyway' : ''}` : 'Preview the changes'}
             </button>
           </footer>

@@ -77,7 +77,7 @@ function Field(props: { field: ParameterField; given?: string; onGive: (value?: 
         </label>
         <span className="muted clipped">{type}</span>
       </span>
-      {allowedValues && !noEcho && !/List/.test(type) ? (
+      {allowedValues && !/List/.test(type) ? (
         <select {...common} onChange={({ target }) => give(target.value)}>
           {!allowedValues.includes(value) && <option disabled>{value}</option>}
           {allowedValues.map((each) => (

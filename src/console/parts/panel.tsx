@@ -1,10 +1,19 @@
-import { type ReactNode, useEffect } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import { navigate } from 'wouter/use-hash-location';
 
 /** The details of what is selected, beside the view. Escape closes it. */
 export function Panel(props: { title: string; closed: string; children: ReactNode }): ReactNode {
   const { title, closed, children } = props;
+  const panel = useRef<HTMLElement>(null);
+  // It comes after every row or node, so the focus is brought here and later given back.
+  useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
+    panel.current?.focus();
+    return () => {
+      if (document.activeElement === document.body) opener?.focus({ preventScroll: true });
+    };
+  }, [title]);
   useEffect(() => {
     const close = ({ key, defaultPrevented }: KeyboardEvent): void => {
       if (key === 'Escape' && !defaultPrevented) navigate(closed);
@@ -13,7 +22,7 @@ export function Panel(props: { title: string; closed: string; children: ReactNod
     return () => removeEventListener('keydown', close);
   }, [closed]);
   return (
-    <aside className="panel" aria-label="Details">
+    <aside ref={panel} tabIndex={-1} className="panel" aria-label="Details">
       <header className="row">
         <h2 className="grows">{title}</h2>
         <Link href={closed} className="close" aria-label="Close">

@@ -8,12 +8,12 @@ import {
   Position,
   ReactFlow,
   useReactFlow,
+  useViewportStore,
 } from '@xyflow/react';
-import { memo, type ReactNode, useMemo } from 'react';
+import { memo, type ReactNode, type RefObject, useEffect, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
 import type { ResourceView, StackView } from '../../protocol/console.ts';
 import { toStack } from '../addresses.ts';
-import { shortType } from '../format.ts';
 import { Empty } from '../parts/empty.tsx';
 import { Marks } from '../parts/marks.tsx';
 import { Dot, toneOf } from '../parts/status.tsx';
@@ -28,7 +28,7 @@ type Face = Pick<ResourceView, 'logicalId' | 'recorded' | 'standIn'> & {
 
 /** With more, they hide the resources, so only the selected resource's are drawn. */
 const MOST_EDGES = 300;
-const FIT = { maxZoom: 1.1, padding: 0.12 };
+const FIT = { maxZoom: 1.1, padding: '40px' } as const;
 
 export default function Graph({ stack, selected }: { stack: StackView; selected?: string }): ReactNode {
   const { resources } = stack;
@@ -37,6 +37,7 @@ export default function Graph({ stack, selected }: { stack: StackView; selected?
   const dependencies = useMemo(() => new Map(JSON.parse(shape) as [string, string[]][]), [shape]);
   const positions = useMemo(() => positionsOf(dependencies), [dependencies]);
   const [edges, allDrawn] = useMemo(() => edgesOf(dependencies, selected), [dependencies, selected]);
+  const isMoved = useRef(false);
   if (resources.length === 0) return <Empty title="No resources">This stack has none to draw.</Empty>;
 
   const nodes = resources.map(
@@ -52,7 +53,7 @@ export default function Graph({ stack, selected }: { stack: StackView; selected?
         recorded,
         standIn,
         status: failure ? 'failed' : status,
-        detail: progress ?? shortType(type),
+        detail: progress ?? type.slice(type.lastIndexOf(':') + 1),
         href: toStack(stack, 'graph', logicalId),
         current: logicalId === selected,
       },
@@ -73,13 +74,24 @@ export default function Graph({ stack, selected }: { stack: StackView; selected?
         nodesFocusable={false}
         edgesFocusable={false}
         elementsSelectable={false}
+        onMove={(byUser) => (isMoved.current ||= Boolean(byUser))}
       >
         <Background gap={20} />
         <Controls showInteractive={false} fitViewOptions={FIT} />
+        <Refit isMoved={isMoved} />
       </ReactFlow>
       {!allDrawn && <p className="hint">Select a resource to see its dependencies.</p>}
     </div>
   );
+}
+
+/** The details take part of the width. A graph that the user has not moved makes room for them. */
+function Refit({ isMoved }: { isMoved: RefObject<boolean> }): undefined {
+  const { fitView } = useReactFlow();
+  const width = useViewportStore((state) => state.width);
+  useEffect(() => {
+    if (!isMoved.current) void fitView(FIT);
+  }, [width, isMoved, fitView]);
 }
 
 function edgesOf(dependencies: Map<string, string[]>, selected?: string): [edges: Edge[], allDrawn: boolean] {

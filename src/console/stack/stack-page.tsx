@@ -31,13 +31,10 @@ export function StackPage({ address, tab, item }: { address: StackAddress; tab?:
 }
 
 /** The last verdict on this deployment, which stays in view while a newer one is on its way. */
-function useVerdict({ region, name, id, status, changedAt, troubles }: StackView): Verdict | undefined {
-  const deploying = status === 'CREATE_IN_PROGRESS' || status === 'UPDATE_IN_PROGRESS';
-  const wanted = troubles > 0 || !isBusy(status);
-  const version = wanted ? [id, status, changedAt, troubles].join() : undefined;
-  const { data } = useAnswer<Verdict>('console/verdict', { region, name }, version);
+function useVerdict({ region, name, verdictVersion }: StackView): Verdict | undefined {
+  const { data } = useAnswer<Verdict>('console/verdict', { region, name }, verdictVersion);
   const [kept, keep] = useState(data);
-  if (data ? data !== kept : kept && deploying && !wanted) keep(data);
+  if (data !== kept && (data || verdictVersion === undefined)) keep(data);
   return kept;
 }
 

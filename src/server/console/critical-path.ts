@@ -32,14 +32,22 @@ export function criticalChain(spans: ReadonlyMap<string, Span>, declared: Depend
 /** A signal is noted once it has been answered, which may be after the wait for it has ended. */
 const NOTED_WITHIN_MS = 1000;
 
-/** Marks the bootstrap, up to its signal, of the guest that a resource on the critical path heard from last. */
+/**
+ * Marks the bootstrap, up to its signal, of the guest that a resource on the critical path heard from last. In a
+ * rolling update, that guest's launch waited in turn for the last of the batch before.
+ */
 export function markGuest(guests: GuestSpans[], logicalId: string, wait: Span, takesHandles: boolean): void {
-  const [last] = guests
+  const heard = guests
     .flatMap(({ spans, signals }) => signals.map((signal) => ({ ...signal, spans })))
     .filter(({ resource }) => (resource === undefined ? takesHandles : resource === logicalId))
     .filter(({ at }) => at >= wait.start && at <= endOf(wait) + NOTED_WITHIN_MS)
     .sort((a, b) => b.at - a.at);
-  if (last) markUntil(last.spans, last.at);
+  let before = Infinity;
+  for (const { spans, at } of heard) {
+    if (at > before) continue;
+    markUntil(spans, at);
+    before = spans[0]?.start ?? at;
+  }
 }
 
 function markUntil(spans: Span[], at: number): void {

@@ -12,9 +12,10 @@ import { startDelete, startDeploy } from './operations.ts';
 import type { Progress } from './progress.ts';
 import { readDeployRequest, readPath } from './requests.ts';
 import { review } from './review.ts';
-import { lastRequest, sourceView, verdictOn } from './sources.ts';
+import { lastRequest, sourceView } from './sources.ts';
 import { eventsOf, rootStacks, stackView } from './stacks.ts';
 import { timelineOf } from './timeline.ts';
+import { verdictOn } from './verdict.ts';
 
 /** What the console's token may ask. Unlike the command line's answers, these mask secrets in outputs too. */
 export async function answerRoute(

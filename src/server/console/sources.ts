@@ -1,11 +1,9 @@
 import type { Stack } from '../../engine/records.ts';
-import type { LastRequest, SourceView, Verdict } from '../../protocol/console.ts';
-import type { Diagnosis } from '../../protocol/control.ts';
+import type { LastRequest, SourceView } from '../../protocol/console.ts';
 import type { JsonPath } from '../../protocol/json.ts';
 import { locate } from '../../template/locate.ts';
 import { normalized } from '../../template/read/syntax.ts';
 import { deployedSource, sourceOf } from '../control/failures.ts';
-import { why } from '../control/why.ts';
 import type { Parts } from '../parts.ts';
 import { startOf } from './deployment.ts';
 
@@ -34,29 +32,4 @@ export function lastRequest({ engine }: Parts, stack: Stack): LastRequest {
       lost.flatMap(([name, { value, noEcho }]) => (noEcho || !isPlain(value) ? [] : [[name, value]])),
     ),
   };
-}
-
-/** What `why` says, with the whole of each template that it points at. */
-export async function verdictOn(parts: Parts, stack: Stack): Promise<Verdict> {
-  const { engine } = parts;
-  const mask = engine.redactor.maskerFor(stack.id);
-  const { warnings, diagnosis } = await why(parts, stack);
-  const family = diagnosis.length > 0 ? engine.stacks.family(stack) : [];
-  const tried = family.map((member) => deployedSource(engine, member, startOf(stack)).text);
-  const templates = [...new Set(tried)].map((text) => mask(normalized(text)));
-  return {
-    warnings: warnings.map(mask),
-    diagnosis: diagnosis.map((each) => {
-      const template = templates.findIndex((text) => holdsExcerpt(text, each));
-      return { ...each, reason: each.reason && mask(each.reason), template: template < 0 ? undefined : template };
-    }),
-    templates,
-  };
-}
-
-/** A template that came through the API has no file name to be known by. */
-function holdsExcerpt(text: string, { excerpt }: Diagnosis): boolean {
-  if (!excerpt) return false;
-  const lines = text.split('\n').slice(excerpt.firstLine - 1);
-  return excerpt.text.split('\n').every((start, index) => lines[index]?.startsWith(start));
 }

@@ -2,15 +2,13 @@ import type { Engine } from '../../engine/engine.ts';
 import type { Stack } from '../../engine/records.ts';
 import type { EventView, RootStack, StackSummary, StackView } from '../../protocol/console.ts';
 import { MASK } from '../../protocol/mask.ts';
-import { isTrouble } from '../../protocol/reported-events.ts';
-import { failuresSince } from '../control/failures.ts';
 import { listingOf } from '../control/listing.ts';
-import { instancesOf } from '../control/targets.ts';
 import { workingUrls } from '../control/urls.ts';
 import type { Parts } from '../parts.ts';
+import { startOf } from './deployment.ts';
 import type { Progress } from './progress.ts';
 import { resourceViews } from './resources.ts';
-import { startOf } from './deployment.ts';
+import { verdictVersion } from './verdict.ts';
 
 /** The command line's listing, with nested stacks under their parents. */
 export function rootStacks(parts: Parts): Promise<RootStack[]> {
@@ -29,14 +27,14 @@ export async function stackView(parts: Parts, progress: Progress, stack: Stack):
   const mask = engine.redactor.maskerFor(stack.id);
   const outputs = stack.status === 'DELETE_COMPLETE' ? [] : withMaskedOutputs(engine, stack).outputs;
   // Read before anything is awaited, so that they agree with the status.
-  const [resources, troubles] = [resourceViews(parts, progress, stack), troublesIn(parts, stack)];
+  const resources = resourceViews(parts, progress, stack);
   const { urls } = await workingUrls(parts, { ...stack, outputs });
   return {
     ...summaryOf(engine, stack),
     id: stack.id,
     statusReason: stack.statusReason,
     parents: parentsOf(engine, stack),
-    troubles,
+    verdictVersion: await verdictVersion(parts, stack),
     parameters: Object.entries(stack.definition?.parameters ?? {}).map(([key, { value, resolvedValue, noEcho }]) =>
       noEcho ? { key, value: MASK } : { key, value: mask(value), resolvedValue: resolvedValue && mask(resolvedValue) },
     ),
@@ -86,13 +84,4 @@ function parentsOf(engine: Engine, { parent }: Stack): StackSummary[] {
 function withMaskedOutputs({ redactor }: Engine, stack: Stack): Stack {
   const mask = redactor.maskerFor(stack.id);
   return { ...stack, outputs: stack.outputs.map((output) => ({ ...output, value: mask(output.value) })) };
-}
-
-/** A diagnosis runs commands in guests, so the page asks for one only when this count or the status changes. */
-function troublesIn(parts: Parts, stack: Stack): number {
-  const startedAt = startOf(stack);
-  const reported = instancesOf(parts, stack)
-    .flatMap(({ instance }) => parts.services.guestReports.since(instance.id, startedAt))
-    .filter(({ event }) => isTrouble(event) || event.kind === 'health-check');
-  return failuresSince(parts.engine, stack, startedAt).length + reported.length;
 }
