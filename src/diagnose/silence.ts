@@ -34,8 +34,10 @@ export function misdirectedSignal(facts: BootstrapFacts): Finding | undefined {
   });
   if (refusal) {
     const sent = target ? `for resource ${target.resource} of stack ${target.stack}` : 'to a wait handle';
+    const isOwnStack = !target || target.stack === stackName || target.stack.includes(`/${stackName}/`);
+    const cure = isOwnStack ? '' : ' Pass --stack ${AWS::StackName}.';
     return found(
-      `Its signal ${sent} was refused. ${describeRefusal(refusal)} The instance is ${logicalId} of stack ${stackName}, in ${region}.`,
+      `Its signal ${sent} was refused. ${describeRefusal(refusal)} The instance is ${logicalId} of stack ${stackName}, in ${region}.${cure}`,
     );
   }
   if (facts.wait === undefined || facts.wait === 'failed' || target?.resource !== logicalId) return undefined;

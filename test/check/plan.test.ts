@@ -75,6 +75,7 @@ test('a template that would be refused fails the plan', async () => {
     waves: [],
     errors: [{ rule: 'unresolved-reference' }],
   });
+  expect((await yard.cli(['plan', 'site.yaml'])).stdout).toContain('site would fail to be created');
 });
 
 test('an update says what becomes of each resource, and changes nothing', async () => {

@@ -94,14 +94,14 @@ services:
   ],
   'a signal for another stack': [
     { userData: '#!/bin/bash\ncfn-signal --stack other --resource Box --region ${AWS::Region}' },
-    ['wrong-signal', /--stack other/, /other/],
+    ['wrong-signal', /--stack other/, /other.*Pass --stack/],
   ],
   'a signal for another resource': [
     { userData: `#!/bin/bash\ncfn-signal ${BOX.replace('Box', 'Server')}` },
     ['wrong-signal', /--resource Server/, /Server/],
   ],
   'a signal with another id': [
-    { userData: `#!/bin/bash\ncfn-signal --id mine ${BOX}`, signal: SOON },
+    { userData: `#!/bin/bash\ncfn-signal --id mine ${BOX}` },
     ['wrong-signal', /--id mine/, /mine/],
   ],
   'too few signals': [

@@ -26,6 +26,7 @@ test.each([
   ['outputs:\n  A: !Ref B', '2: Unresolved tag: !Ref'],
   ['outputs:\n  A: {matches: "("}', '2: Invalid regular expression'],
   ['outputs:\n  A: {contains: ""}', '2: Any text contains the empty one.'],
+  ['outputs:\n  A: {matches: ""}', '2: Any text matches the empty pattern.'],
   ['outputs:\n  A: {contains: []}', '2: contains is an empty list'],
   ['http:', '1: http is empty.'],
   ['http:\n  - path: /', '2: An item of http needs output'],

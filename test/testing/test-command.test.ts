@@ -119,6 +119,9 @@ test('a slip in any file is a usage error before anything is deployed', async ()
   });
   const lone = await yard.cli(['test', yard.write('lone.test.yaml', '')]);
   expect(lone).toMatchObject({ code: 2, stderr: expect.stringContaining('has no template beside it') });
+  yard.write('slip.tests.yaml', 'outputs: {A: 1}');
+  const slip = await yard.cli(['test', yard.write('slip.yaml', 'Resources: {Queue: {Type: AWS::SQS::Queue}}')]);
+  expect(slip).toMatchObject({ code: 2, stderr: expect.stringContaining('Name it slip.test.yaml.') });
 });
 
 test('a deployment that outlasts its timeout is an error, and not the expected failure', async () => {

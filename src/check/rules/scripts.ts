@@ -62,9 +62,9 @@ function startFaults(text: Text, certain: boolean): Fault[] {
     const message = 'This line ends in a carriage return, which becomes part of its last word. Write \\n alone.';
     return [{ rule: 'line-ends', place: text.placeAt(Math.max(0, carriageReturn - 1)), message }];
   }
-  if (MISTYPED_SHELL.test(interpreter)) {
-    const message = `There is no ${shown(interpreter)}, so the script does not start. Write #!/bin/bash, and end it with a space or a line break.`;
-    return [{ rule: 'shebang', place, message, certain: certain && isKnown(interpreter) }];
+  if (isKnown(interpreter) && MISTYPED_SHELL.test(interpreter)) {
+    const message = `There is no ${interpreter}, so the script does not start. Write #!/bin/bash, and end it with a space or a line break.`;
+    return [{ rule: 'shebang', place, message, certain }];
   }
   if (!(isShell(interpreter) || isEnv) || !/\s/.test(argument) || !isKnown(argument.split(/\s/, 1)[0] ?? '')) return [];
   const cure = /^\S+( +(-\w+|pipefail))+$/.test(argument)

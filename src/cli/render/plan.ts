@@ -11,7 +11,7 @@ export function describePlan({ stack, region, operation, waves, changes, notes, 
   const updates =
     rows.length > 0 ? ['Changes', ...indent(table(rows))] : errors.length > 0 ? [] : ['No resource would change.'];
   const sections = [
-    [`${stack} would be ${operation}d in ${region}.`],
+    [`${stack} would ${errors.length > 0 ? 'fail to be' : 'be'} ${operation}d in ${region}.`],
     describeWaves(waves),
     operation === 'update' ? updates : [],
     notes.map((note) => `Note: ${note}`),

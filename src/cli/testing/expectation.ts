@@ -20,7 +20,7 @@ export function containing(field: Field): Expectation {
 }
 
 function matching(field: Field): Expectation {
-  const source = field.text();
+  const source = field.text() || field.fail('Any text matches the empty pattern.');
   try {
     const pattern = new RegExp(source, 'm');
     return { wording: `match /${source}/`, holds: (text) => pattern.test(text) };

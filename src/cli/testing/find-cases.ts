@@ -32,13 +32,24 @@ export async function findCases(files: string[], flags: DeployFlags): Promise<Pl
 
 function pairOf(file: string): { template: string; checks: string | undefined } {
   const ending = CHECKS_ENDINGS.find((each) => file.endsWith(each));
-  if (!ending) return { template: file, checks: sibling(resolve(parse(file).dir, parse(file).name), CHECKS_ENDINGS) };
+  if (!ending) return { template: file, checks: checksBeside(file) };
   const stem = file.slice(0, -ending.length);
   const template = sibling(stem, TEMPLATE_ENDINGS);
   if (template) return { template, checks: file };
   throw new UsageError(
     `${shortest(file)} has no template beside it: there is no ${shortest(stem)} with ${TEMPLATE_ENDINGS.join(', ')}.`,
   );
+}
+
+/** A checks file that is passed over for a slip in its name would let the template pass unchecked. */
+function checksBeside(template: string): string | undefined {
+  const stem = resolve(parse(template).dir, parse(template).name);
+  const checks = sibling(stem, CHECKS_ENDINGS);
+  const misnamed = checks
+    ? undefined
+    : (sibling(stem, ['.tests.yaml', '.tests.yml']) ?? sibling(template, CHECKS_ENDINGS));
+  if (misnamed) throw new UsageError(`${shortest(misnamed)} would not be read. Name it ${shortest(stem)}.test.yaml.`);
+  return checks;
 }
 
 function sibling(stem: string, endings: string[]): string | undefined {

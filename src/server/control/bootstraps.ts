@@ -35,7 +35,7 @@ export function abandonHopelessWaits(parts: Parts, feed: Feed): () => void {
     const ofGroup = isInGroup(instance) && engine.resources.get(stackId, logicalId)?.work?.token;
     if (ofGroup && hasSignalled(instance, engine.signals.list(stackId, ofGroup)))
       engine.signals.abandon(stackId, ofGroup, instance.id);
-    if (endedBadly(instance, event) || wasStoppedByPolicy(parts, instance)) abandonWaitsFor(parts, instance);
+    if (endedBadly(instance, event) || signalledInVain(parts, instance)) abandonWaitsFor(parts, instance);
   };
   services.guestReports.on('report', onReport);
   return () => {
@@ -74,10 +74,13 @@ function hasSignalled({ id }: Instance, signals: { uniqueId: string }[]): boolea
   return signals.some(({ uniqueId }) => uniqueId === id);
 }
 
-/** Whether the policy of a VPC endpoint refused its last signal, as it would any other. */
-function wasStoppedByPolicy({ services }: Parts, { id, launchedAt }: Instance): boolean {
+/** Whether its last signal had an id that does not count, or met a VPC endpoint's policy that would refuse any other. */
+function signalledInVain({ services }: Parts, { id, logicalId, launchedAt }: Instance): boolean {
   const last = services.guestReports.since(id, launchedAt).findLast(({ event }) => event.kind === 'signal')?.event;
-  return last?.kind === 'signal' && last.refusal?.endpointId !== undefined;
+  if (last?.kind !== 'signal') return false;
+  const { refusal, target } = last;
+  if (refusal) return refusal.endpointId !== undefined;
+  return target !== undefined && target.resource === logicalId && target.uniqueId !== id;
 }
 
 function endedBadly({ userData }: Instance, event: ReportedEvent): boolean {
