@@ -5,6 +5,7 @@ import { startStackyard } from '../support/stackyard.ts';
 
 const LOG = '/var/log/cloud-init-output.log';
 const PATIENTLY = { timeout: 120_000 };
+const MAY_BUILD_IMAGES = { timeout: 550_000 };
 const lineOf = (text) => SITE.split('\n').findIndex((line) => line.includes(text)) + 1;
 
 let yard, browser, link, failure;
@@ -52,7 +53,7 @@ describe('a stack deployed from the form', () => {
     expect(await page.locator('.changes strong').allTextContents()).toEqual(['Logs', 'Firewall', 'Box']);
     await press(page, 'Create site');
 
-    await page.locator('.node.busy', { hasText: 'command 2_chosen' }).getByText('stand-in').waitFor();
+    await page.locator('.node.busy', { hasText: 'command 2_chosen' }).getByText('stand-in').waitFor(MAY_BUILD_IMAGES);
     await page.locator('.node.good', { hasText: 'Logs' }).getByText('recorded').waitFor();
     expect(await page.locator('.react-flow__edge').count()).toBe(1);
     await yard.sh('site/Box', 'touch /tmp/go');
@@ -142,8 +143,9 @@ describe('a stack deployed from the form', () => {
     await page.setViewportSize({ width: 1000, height: 600 });
     const rows = () => page.locator('.xterm-rows > div').count();
     await expect.poll(rows, PATIENTLY).toBeLessThan(30);
+    const resized = await rows();
     await page.keyboard.type('clear; echo "$(whoami) é has $(stty size | cut -d" " -f1) rows"; exit\n');
-    await shows(`root é has ${await rows()} rows`);
+    await shows(`root é has ${resized} rows`);
     await press(page, 'Open another');
     await shows(/root@.*#/);
     await page.keyboard.type('sleep 4321\n');

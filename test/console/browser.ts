@@ -13,7 +13,7 @@ export function launchBrowser() {
 /** A page in a profile of its own. `problems` collects its errors, and `received` all that the server told it. */
 export async function openPage(browser, url) {
   const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, reducedMotion: 'reduce' });
-  context.setDefaultTimeout(300_000);
+  context.setDefaultTimeout(120_000);
   const page = await context.newPage();
   const [problems, received] = [[], []];
   page.on('pageerror', (error) => problems.push(error.message));

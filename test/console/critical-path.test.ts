@@ -20,8 +20,8 @@ test('the path of a failure ends at the first failure, not at what it cut short'
 
 test('of the guests that a wait condition heard from, the last is critical, up to its signal', () => {
   const guest = (at) => ({ spans: [span('boot', 0, 1), span('later', at + 1, at + 2)], signals: [{ at }] });
-  const guests = [guest(3), guest(8), guest(9000)];
-  markGuest(guests, 'Wait', span('Wait', 1, 8), true);
+  const guests = [guest(3000), guest(8000), guest(60_000)];
+  markGuest(guests, 'Wait', span('Wait', 1, 8000), true);
   expect(guests.map(({ spans }) => spans.map(({ critical }) => critical))).toEqual([
     [false, false],
     [true, false],
@@ -31,7 +31,7 @@ test('of the guests that a wait condition heard from, the last is critical, up t
 
 test('in a rolling update, the last guest of each batch is critical', () => {
   const guest = (start, at) => ({ spans: [span('boot', start, at)], signals: [{ at, resource: 'Group' }] });
-  const guests = [guest(1, 3), guest(1, 4), guest(5, 9), guest(5, 8)];
-  markGuest(guests, 'Group', span('Group', 0, 9), false);
+  const guests = [guest(0, 3000), guest(0, 5010), guest(5000, 9000), guest(5000, 8000)];
+  markGuest(guests, 'Group', span('Group', 0, 9000), false);
   expect(guests.map(({ spans }) => spans[0].critical)).toEqual([false, true, true, false]);
 });

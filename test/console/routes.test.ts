@@ -165,6 +165,7 @@ test("nested stacks are under their parents, and a failed update is shown in the
     expect(diagnosis).toMatchObject([{ resource: 'Child/Bad' }]);
     expect(templates[diagnosis[0].template]).toBe(broken);
   }
+  expect(Object.values((await get('console/last-request?name=parent')).texts)).toContain(broken);
   expect((await get(`console/source?name=${nested[0].name}`)).text).toBe(queue);
   expect((await get(`console/stack?name=${nested[0].name}`)).resources).toMatchObject([
     { logicalId: 'Queue', status: 'CREATE_COMPLETE' },

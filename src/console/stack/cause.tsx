@@ -6,6 +6,11 @@ import { inWords } from '../format.ts';
 import { Output } from '../parts/output.tsx';
 import { Source } from '../parts/source.tsx';
 
+/** A message quotes commands between backticks. */
+function withCode(message: string): ReactNode[] {
+  return message.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
+}
+
 /** What went wrong, beside the line that is to blame. */
 export function Cause({ stack, verdict, item }: { stack: StackView; verdict: Verdict; item?: string }): ReactNode {
   const { diagnosis, templates } = verdict;
@@ -24,7 +29,7 @@ export function Cause({ stack, verdict, item }: { stack: StackView; verdict: Ver
                 <Link href={toStack(stack, 'cause', `${index + 1}`)}>Line {each.line}</Link>
               )}
             </header>
-            <p className="message">{each.message}</p>
+            <p className="message">{withCode(each.message)}</p>
             {each.output && <Output text={each.output} />}
             {each.reason && <p className="muted">AWS's reason: {each.reason}</p>}
             {each.instanceId && (

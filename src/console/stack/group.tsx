@@ -52,8 +52,9 @@ export function Group({ stack, logicalId }: { stack: StackView; logicalId: strin
 function Member(member: GroupView['members'][number]): ReactNode {
   const { id, state, unhealthy, zone, source, outdated, progress, targets } = member;
   const status = unhealthy ? 'unhealthy' : state;
+  const worst = targets.find((target) => target.state !== 'healthy')?.state ?? status;
   return (
-    <li className={`card member ${toneOf(status)}`}>
+    <li className={`card member ${toneOf(worst)}`}>
       <header className="row">
         <Link href={toInstance(id)} className="value grows">
           {id}

@@ -1,8 +1,8 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import { sortGraph } from '../../template/graph.ts';
 
-export const NODE = { width: 216, height: 62 };
-const GAP = { x: 56, y: 18 };
+export const NODE = { width: 196, height: 62 };
+const GAP = { x: 44, y: 18 };
 /** Beyond these, dagre takes seconds and draws one very tall column. */
 const MOST_FOR_DAGRE = { nodes: 60, edges: 200 };
 

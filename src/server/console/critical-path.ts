@@ -44,7 +44,7 @@ export function markGuest(guests: GuestSpans[], logicalId: string, wait: Span, t
     .sort((a, b) => b.at - a.at);
   let before = Infinity;
   for (const { spans, at } of heard) {
-    if (at > before) continue;
+    if (at > before + NOTED_WITHIN_MS) continue;
     markUntil(spans, at);
     before = spans[0]?.start ?? at;
   }

@@ -21,9 +21,16 @@ export function lastRequest({ engine }: Parts, stack: Stack): LastRequest {
   const { definition, stableDefinition, status } = stack;
   const mask = engine.redactor.maskerFor(stack.id);
   const isPlain = (text: string): boolean => mask(text) === text;
-  const { text, file = '/template' } = deployedSource(engine, stack, startOf(stack));
-  const others = Object.entries(definition?.origin?.textIds ?? {}).map(([path, id]) => [path, engine.texts.read(id)]);
-  const texts: LastRequest['texts'] = { ...Object.fromEntries(others), [file]: text };
+  const startedAt = startOf(stack);
+  const { text, file = '/template' } = deployedSource(engine, stack, startedAt);
+  const texts: LastRequest['texts'] = {};
+  for (const [path, id] of Object.entries(definition?.origin?.textIds ?? {})) texts[path] = engine.texts.read(id);
+  // A rollback has brought the earlier ones back.
+  for (const nested of engine.stacks.family(stack).filter((member) => startOf(member) >= startedAt)) {
+    const tried = deployedSource(engine, nested, startedAt);
+    if (tried.file) texts[tried.file] = tried.text;
+  }
+  texts[file] = text;
   const lost = stableDefinition && status !== 'DELETE_COMPLETE' ? [] : Object.entries(definition?.parameters ?? {});
   return {
     file,
