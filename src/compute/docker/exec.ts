@@ -22,7 +22,8 @@ export async function execIn(
   const Tty = terminal !== undefined;
   const exec = await engine.docker.getContainer(containerId).exec({
     Cmd: command,
-    Env: terminal ? [`TERM=${terminal.name}`] : [],
+    // Without a locale, bash drops every typed character that is not ASCII.
+    Env: terminal ? [`TERM=${terminal.name}`, 'LANG=C.UTF-8'] : [],
     AttachStdin: true,
     AttachStdout: true,
     AttachStderr: true,
