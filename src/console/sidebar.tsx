@@ -33,7 +33,11 @@ export function Sidebar({ stacks }: { stacks: StackSummary[] }): ReactNode {
       </nav>
       <footer>
         {status && (
-          <p>{status.engine ? `${status.engine}, egress ${status.options.egress}` : 'No instance boots here'}</p>
+          <p>
+            {status.engine
+              ? `${status.engine}, egress ${status.options.egress}`
+              : '--no-boot: instances are only records'}
+          </p>
         )}
         <Theme />
       </footer>

@@ -110,12 +110,9 @@ export function DeployForm({ initial }: { initial: Draft }): ReactNode {
           }}
         >
           <div className="scrolls">
-            {shown ? (
-              <Changes plan={shown.plan} />
-            ) : (
-              <Fields draft={draft} fields={review?.parameters ?? []} onChange={change} />
-            )}
+            {!shown && <Fields draft={draft} fields={review?.parameters ?? []} onChange={change} />}
             <Findings findings={findings} onPlace={setPlace} />
+            {shown && <Changes plan={shown.plan} />}
           </div>
           {problem && (
             <p className="notice bad" role="alert">
