@@ -6,7 +6,7 @@ import { parseDocument } from 'yaml';
 export function findTemplates(folder) {
   return readdirSync(folder, { recursive: true })
     .filter((name) => /\.(json|ya?ml|template)$/.test(name))
-    .sort()
+    .sort((a, b) => a.localeCompare(b))
     .flatMap((name) => {
       const file = join(folder, name);
       const text = readFileSync(file, 'utf8');

@@ -74,7 +74,7 @@ test('user data that dies before its signal fails at once, with the mirror that 
   expect(result).toMatchObject({ code: 1, status: 'CREATE_FAILED' });
   expect(result.diagnosis).toMatchObject([
     {
-      line: lineOf(file, '"UserData"'),
+      line: lineOf(file, 'curl -fsS'),
       cause: 'download-blocked',
       message: expect.stringContaining('--mirror https://absent.example.com/app.tgz=PATH'),
       reason: 'Failed to receive 1 resource signal(s) within the specified duration',

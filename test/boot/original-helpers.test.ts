@@ -135,7 +135,12 @@ describe.concurrent('while the resource is being created', () => {
   test.each([
     ['a missing resource, whose space is sent as +', () => ({ LogicalResourceId: 'No such' }), 400, 'ValidationError'],
     ['a wrong secret', () => ({ keys: { ...roleKeys, SecretAccessKey: 'wrong' } }), 403, 'SignatureDoesNotMatch'],
-    ['an unknown key', () => ({ keys: { AccessKeyId: 'AKIANONE', SecretAccessKey: 's' } }), 403, 'InvalidClientTokenId'],
+    [
+      'an unknown key',
+      () => ({ keys: { AccessKeyId: 'AKIANONE', SecretAccessKey: 's' } }),
+      403,
+      'InvalidClientTokenId',
+    ],
     ['an action that the role lacks', () => ({ Action: 'DescribeStacks' }), 403, 'AccessDenied'],
   ])('%s gets an error in JSON, with all three fields', async (_, request, status, Code) => {
     const reply = await read({ keys: roleKeys, ...request() });

@@ -19,7 +19,10 @@ function installing(packages, { before = '', ...more } = {}) {
 const printed = async (stack, script) => (await yard.sh(stack, script)).stdout;
 
 test.concurrent('warm guests share packages and no identity, and cfn-init installs what needs a repository', async () => {
-  const template = installing({ yum: { memcached: [], figlet: [] } }, { before: 'amazon-linux-extras install -y epel' });
+  const template = installing(
+    { yum: { memcached: [], figlet: [] } },
+    { before: 'amazon-linux-extras install -y epel' },
+  );
   const file = yard.write('cache.json', template);
   for (const result of await Promise.all(['one', 'two'].map((name) => yard.up(file, '--warm', '--name', name)))) {
     expect(result).toMatchObject({ code: 0 });

@@ -6,6 +6,8 @@ import { build } from 'esbuild';
 import { timed } from './measure.mjs';
 import { inCheckout } from './server.mjs';
 
+const REPORT_ENDING = String.raw`printf "GET /ended/$? HTTP/1.0\r\n\r\n" >/dev/tcp/169.254.169.254/3128`;
+
 async function loadProduct() {
   const modules = [
     'compute/docker/connect',
@@ -58,7 +60,7 @@ export async function openBareContainers(folder) {
 
   /** Starts a container's stand-in router, and gives the function that lets the container boot and times that. */
   async function readyToBoot(container, commands) {
-    const userData = `#!/bin/bash -e\n${commands}\nprintf 'GET /done HTTP/1.0\\r\\n\\r\\n' >/dev/tcp/169.254.169.254/80\n`;
+    const userData = `#!/bin/bash -e\ntrap '${REPORT_ENDING}' EXIT\n${commands}\n`;
     const command = ['timeout', '600', '/opt/stackyard/bin/node', '-e', router, userData];
     const { stdin, stdout, stderr } = await product.execInGuest(engine, container.id, { command });
     await once(stdout, 'readable');

@@ -1,6 +1,6 @@
 // Runs inside a bare container and gives it the least that cloud-init and apt need: a link that leads nowhere, the
 // user data of its argument, and the package cache at /cache. Prints an empty line when it is ready, makes the link
-// when it reads one, and prints the milliseconds from then to `GET /done`.
+// when it reads one, and prints the milliseconds from then to `GET /ended/0`.
 const { execFileSync } = require('node:child_process');
 const { createHash } = require('node:crypto');
 const { createReadStream, statSync, writeFileSync } = require('node:fs');
@@ -32,16 +32,19 @@ function servePackage(url, response) {
   else createReadStream(file).pipe(response.writeHead(200, { 'content-length': size }));
 }
 
-writeFileSync('/etc/apt/apt.conf.d/00proxy', 'Acquire::http::Proxy "http://169.254.169.254";\n');
-createServer(({ url, method }, response) => {
-  if (url === '/done') {
-    console.log(performance.now() - linkedAt);
-    process.exit(0);
-  }
-  if (url.startsWith('http://')) return servePackage(url, response);
+const metadata = createServer(({ url, method }, response) => {
   const entry = method === 'POST' ? '' : METADATA.get(url.replace(/^\/[^/]+\//, ''));
-  return response.writeHead(entry === undefined ? 404 : 200).end(entry);
+  response.writeHead(entry === undefined ? 404 : 200).end(entry);
 }).listen(80, '0.0.0.0', () => console.log());
+
+writeFileSync('/etc/apt/apt.conf.d/00proxy', 'Acquire::http::Proxy "http://169.254.169.254:3128";\n');
+createServer(({ url }, response) => {
+  // The user data has begun, and may want port 80 for a web server.
+  metadata.close();
+  if (url.startsWith('http://')) return servePackage(url, response);
+  if (url === '/ended/0') console.log(performance.now() - linkedAt);
+  return process.exit(0);
+}).listen(3128, '0.0.0.0');
 
 process.stdin.once('data', () => {
   execFileSync('ip', ['-batch', '-'], { input: LINK });

@@ -12,15 +12,13 @@ Resources:
         software:
           packages:
             yum:
-              {
-                httpd: [],
-                php: [],
-                php-mysql: [],
-                mariadb: [],
-                mariadb-server: [],
-                mariadb-devel: [],
-                mariadb-libs: [],
-              }
+              httpd: []
+              php: []
+              php-mysql: []
+              mariadb: []
+              mariadb-server: []
+              mariadb-devel: []
+              mariadb-libs: []
           sources:
             /var/www/html: https://downloads.example.com/wordpress.tar.gz
           files:

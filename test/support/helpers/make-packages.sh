@@ -26,7 +26,7 @@ make_rpm() {
 
 publish_rpm() {
   createrepo_c /srv/repo
-  rm -rf /etc/yum.repos.d /etc/zypp/repos.d /root/.rpmdb
+  rm -rf /etc/yum.repos.d /etc/zypp/repos.d /etc/zypp/systemCheck* /root/.rpmdb
   mkdir -p /etc/yum.repos.d /etc/zypp/repos.d /etc/dnf/vars
   printf '[local]\nname=local\nbaseurl=file:///srv/repo\ngpgcheck=0\n' | tee /etc/yum.repos.d/local.repo >/etc/zypp/repos.d/local.repo
   printf '#!/bin/sh\nexec dnf --releasever 1 "$@"\n' | install /dev/stdin /usr/local/bin/yum
