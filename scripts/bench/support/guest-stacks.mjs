@@ -7,6 +7,8 @@ export const WORDPRESS = inCheckout('scripts/bench/support/wordpress.yaml');
 export const SIGNAL = '/opt/aws/bin/cfn-signal -e $? --stack ${AWS::StackName} --resource Box --region ${AWS::Region}';
 export const IMAGE = /\{\{resolve:.*\}\}/.exec(readFileSync(WORDPRESS, 'utf8'))[0];
 export const POLL_MS = 20;
+/** For long deployments, from which quick polling would take a share of the processor. */
+export const SLOW_POLL_MS = 150;
 
 export function oneInstance(script, more = {}) {
   const Properties = { ImageId: IMAGE, UserData: { 'Fn::Base64': { 'Fn::Sub': `#!/bin/bash\n${script}\n` } } };
