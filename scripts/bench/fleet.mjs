@@ -1,5 +1,5 @@
 // A group of 20, against the same image booted in 20 bare containers.
-import { freemem } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { openBareContainers } from './support/bare-container.mjs';
 import { IMAGE, POLL_MS, SIGNAL, withRouterUp } from './support/guest-stacks.mjs';
@@ -34,18 +34,26 @@ function group(script) {
   return JSON.stringify({ Resources: { Launch, Box } });
 }
 
+/** All but the cache of files, which guests share. */
+function mibInUse() {
+  const lines = readFileSync('/proc/meminfo', 'utf8').matchAll(
+    /^(?:AnonPages|Shmem|Slab|KernelStack|PageTables|Percpu): +(\d+)/gm,
+  );
+  return [...lines].reduce((sum, [, kib]) => sum + kib / 1024, 0);
+}
+
 export default function benchFleet() {
   return withRouterUp(async ({ home, port }) => {
     const create = (script) => createStack(port, 'fleet', group(script), POLL_MS * 5);
     const timeToComplete = () => timed(() => create(SIGNAL)).finally(() => home.cli('down', 'fleet'));
 
-    /** By the memory that the host has available, so that the kernel's share and the engine's count too. */
+    /** By the whole host's memory, so that the kernel's share and the engine's count too. */
     async function memory(script) {
       await setTimeout(SETTLING_MS);
-      const before = freemem();
+      const before = mibInUse();
       await create(script);
       await setTimeout(SETTLING_MS);
-      const ours = (before - freemem()) / 2 ** 20 / SIZE;
+      const ours = (mibInUse() - before) / SIZE;
       await home.cli('down', 'fleet');
       return { ours, baseline: MOST_MIB, unit: 'MiB', target: 1 };
     }
