@@ -2,9 +2,9 @@ import { LARGEST_LOG, type LogStart } from '../../protocol/console.ts';
 import { LOG_FILES } from '../../services/ec2/instance-logs.ts';
 import type { Masker } from '../../store/redactor.ts';
 import { QUOTAS } from '../../template/limits.ts';
-import { runIn } from '../control/exec.ts';
 import { UNTIL_INPUT_ENDS } from '../control/logs.ts';
-import { type Relay, readNumber, sendBytes } from './relay.ts';
+import { readNumber, runIn } from '../control/run-in.ts';
+import { type Relay, sendBytes } from './relay.ts';
 
 const USUAL_BYTES = 1024 * 1024;
 /** A line is held back until it ends or is this long. */

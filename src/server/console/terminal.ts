@@ -1,14 +1,12 @@
 import { EventEmitter, on, once } from 'node:events';
 import type { WebSocket } from 'ws';
 import type { GuestProcess } from '../../compute/compute.ts';
-import { runIn } from '../control/exec.ts';
-import { printedBy } from '../snapshot.ts';
-import { type Relay, readNumber, sendBytes } from './relay.ts';
+import { runIn } from '../control/run-in.ts';
+import { type Relay, sendBytes } from './relay.ts';
 import { readTerminalInput } from './requests.ts';
 
 /** A guest can print faster than a page can draw, and Ctrl-C would then seem to do nothing. */
 const MOST_BYTES_AHEAD = 256 * 1024;
-const SHELL = ['sh', '-c', 'echo $$; exec bash --login'];
 
 type Messages = AsyncIterableIterator<[Buffer], [Buffer]>;
 
@@ -17,19 +15,9 @@ export const openTerminal: Relay = async ({ parts, instance, socket, closed }) =
   const messages = on(socket, 'message', { signal: closed }) as Messages;
   const size = readTerminalInput(String((await messages.next()).value[0]));
   if (!('columns' in size)) throw new Error("A terminal's first message is its size.");
-  const done = new AbortController();
-  try {
-    const terminal = { ...size, name: 'xterm-256color' };
-    const shell = await runIn(parts, instance, { command: SHELL, terminal }, done.signal);
-    const pid = await readNumber(shell.stdout);
-    await relay(shell, socket, messages, closed).catch(async (error: unknown) => {
-      // The engine keeps the terminal open when we let go, so the shell would never hear that its user has left.
-      await printedBy(parts.compute!, instance.id, `kill -HUP ${pid}`);
-      throw error;
-    });
-  } finally {
-    done.abort();
-  }
+  const terminal = { ...size, name: 'xterm-256color' };
+  const shell = await runIn(parts, instance, { command: ['bash', '--login'], terminal }, closed);
+  await relay(shell, socket, messages, closed);
 };
 
 /** Resolves when the shell ends, and rejects if the page goes first. */

@@ -1,35 +1,11 @@
-import { addAbortListener, once } from 'node:events';
+import { once } from 'node:events';
 import { PassThrough, type Readable } from 'node:stream';
-import type { GuestCommand, GuestProcess } from '../../compute/compute.ts';
-import { ApiError } from '../../protocol/api-error.ts';
 import type { ExecInput, ExecOutput } from '../../protocol/control.ts';
 import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
 import { jsonLine, readJsonLines } from '../../protocol/json-lines.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import type { Parts } from '../parts.ts';
-
-/** Starts a command in a running guest, and lets go of it when the client does. */
-export async function runIn(
-  { compute }: Parts,
-  instance: Instance,
-  command: GuestCommand,
-  closed: AbortSignal,
-): Promise<GuestProcess> {
-  if (!compute || !instance.image) {
-    throw new ApiError(
-      'IncorrectInstanceState',
-      `${instance.id} has no guest: it has not booted, or the server runs with --no-boot.`,
-    );
-  }
-  if (instance.state !== 'running') {
-    const advice = instance.state === 'terminated' ? ' Its logs remain; `up --keep` keeps a failed guest.' : '';
-    throw new ApiError('IncorrectInstanceState', `${instance.id} is ${instance.state}.${advice}`);
-  }
-  const process = await compute.exec(instance.id, command);
-  process.exitCode.catch(() => {});
-  addAbortListener(closed, () => process.stdin.end(() => process.detach()));
-  return process;
-}
+import { runIn } from './run-in.ts';
 
 /** Joins a request's lines to a command's input, and the command's output to the answer's lines. */
 export async function exec(

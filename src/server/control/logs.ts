@@ -5,7 +5,7 @@ import { readLines } from '../../protocol/json-lines.ts';
 import type { Instance } from '../../services/ec2/ec2.ts';
 import { LOG_FILES } from '../../services/ec2/instance-logs.ts';
 import type { Parts } from '../parts.ts';
-import { runIn } from './exec.ts';
+import { runIn } from './run-in.ts';
 
 /** Follows a command in a script. An engine cannot end an exec, so the shell ends the command when its own input closes. */
 export const UNTIL_INPUT_ENDS = '& cat >/dev/null; kill $!';

@@ -1,0 +1,70 @@
+import { addAbortListener } from 'node:events';
+import type { Readable } from 'node:stream';
+import type { Compute, GuestCommand, GuestProcess } from '../../compute/compute.ts';
+import { ApiError } from '../../protocol/api-error.ts';
+import type { Instance } from '../../services/ec2/ec2.ts';
+import type { Parts } from '../parts.ts';
+import { printedBy } from '../snapshot.ts';
+
+const PRINTING_ITS_PID = ['sh', '-c', 'echo $$; exec "$@"', 'sh'];
+
+/** Starts a command in a running guest, and lets go of it when the client does. */
+export async function runIn(
+  { compute }: Parts,
+  instance: Instance,
+  command: GuestCommand,
+  closed: AbortSignal,
+): Promise<GuestProcess> {
+  if (!compute || !instance.image) {
+    throw new ApiError(
+      'IncorrectInstanceState',
+      `${instance.id} has no guest: it has not booted, or the server runs with --no-boot.`,
+    );
+  }
+  if (instance.state !== 'running') {
+    const advice = instance.state === 'terminated' ? ' Its logs remain; `up --keep` keeps a failed guest.' : '';
+    throw new ApiError('IncorrectInstanceState', `${instance.id} is ${instance.state}.${advice}`);
+  }
+  if (command.terminal) return runInTerminal(compute, instance.id, command, closed);
+  const process = await compute.exec(instance.id, command);
+  addAbortListener(closed, () => letGo(process));
+  return process;
+}
+
+/** The engine keeps a terminal open when we let go, so its shell must be told that its user has left. */
+async function runInTerminal(
+  compute: Compute,
+  instanceId: string,
+  { command, terminal }: GuestCommand,
+  closed: AbortSignal,
+): Promise<GuestProcess> {
+  const shell = await compute.exec(instanceId, { command: [...PRINTING_ITS_PID, ...command], terminal });
+  const pid = await readNumber(shell.stdout).catch((error: unknown) => {
+    letGo(shell);
+    throw error;
+  });
+  const hangUp = async (): Promise<void> => {
+    // The guest may have gone too.
+    if (!shell.stdout.readableEnded) await printedBy(compute, instanceId, `kill -HUP ${pid}`).catch(() => {});
+    letGo(shell);
+  };
+  addAbortListener(closed, () => void hangUp());
+  return shell;
+}
+
+function letGo(process: GuestProcess): void {
+  process.stdin.end(() => process.detach());
+}
+
+/** The number that a command prints on its first line. What follows is left in the stream. */
+export async function readNumber(output: Readable): Promise<number> {
+  let read = Buffer.alloc(0);
+  for await (const chunk of output.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    read = Buffer.concat([read, chunk]);
+    if (read.includes('\n')) break;
+  }
+  const line = /^\d+\r?\n/.exec(read.toString())?.[0];
+  if (!line) throw new Error(`The guest did not start the command. ${read.toString()}`.trim());
+  output.unshift(read.subarray(line.length));
+  return Number(line);
+}

@@ -1,0 +1,50 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { expect, test } from 'vitest';
+import { runIn } from '../../src/server/control/run-in.ts';
+
+/** Runs a command with a terminal in a guest that is this machine. As with an engine, detaching ends nothing. */
+async function inTerminal(command, closed) {
+  const commands = [];
+  const exec = async (_id, { command: [program, ...args] }) => {
+    commands.push(args.join(' '));
+    const child = spawn(program, args);
+    const exitCode = once(child, 'exit').then(([code, signal]) => signal ?? code);
+    return {
+      stdin: child.stdin.on('error', () => {}),
+      stdout: child.stdout,
+      stderr: child.stderr,
+      exitCode,
+      detach() {},
+    };
+  };
+  const parts = { compute: { exec } };
+  const terminal = { name: 'xterm', columns: 80, rows: 24 };
+  const shell = await runIn(parts, { id: 'i-1', image: {}, state: 'running' }, { command, terminal }, closed);
+  return { shell, commands };
+}
+
+test('a shell is hung up when its client goes', async () => {
+  const client = new AbortController();
+  const { shell } = await inTerminal(['sleep', '50'], client.signal);
+  client.abort();
+  expect(await shell.exitCode).toBe('SIGHUP');
+});
+
+test('so is one whose client went while it was starting', async () => {
+  const { shell } = await inTerminal(['sleep', '50'], AbortSignal.abort());
+  expect(await shell.exitCode).toBe('SIGHUP');
+});
+
+test('a shell that ends gives only its own output and status, and its process id is left alone', async () => {
+  const client = new AbortController();
+  const { shell, commands } = await inTerminal(
+    ['sh', '-c', 'read line; echo "$line $0"; exit 4', "it's"],
+    client.signal,
+  );
+  shell.stdin.write('typed\n');
+  expect([await text(shell.stdout), await shell.exitCode]).toEqual(["typed it's\n", 4]);
+  client.abort();
+  expect(commands).toHaveLength(1);
+});
