@@ -1,3 +1,4 @@
+import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { awaitsSignals, groupStack, oneGroup, rolling, SIGNAL } from '../support/group-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
@@ -107,6 +108,23 @@ test('a rolling update bears as many failures as its percentage allows', async (
   await stack.signal(first, 'FAILURE');
   await stack.signal(await newcomer(stack, [...ids, first]), 'SUCCESS');
   expect(await stack.status()).toBe('UPDATE_COMPLETE');
+});
+
+test('the signal of an instance that has since gone does not count for a later batch', async () => {
+  const options = { ...rolling(), properties: { MinSize: 3 } };
+  const { stack, ids } = await created('gone', version(1, options), 3);
+  await stack.beginUpdate(oneGroup('true', options));
+  const first = await newcomer(stack, ids);
+  await stack.signal(first, 'SUCCESS');
+  const second = await newcomer(stack, [...ids, first]);
+  await new AutoScaling(yard.settings()).terminateInstanceInAutoScalingGroup({
+    InstanceId: first,
+    ShouldDecrementDesiredCapacity: false,
+  });
+  const { ids: before } = await stack.steady(3, [first]);
+  await stack.signal(second, 'SUCCESS');
+  await stack.signal(await newcomer(stack, before), 'FAILURE');
+  expect(await stack.status()).toBe('UPDATE_ROLLBACK_COMPLETE');
 });
 
 test('a signal that does not come fails the update', async () => {

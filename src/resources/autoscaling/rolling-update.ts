@@ -10,7 +10,7 @@ import { awaitGone, awaitStable, type GroupWork } from './waits.ts';
 type Batch = {
   leaving: string[];
   joining: number;
-  /** The group's instances as the batch began. */
+  /** The group's instances as the batch began, and any that had signalled and left. */
   earlier: string[];
   /** When its old instances had gone and its new ones were in service. */
   addedAt?: number;
@@ -118,10 +118,11 @@ export class RollingUpdate {
     resource.report(`Terminating instance(s) [${leaving.join(',')}]; replacing with ${joining} new instance(s).`);
     for (const member of members) services.autoScaling.members.retire(group, member, 'a user request');
     this.resize(size, size);
+    const heard = resource.signals.received().map(({ uniqueId }) => uniqueId);
     this.save({
       remaining: remaining.slice(batchSize).map(({ id }) => id),
       wanted: wanted - joining,
-      batch: { leaving, joining, earlier: group.members.map(({ id }) => id) },
+      batch: { leaving, joining, earlier: [...new Set([...group.members.map(({ id }) => id), ...heard])] },
     });
   }
 
