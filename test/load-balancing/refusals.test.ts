@@ -25,6 +25,7 @@ afterAll(() => yard.dispose());
 
 const web = (more) => ({ Web: balancer(), Http: listener('Web', 80, fixed('hello')), ...more });
 const redirect = (config) => ({ Type: 'redirect', RedirectConfig: { StatusCode: 'HTTP_301', ...config } });
+const matching = (condition) => web({ X: rule('Http', 1, [condition], fixed('')) });
 const listening = (more) => ({
   Old: classic({ Listeners: [{ Protocol: 'HTTP', LoadBalancerPort: '80', InstancePort: '80', ...more }] }),
 });
@@ -80,6 +81,20 @@ test.each([
   [
     "only have '5' condition values",
     web({ X: rule('Http', 1, [onPath('/1', '/2', '/3', '/4', '/5', '/6')], fixed('')) }),
+  ],
+  ['value cannot be empty', matching(onPath(''))],
+  [
+    "Header name 'X-*' is not valid",
+    matching({ Field: 'http-header', HttpHeaderConfig: { HttpHeaderName: 'X-*', Values: ['a'] } }),
+  ],
+  ['not a valid regular expression', matching({ Field: 'path-pattern', RegexValues: ['^/(?!admin)'] })],
+  [
+    "key 'routing.http.response.location.header_value' is not recognized",
+    web({
+      Other: listener('Web', 81, fixed(''), {
+        ListenerAttributes: pairs({ 'routing.http.response.location.header_value': '/' }),
+      }),
+    }),
   ],
   ['creates a loop', web({ X: rule('Http', 1, [onPath('/x')], redirect({ Port: '80' })) })],
   ['fixedResponseConfig.statusCode', web({ X: rule('Http', 1, [onPath('/x')], fixed('', '302')) })],

@@ -7,6 +7,10 @@ const FIELDS = ['host-header', 'path-pattern', 'http-header', 'http-request-meth
 const REPEATABLE = ['http-header', 'query-string'];
 const MAX_VALUES = 5;
 const MAX_VALUE_LENGTH = 128;
+/** RFC 7230's characters, without the wildcard. */
+const HEADER_NAME = /^[\w!#$%&'+.^`|~-]{1,40}$/;
+/** An escape, a class of characters, or the opening of a lookahead or lookbehind. */
+const REGEX_PART = /\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]/g;
 
 /** Checks a rule's conditions, and gives them as the balancer matches them. */
 export function compileConditions(conditions: RuleCondition[]): ConditionPlan[] {
@@ -34,6 +38,9 @@ function compile(condition: RuleCondition): ConditionPlan {
     case 'http-header': {
       const { HttpHeaderName: name, ...values } = condition.HttpHeaderConfig ?? {};
       if (!name) throw invalid("A header name must be specified for the 'http-header' condition");
+      if (!HEADER_NAME.test(name)) {
+        throw invalid(`Header name '${name}' is not valid`, 'It has at most 40 characters, and no space or wildcard.');
+      }
       return { field: 'header', name: name.toLowerCase(), patterns: patternsOf(values) };
     }
     case 'http-request-method': {
@@ -67,6 +74,7 @@ function patternsOf(plain: Values, config?: Values): string[] {
     throw invalid('You cannot provide both Values and a configuration for the same condition');
   }
   const { Values = [], RegexValues = [] } = config ?? plain;
+  if ([...Values, ...RegexValues].includes('')) throw invalid('A condition value cannot be empty');
   return [...Values.map(fromWildcards), ...RegexValues.map(checkRegex)];
 }
 
@@ -82,6 +90,12 @@ function fromWildcards(value: string): string {
 }
 
 function checkRegex(value: string): string {
+  if (value.match(REGEX_PART)?.some((part) => /^(\(|\\[1-9kpP])/.test(part))) {
+    throw invalid(
+      `Condition value '${value}' is not a valid regular expression`,
+      'AWS has no lookaheads, lookbehinds, backreferences or Unicode classes.',
+    );
+  }
   try {
     return new RegExp(value).source;
   } catch {

@@ -9,6 +9,20 @@ import type { Listener, Rule } from './model.ts';
 import { type BalancingRegion, newSuffix, resourceOf } from './region.ts';
 
 const [MAX_LISTENERS, MAX_RULES] = [50, 100];
+const ATTRIBUTE_KEYS = new Set([
+  'tcp.idle_timeout.seconds',
+  'send_tcp_reset.on_idle_timeout.enabled',
+  'routing.http.response.server.enabled',
+  ...`mtls_clientcert mtls_clientcert_issuer mtls_clientcert_leaf mtls_clientcert_serial_number mtls_clientcert_subject
+    mtls_clientcert_validity tls_cipher_suite tls_version`
+    .split(/\s+/)
+    .map((name) => `routing.http.request.x_amzn_${name}.header_name`),
+  ...`access_control_allow_credentials access_control_allow_headers access_control_allow_methods
+    access_control_allow_origin access_control_expose_headers access_control_max_age content_security_policy
+    strict_transport_security x_content_type_options x_frame_options`
+    .split(/\s+/)
+    .map((name) => `routing.http.response.${name}.header_value`),
+]);
 
 export interface ListenerRequest {
   LoadBalancerArn: string;
@@ -50,6 +64,8 @@ export function putListener(region: BalancingRegion, request: ListenerRequest, i
   }
   const front = { balancerId, vpcId, protocol, port };
   const attributes = (request.ListenerAttributes ?? []).map(({ Key = '', Value = '' }) => [Key, Value] as const);
+  const unknown = attributes.find(([key]) => !ATTRIBUTE_KEYS.has(key));
+  if (unknown) throw invalid(`Listener attribute key '${unknown[0]}' is not recognized`);
   const odd = attributes.find(([, value]) => !/^[ -~]*$/.test(value));
   if (odd) throw invalid(`The value of '${odd[0]}' can only contain printable ASCII characters`);
   return region.listeners.put({
