@@ -20,9 +20,6 @@ const ID_PREFIXES = new Map([
   ['AWS::EC2::VPCPeeringConnection', 'pcx'],
   ['AWS::EC2::VPNConnection', 'vpn'],
   ['AWS::EC2::VPNGateway', 'vgw'],
-  ['AWS::EFS::AccessPoint', 'fsap'],
-  ['AWS::EFS::FileSystem', 'fs'],
-  ['AWS::EFS::MountTarget', 'fsmt'],
 ]);
 
 const NAME_LENGTH = 63;
