@@ -30,6 +30,7 @@ test.concurrent.for([
   [{ MasterUsername: "a'@'%" }, 'Invalid master user name'],
   [{ Engine: 'postgres', MasterUsername: 'admin' }, 'reserved word'],
   [{ DBName: 'my-shop' }, 'DBName must begin with a letter'],
+  [{ Engine: 'postgres', MasterUsername: 'shop', DBName: 'a'.repeat(64) }, 'DBName must begin with a letter'],
   [{ DBInstanceIdentifier: 'a--b' }, 'not a valid identifier'],
   [{ DBInstanceClass: 't3.micro' }, 'Invalid DB Instance class'],
   [{ AllocatedStorage: '5', StorageType: 'gp3' }, 'Invalid storage size'],
