@@ -27,6 +27,8 @@ import { guestHttpServer, webServers } from './web.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const LOOKUP_TIMEOUT_MS = 2000;
+/** Clients retry a broken handshake only briefly, so one that needs the server is held while that restarts. */
+const HANDSHAKE_TIMEOUT_MS = 55_000;
 
 export async function startRouter(): Promise<void> {
   await prepareNamespace();
@@ -41,7 +43,11 @@ class Router {
   readonly #forwarders = new Forwarders(this.#links);
   readonly #webServer = webServers(
     (request, socket) => this.#answerWeb(request, socket),
-    (host) => this.#server.ask<Certificate>({ kind: 'certificate', host }),
+    (host) =>
+      this.#server.askWhenPresent<Certificate>(
+        { kind: 'certificate', host },
+        AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS),
+      ),
   );
   readonly #endpoints = new EndpointListeners(this.#webServer);
   readonly #mountTargets = new MountTargets(this.#links);

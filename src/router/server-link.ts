@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { type ClientHttp2Session, type ClientHttp2Stream, connect } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
@@ -20,6 +21,7 @@ export type CommandHandler = (command: Command, report: (report: Report) => void
 
 /** The router's end of the tunnel. The server comes and goes; the latest to attach is the one that counts. */
 export class ServerLink {
+  readonly #attachments = new EventEmitter().setMaxListeners(0);
   #session?: ClientHttp2Session;
   #control?: ClientHttp2Stream;
 
@@ -35,6 +37,7 @@ export class ServerLink {
     control.on('close', () => session.destroy());
     readLines<Command>(control, (command) => onCommand(command, (report) => writeLine(control, report)));
     this.#control = control;
+    this.#attachments.emit('attached');
   }
 
   report(report: Report): void {
@@ -56,6 +59,19 @@ export class ServerLink {
   /** Rejects if there is no server, it fails, or the signal aborts. */
   async ask<T>(call: Call, signal?: AbortSignal): Promise<T> {
     return replyOf<T>(this.#open(call, signal).end().resume());
+  }
+
+  /** Like `ask`, but if the server is away, asks the next one that attaches before the signal aborts. */
+  async askWhenPresent<T>(call: Call, signal: AbortSignal): Promise<T> {
+    for (;;) {
+      if (!this.#session || this.#session.destroyed) await once(this.#attachments, 'attached', { signal });
+      const asked = this.#session;
+      try {
+        return await this.ask<T>(call, signal);
+      } catch (error) {
+        if (signal.aborted || !asked?.destroyed) throw error;
+      }
+    }
   }
 
   carry(socket: Socket, call: Call): void {

@@ -321,7 +321,9 @@ describe('recovery', () => {
   test('guests run on while the server is away, and the next server adopts them', async () => {
     const boot = await bootOf('app');
     await world.compute.close();
-    const script = `curl -s instance-data/latest/meta-data/instance-id ${API} 10.0.1.10:8080 -w ' %{http_code};'`;
+    const unseen = 'https://cloudformation.ap-south-2.amazonaws.com';
+    const script = `systemd-run -q curl -s -o /run/held ${unseen}
+      curl -s instance-data/latest/meta-data/instance-id ${API} 10.0.1.10:8080 -w ' %{http_code};'`;
     const meanwhile = await world.withContainers(async (containers) => {
       const { stdout } = await execIn(containers.engine, containers.nameOf('app'), { command: ['sh', '-c', script] });
       return String(await buffer(stdout));
@@ -330,6 +332,8 @@ describe('recovery', () => {
 
     await world.open('none', mirrors);
     await expect.poll(() => world.curl('app', API), PATIENTLY).toBe(`app GET ${API}/`);
+    // The router had no certificate for this host, and held the handshake.
+    await expect.poll(() => world.sh('app', 'cat /run/held'), PATIENTLY).toBe(`app GET ${unseen}/`);
     await world.compute.applyNetwork(main);
     await world.start('vpc-main', 'app');
     await served();
