@@ -62,7 +62,16 @@ test("an instance that fails its load balancer's check is replaced, and one that
     HealthCheckGracePeriod: 300,
   };
   const stack = groupStack(yard, 'checked');
-  await stack.create(oneGroup(script, { properties, others: { Front: classicBalancer('checked') } }));
+  const Web = {
+    Type: 'AWS::EC2::SecurityGroup',
+    Properties: {
+      GroupDescription: 'Web',
+      SecurityGroupIngress: [{ IpProtocol: 'tcp', FromPort: 80, ToPort: 80, CidrIp: '0.0.0.0/0' }],
+    },
+  };
+  const template = oneGroup(script, { properties, others: { Front: classicBalancer('checked'), Web } });
+  template.Resources.Launch.Properties.LaunchTemplateData.SecurityGroups = [{ Ref: 'Web' }];
+  await stack.create(template);
   const { ids, AutoScalingGroupName } = await stack.steady(1);
 
   // Longer than the scaled grace period.
