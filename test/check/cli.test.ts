@@ -89,6 +89,12 @@ test('a file that cannot be read is a finding, and the others are still checked'
   expect(JSON.parse(stdout)).toMatchObject([{ rule: 'syntax', message: expect.stringContaining('UTF-8') }, {}, {}]);
 });
 
+test('a checks file is passed over only beside its template', async () => {
+  yard.write('good.test.yaml', 'outputs: { URL: {} }');
+  expect(await check('good.test.yaml', 'good.yaml')).toMatchObject({ code: 0 });
+  expect(await check('good.test.yaml')).toMatchObject({ code: 1 });
+});
+
 test.each([...HELPER_OPTIONS])('the options of %s are those that it has', async (helper, options) => {
   const { stdout } = await run('unshare', ['--net', '--mount', installedPath(`bin/${helper}`), '--help']);
   const listed = [...stdout.matchAll(/^ {2}(?:-(\w),| {3}) --([\w-]+)(=)?/gm)].map(([, short, name, value]) => [

@@ -24,7 +24,7 @@ export async function check(templates: string[], flags: CheckFlags): Promise<voi
   const inputs = { parameters: await readParameters(flags.parameters, flags.parameter ?? []), region: flags.region };
   const texts: Record<string, string> = {};
   const found: FileFinding[][] = [];
-  for (const file of new Set(templates.map((template) => resolve(template)))) {
+  for (const file of withoutChecksFiles(templates.map((template) => resolve(template)))) {
     const unreadable = await readTemplateFiles(file).then(
       (read) => void Object.assign(texts, read),
       (error: unknown): FileFinding[] => {
@@ -45,6 +45,12 @@ export async function check(templates: string[], flags: CheckFlags): Promise<voi
     console.log(JSON.stringify(value, null, 2));
   }
   if (findings.some(({ severity }) => severity === 'error')) process.exitCode = 1;
+}
+
+/** A shell's `*.yaml` also names the checks file beside each template. */
+function withoutChecksFiles(files: string[]): Set<string> {
+  const stems = new Set(files.map((file) => file.replace(/\.\w+$/, '')));
+  return new Set(files.filter((file) => !stems.has(/^(.+)\.test\.ya?ml$/.exec(file)?.[1] ?? '')));
 }
 
 function ignoredRules(given: string[]): string[] {
