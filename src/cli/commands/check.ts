@@ -9,6 +9,7 @@ import { reportOn } from '../render/findings.ts';
 import { shortest } from '../render/outcome.ts';
 import { sarifOf } from '../render/sarif.ts';
 import { readTemplateFiles } from '../template-files.ts';
+import { stemOfChecksFile } from '../testing/checks-name.ts';
 import { UsageError } from '../usage-error.ts';
 
 interface CheckFlags {
@@ -50,7 +51,7 @@ export async function check(templates: string[], flags: CheckFlags): Promise<voi
 /** A shell's `*.yaml` also names the checks file beside each template. */
 function withoutChecksFiles(files: string[]): Set<string> {
   const stems = new Set(files.map((file) => file.replace(/\.\w+$/, '')));
-  return new Set(files.filter((file) => !stems.has(/^(.+)\.test\.ya?ml$/.exec(file)?.[1] ?? '')));
+  return new Set(files.filter((file) => !stems.has(stemOfChecksFile(file) ?? '')));
 }
 
 function ignoredRules(given: string[]): string[] {

@@ -5,6 +5,7 @@ import { type DeployFlags, readDeployRequest } from '../deploy-request.ts';
 import { shortest } from '../render/outcome.ts';
 import { UsageError } from '../usage-error.ts';
 import { type Case, readCases } from './checks-file.ts';
+import { CHECKS_ENDINGS, stemOfChecksFile } from './checks-name.ts';
 
 export interface PlannedCase extends Case {
   /** The template's path, and the case's name if it has one. */
@@ -12,7 +13,6 @@ export interface PlannedCase extends Case {
   request: DeployRequest;
 }
 
-const CHECKS_ENDINGS = ['.test.yaml', '.test.yml'];
 const TEMPLATE_ENDINGS = ['.yaml', '.yml', '.json', '.template'];
 
 /** Reads everything first, so that a slip in the last file does not wait for the first to deploy. */
@@ -31,9 +31,8 @@ export async function findCases(files: string[], flags: DeployFlags): Promise<Pl
 }
 
 function pairOf(file: string): { template: string; checks: string | undefined } {
-  const ending = CHECKS_ENDINGS.find((each) => file.endsWith(each));
-  if (!ending) return { template: file, checks: checksBeside(file) };
-  const stem = file.slice(0, -ending.length);
+  const stem = stemOfChecksFile(file);
+  if (stem === undefined) return { template: file, checks: checksBeside(file) };
   const template = sibling(stem, TEMPLATE_ENDINGS);
   if (template) return { template, checks: file };
   throw new UsageError(
