@@ -7,6 +7,7 @@ export interface Engine {
   port: number;
   longestUser: number;
   longestPassword: number;
+  longestName?: number;
   reservedUsers?: string[];
   reservedNames?: string[];
   system?: DatabaseSystem;
@@ -36,7 +37,7 @@ const POSTGRES: Engine = {
 const ENGINES: [names: RegExp, engine: Engine][] = [
   [/^mysql$/, { ...MYSQL, system: 'mariadb' }],
   [/^mariadb$/, { ...MYSQL, longestUser: 16, system: 'mariadb' }],
-  [/^postgres$/, { ...POSTGRES, system: 'postgresql' }],
+  [/^postgres$/, { ...POSTGRES, longestName: 63, system: 'postgresql' }],
   [/^aurora(-mysql)?$/, MYSQL],
   [/^aurora-postgresql$/, POSTGRES],
   [/^(custom-)?oracle-(ee|se2)(-cdb)?$/, { port: 1521, longestUser: 30, longestPassword: 30 }],

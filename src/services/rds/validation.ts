@@ -5,7 +5,7 @@ import type { DatabaseRequest } from './model.ts';
 
 const PORTS = { first: 1150, last: 65_535 };
 const SHORTEST_PASSWORD = 8;
-const LONGEST_NAME = { postgresql: 63, other: 64 };
+const LONGEST_NAME = 64;
 /** In GiB, by storage type. */
 const LEAST_STORAGE = new Map([
   ['standard', 5],
@@ -71,7 +71,7 @@ function checkNames({ MasterUsername, DBName }: DatabaseRequest, engine: Engine)
     throw invalidValue(`MasterUsername ${user} cannot be used as it is a reserved word used by the engine`);
   }
   if (!DBName) return;
-  if (!WORD.test(DBName) || DBName.length > LONGEST_NAME[engine.system === 'postgresql' ? 'postgresql' : 'other']) {
+  if (!WORD.test(DBName) || DBName.length > (engine.longestName ?? LONGEST_NAME)) {
     throw invalidValue('DBName must begin with a letter and contain only alphanumeric characters.');
   }
   if (engine.reservedNames?.includes(DBName.toLowerCase())) {
