@@ -10,7 +10,7 @@ Resources:
     Type: AWS::CloudFormation::WaitConditionHandle
 
   Bootstrap:
-    Type: AWS::AutoScaling::LaunchConfiguration
+    Type: AWS::EC2::LaunchTemplate
     Metadata:
       AWS::CloudFormation::Init:
         config:
@@ -45,18 +45,22 @@ Resources:
             3_install:
               command: apt-get install -y site
     Properties:
-      ImageId: !Ref Image
-      InstanceType: t3.micro
-      UserData:
-        Fn::Base64: !Sub |
-          #!/bin/bash
-          cfn-init --stack ${AWS::StackName} --resource Bootstrap --region ${AWS::Region}
-          cfn-signal -e $? --data "$(hostname)" '${Handle}'
+      LaunchTemplateData:
+        ImageId: !Ref Image
+        InstanceType: t3.micro
+        UserData:
+          Fn::Base64: !Sub |
+            #!/bin/bash
+            # Debian's image has no helper scripts. pip puts them in /usr/local/bin.
+            apt-get update && apt-get install -y --no-install-recommends python3-pip
+            pip3 install --break-system-packages https://s3.amazonaws.com/cloudformation-examples/aws-cfn-bootstrap-py3-latest.tar.gz
+            cfn-init --stack ${AWS::StackName} --resource Bootstrap --region ${AWS::Region}
+            cfn-signal -e $? --data "$(hostname)" '${Handle}'
 
   Web:
     Type: AWS::AutoScaling::AutoScalingGroup
     Properties:
-      LaunchConfigurationName: !Ref Bootstrap
+      LaunchTemplate: { LaunchTemplateId: !Ref Bootstrap, Version: !GetAtt Bootstrap.LatestVersionNumber }
       AvailabilityZones: !GetAZs ""
       MinSize: 1
       MaxSize: 1
@@ -66,7 +70,7 @@ Resources:
   Worker:
     Type: AWS::AutoScaling::AutoScalingGroup
     Properties:
-      LaunchConfigurationName: !Ref Bootstrap
+      LaunchTemplate: { LaunchTemplateId: !Ref Bootstrap, Version: !GetAtt Bootstrap.LatestVersionNumber }
       AvailabilityZones: !GetAZs ""
       MinSize: 1
       MaxSize: 1

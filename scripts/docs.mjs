@@ -1,16 +1,16 @@
-// Writes docs/coverage.md. The registries are TypeScript, which Node 20 runs only once it is bundled.
+// Writes docs/reference/. The registries are TypeScript, which Node 20 runs only once it is bundled.
 import { writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 process.chdir(new URL('..', import.meta.url).pathname);
-const outfile = 'dist/docs/coverage.js';
+const outfile = 'dist/docs/reference.js';
 await build({
-  entryPoints: ['scripts/docs/coverage.ts'],
+  entryPoints: ['scripts/docs/reference.ts'],
   outfile,
   bundle: true,
   format: 'esm',
   platform: 'node',
   packages: 'external',
 });
-const { coveragePage } = await import(`../${outfile}`);
-writeFileSync('docs/coverage.md', await coveragePage());
+const { referencePages } = await import(`../${outfile}`);
+for (const [path, text] of Object.entries(await referencePages())) writeFileSync(path, text);

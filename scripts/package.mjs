@@ -8,11 +8,13 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { create } from 'tar';
+import { LICENCES_FILE } from './licences.mjs';
 
+const HOST_ARCH = process.arch === 'x64' ? 'amd64' : process.arch;
 const inCheckout = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-/** The code that finds a runtime for guest images is TypeScript, so it is compiled first. */
-async function loadRuntimeFinder(scratch) {
+/** The code that downloads Node.js for guest images is TypeScript, so it is compiled first. */
+async function loadNodeRuntime(scratch) {
   const outfile = join(scratch, 'node-runtime.cjs');
   await build({
     entryPoints: [inCheckout('src/compute/images/node-runtime.ts')],
@@ -29,25 +31,26 @@ function librariesOf(program) {
   return Array.from(lines, ([, isLibrary, path]) => [`system/${isLibrary ? basename(path) : 'ld.so'}`, path]);
 }
 
-/** The helpers' page of the manual, less its links to pages that the package lacks. */
+/** The helpers' README, less its links to pages that the package lacks. */
 function writeReadme(scratch) {
-  const page = readFileSync(inCheckout('docs/helpers.md'), 'utf8');
+  const page = readFileSync(inCheckout('src/helpers/README.md'), 'utf8');
   writeFileSync(join(scratch, 'README.md'), page.replace(/\[([^\]]+)\]\((?!#|https?:)[^)]+\)/g, '$1'));
   return join(scratch, 'README.md');
 }
 
 async function pack(arch, file, scratch) {
-  const { nodeRuntime, isHostArchitecture } = await loadRuntimeFinder(scratch);
+  const { nodeRuntime } = await loadNodeRuntime(scratch);
   const node = await nodeRuntime(arch, scratch, 'packages').fetch(console.error);
   const helpers = inCheckout('dist/guest/helpers');
-  const bundles = readdirSync(helpers);
+  const bundles = readdirSync(helpers).filter((name) => name !== 'log-agent.cjs');
   const runtime = [
     ['node', node],
-    ...(isHostArchitecture(arch) ? librariesOf(node) : []),
+    ...(process.platform === 'linux' && arch === HOST_ARCH ? librariesOf(node) : []),
     ...bundles.map((name) => [name, join(helpers, name)]),
     ['cfn-hup.service', inCheckout('scripts/package/cfn-hup.service')],
     ['README.md', writeReadme(scratch)],
     ['LICENSE', inCheckout('LICENSE')],
+    [basename(LICENCES_FILE), inCheckout(LICENCES_FILE)],
   ];
   const programs = bundles.filter((name) => name.startsWith('cfn-')).map((name) => basename(name, '.cjs'));
   const files = new Map([
@@ -63,7 +66,7 @@ async function pack(arch, file, scratch) {
 }
 
 const options = {
-  arch: { type: 'string', default: process.arch === 'x64' ? 'amd64' : process.arch },
+  arch: { type: 'string', default: HOST_ARCH },
   out: { type: 'string' },
 };
 const { arch, out = `cfn-helpers-linux-${String(arch)}.tar.gz` } = parseArgs({ options }).values;

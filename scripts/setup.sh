@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what a checkout needs: its npm packages, the build, and a container engine if there is none.
+# Installs what a checkout needs: its npm packages, the build, and a container runtime if there is none.
 # Further Debian packages may be named as arguments.
 set -eu
 cd "$(dirname "$0")/.."
@@ -21,7 +21,7 @@ if [ -n "$missing" ]; then
     echo "This system has no apt. Install Docker or Podman and the equivalents of:$missing" >&2
     exit 1
   fi
-  has_engine || echo "No container engine was found, and Stackyard needs one to boot instances." >&2
+  has_engine || echo "No container runtime was found, and Stackyard needs one to boot instances." >&2
   echo "Installing with apt:$missing" >&2
   as_root apt-get update -qq
   # shellcheck disable=SC2086

@@ -1,6 +1,7 @@
 #!/bin/sh
-# Runs the boot tests on a Docker daemon of their own, from Debian's package, which leaves the host's firewall alone.
-# Needs root. Its images stay in the folder below for the next run. Arguments go to Vitest.
+# Runs the boot tests, and those long ones that depend most on the container engine, on a Docker daemon of their own.
+# It is Debian's, and leaves the host's firewall alone. Needs root. Its images stay in the folder below for the next
+# run. Arguments replace the choice of files.
 set -eu
 cd "$(dirname "$0")/.."
 scripts/setup.sh docker.io mmdebstrap
@@ -16,4 +17,6 @@ until docker info >/dev/null 2>&1; do
   kill -0 "$daemon" || { cat "$folder/docker.log" >&2 && exit 1; }
   sleep 0.5
 done
-scripts/test.sh --project boot "$@"
+[ $# -gt 0 ] || set -- test/boot/ long/ec2-instance long/faults-recovery long/isolation long/kill.test long/library \
+  long/load-balancers long/unprivileged long/compute-contract long/network-open long/function-runtimes
+scripts/test.sh --project boot --project long "$@"

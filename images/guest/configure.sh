@@ -1,20 +1,24 @@
 #!/bin/bash
-# Makes a system boot as a Stackyard guest. DEFAULT_USER, if set, replaces the distribution's login name.
+# Makes a system boot as a Stackyard guest. DEFAULT_USER, if set, replaces the distribution's login name. The other
+# variables are the facts about the real image, which src/compute/images/guest-recipes.ts passes from the table of systems.
 set -euo pipefail
 shopt -s nullglob
+# shellcheck source=root/opt/stackyard/first-boot.sh
+source guest/root/opt/stackyard/first-boot.sh
 
-install_helpers() {
+# They are on no PATH here. match-system.sh and the installers put them where the real ones would be.
+keep_helpers() {
   local name
-  mkdir -p /opt/aws/bin
   cp -R helpers /opt/stackyard/helpers
-  for name in cfn-init cfn-signal cfn-get-metadata cfn-hup; do
-    install -m 755 guest/helper.sh "/usr/local/bin/$name"
-    ln -sf "/usr/local/bin/$name" /opt/aws/bin/
-    ln -sf "/usr/local/bin/$name" /usr/bin/
-  done
-  for name in ubuntu redhat; do install -D -m 755 guest/cfn-hup.init "/usr/local/init/$name/cfn-hup"; done
-  /opt/stackyard/bin/wrap-pip
-  if [[ -e /usr/bin/ec2-metadata ]]; then ln -s /usr/bin/ec2-metadata /opt/aws/bin/; fi
+  for name in cfn-init cfn-signal cfn-get-metadata cfn-hup log-agent; do install guest/helper.sh "/opt/stackyard/bin/$name"; done
+}
+
+keep_facts() {
+  local name
+  for name in DISTRIBUTION HELPER_FOLDERS SHIPS LACKS REFUSED_PACKAGES RENAMED_SERVICES RUNTIMES HAS_EASY_INSTALL \
+    HAS_SSM_AGENT GUARDS_SYSTEM_PYTHON; do
+    printf '%s=%q\n' "$name" "${!name}"
+  done >/etc/stackyard/facts
 }
 
 # Scripts take /sbin/mount.efs to mean that its package is installed, so ours is in mount's second place.
@@ -22,20 +26,6 @@ install_mount_helpers() {
   local name
   mkdir -p /sbin/fs.d
   for name in mount.nfs mount.nfs4 fs.d/mount.efs; do ln -sf /opt/stackyard/bin/mount-efs "/sbin/$name"; done
-}
-
-# Every bundle becomes a link to the system's, so that the boot script has one file to add our certificate to.
-link_certificate_bundles() {
-  local bundle=/etc/ssl/certs/ca-certificates.crt anchors=/usr/local/share/ca-certificates copy
-  if [[ -d /etc/pki/ca-trust/extracted ]]; then
-    bundle=/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem anchors=/etc/pki/ca-trust/source/anchors
-  fi
-  mkdir -p /etc/cfn
-  ln -s "$anchors" /etc/stackyard/ca-anchors
-  for copy in /etc/stackyard/ca-bundle.pem /etc/cfn/ca-override.pem \
-    /usr/lib/python3*/*-packages/{awscli/botocore,botocore,certifi}/cacert.pem; do
-    ln -sf "$bundle" "$copy"
-  done
 }
 
 configure_cloud_init() {
@@ -93,11 +83,16 @@ list_package_sources() {
 
 chmod 755 guest/root/{opt/stackyard,usr/local}/bin/*
 cp -R guest/root/. /
-install_helpers
+keep_helpers
+keep_facts
 install_mount_helpers
 link_certificate_bundles
 configure_cloud_init
 configure_systemd
 if [[ -x /usr/bin/apt-get ]]; then configure_apt; fi
 list_package_sources | sort -u >/etc/stackyard/package-sources
-if [[ -d stand-in ]]; then bash stand-in/configure.sh; fi
+# On an Ubuntu 24.04 host, AppArmor keeps PAM's helper from reading a file of mode 000, and then sudo and ssh fail.
+chmod u+r /etc/shadow
+bash guest/match-system.sh
+# This layer is made again whenever a helper changes, and apt's cache would be nearly all of it.
+rm -f /var/cache/apt/pkgcache.bin

@@ -5,4 +5,3 @@ set -eu
 mkdir -p /opt/stackyard/bin
 mv runtime/* /opt/stackyard/bin/node
 chmod 755 /opt/stackyard/bin/node
-/opt/stackyard/bin/node --version

@@ -2,8 +2,8 @@
 set -eu
 
 install -m 644 program/router.cjs /opt/stackyard/router.cjs
-install -m 644 graft/graft.pl /opt/stackyard/graft.pl
-perl -c /opt/stackyard/graft.pl
+install -m 644 bind-mount/bind-mount.pl /opt/stackyard/bind-mount.pl
+perl -c /opt/stackyard/bind-mount.pl
 nft --version
 ip -Version
 nsenter --version

@@ -4,5 +4,6 @@ set -eux
 
 systemctl is-active sshd.service || systemctl is-active ssh.socket
 test -s /etc/sudoers.d/90-cloud-init-users
-/opt/aws/bin/cfn-signal --help >/dev/null
+sudo true
+/opt/stackyard/bin/cfn-signal --help >/dev/null
 touch /var/lib/cloud/self-test-passed

@@ -9,10 +9,10 @@ shift
 declare -A TABLE KNOWN versions
 names=()
 
-while read -r package version; do
-  version=${version#*:}
-  versions[$package]=${version%%[-+~]*}
-done < <(awk '/^Package:/ { name = $2 } /^Version:/ { print name, $2 }')
+# Bash would take seconds to read Debian's 60,000 packages line by line.
+entries=$(awk '/^Package:/ { name = $2 }
+  /^Version:/ { sub(/^[^:]*:/, "", $2); sub(/[-+~].*/, "", $2); print name "=" $2 }')
+for entry in $entries; do versions[${entry%=*}]=${entry#*=}; done
 
 # Sets `needs` to the repositories of which one must be enabled, or `-`. Fails if the release lacks the package.
 find_needs() {

@@ -33,7 +33,6 @@ install_front_ends() {
   if plays 1 2; then
     ln -s python3 /usr/bin/python
     cp stand-in/SimpleHTTPServer.py /usr/lib/python3/dist-packages/
-    ln -s /opt/stackyard/bin/python-installer /usr/bin/easy_install
   fi
   ln -s /usr/bin/update-alternatives /usr/sbin/alternatives
   ln -s /usr/sbin/useradd /usr/local/sbin/adduser
@@ -60,14 +59,18 @@ hide_apt() {
   install -m 755 "$home/lib/ucf.sh" "$home/quiet/ucf"
   replace /usr/lib/php/php-maintscript-helper "$home/lib/php-maintscript-helper.sh"
   replace /usr/bin/mysql_install_db "$home/bin/mysql_install_db"
-  rm -f /usr/lib/python3*/EXTERNALLY-MANAGED /etc/cloud/cloud.cfg.d/91_apt.cfg
+  rm -f /etc/cloud/cloud.cfg.d/91_apt.cfg
+  # Templates for an image without pip use ensurepip, which only Debian turns off.
+  sed -i '/^ *_ensurepip_is_disabled_in_debian_for_system()$/d' /usr/lib/python3*/ensurepip/__init__.py
 }
 
 lay_out_files() {
   cp -R stand-in/root/. /
   ln -sf bash /usr/bin/sh
   mkdir -p /etc/{yum.repos.d,yum/{vars,pluginconf.d},ecs,update-motd.d} \
-    /etc/pki/{tls/private,ca-trust/source/anchors,rpm-gpg} /var/lib/stackyard/{adapters,repositories}
+    /etc/pki/{tls/private,ca-trust/source/anchors,rpm-gpg} /var/lib/stackyard/{adapters,repositories,rpms,swapped}
+  install -d -m 1777 /var/cache/yum
+  echo /usr/lib64 >/etc/ld.so.conf.d/lib64.conf
   ln -s ../init.d /etc/rc.d/init.d
   ln -s rc.d/rc.local /etc/rc.local
   ln -s ../selinux/config /etc/sysconfig/selinux
@@ -120,18 +123,30 @@ add_users() {
 add_services() {
   rm -f /etc/init.d/{hwclock.sh,procps,screen-cleanup,sudo}
   rm -f /etc/systemd/system/{sshd.service,multi-user.target.wants/{ssh,cron}.service}
-  adapt rename:ssh:sshd init-script:cfn-hup init-script:atd inert:amazon-ssm-agent chrony inert:chronyd \
+  adapt rename:ssh:sshd init-script:atd chrony inert:chronyd \
     audit inert:auditd inert:rpcbind
   if plays 1 2; then adapt cron init-script:rsyslog inert:network python:2 python:2.7; fi
   if plays 1; then adapt mail:sendmail ntp inert:ntpd iptables:ip6tables iptables:iptables; fi
   if plays 2; then adapt mail:postfix python:3.7; fi
   if plays 2023; then adapt python:3.9; fi
+  if [[ $HELPER_FOLDERS ]]; then adapt helpers; fi
+  if [[ $HAS_SSM_AGENT ]]; then adapt ssm-agent; fi
+  if [[ " $LACKS " != *' awscli '* ]]; then adapt aws-cli; fi
+  if [[ " $SHIPS " == *' amazon-efs-utils '* ]]; then adapt efs; fi
   systemctl --quiet enable sshd ecs-notice
   record_shipped_packages
 }
 
-# Templates for Amazon Linux 2023 often forget to install these.
-if [[ $RELEASE == 2023 ]]; then dpkg --purge cron cron-daemon-common rsyslog make; fi
+remove_what_it_lacks() {
+  local name debian=()
+  for name in $LACKS; do
+    if read_row "$name"; then debian+=("${DEBIAN[@]::1}"); fi
+  done
+  if [[ " ${debian[*]} " == *' cron '* ]]; then debian+=(cron-daemon-common); fi
+  if ((${#debian[@]} > 0)); then dpkg --purge "${debian[@]}" 2> >(grep -v 'ignoring request' >&2); fi
+}
+
+remove_what_it_lacks
 install_front_ends
 hide_apt
 lay_out_files

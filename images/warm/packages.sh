@@ -15,7 +15,7 @@ stand_in_download() {
   local name debian=()
   for name; do
     # Not a name that the table lacks, or one with a version: installing these gives a warning.
-    if read_row "$name" && is_available; then echo "$name" >>"$found" && debian+=("${DEBIAN[@]}"); fi
+    if read_row "$name" && is_available && ! is_refused; then echo "$name" >>"$found" && debian+=("${DEBIAN[@]}"); fi
   done
   run_apt install --download-only --no-upgrade "${debian[@]}"
 }

@@ -14,7 +14,7 @@ const AT_ONCE = 3;
 const OWN_VPC_EVERY = 4;
 /** For idle connections to close. */
 const SETTLING_MS = 10_000;
-const LONGEST_HELPER_SECONDS = 330;
+const LONGEST_HELPER_MS = 330_000;
 const TemplateBody = readFileSync(new URL('support/cycle.yaml', import.meta.url), 'utf8');
 
 /** The member of a sample, the name of its row, the most that it may grow by, and its unit. */
@@ -68,13 +68,21 @@ async function measure(server, census) {
   }
 
   const early = await sampleAfter(WARM_UP);
+  // The warm-up's helpers are the ones to watch, because their time runs out during the cycles.
+  const [helpers, deadline] = [census.spentHelpers(), Date.now() + LONGEST_HELPER_MS];
+  const lingering = () => census.spentHelpers().filter((pid) => helpers.includes(pid)).length;
   const late = await sampleAfter(CYCLES);
-  for (let second = 0; second < LONGEST_HELPER_SECONDS && census.spentHelpers() > 0; second++) await setTimeout(1000);
+  while (lingering() > 0 && Date.now() < deadline) await setTimeout(1000);
   return [
     ...ROWS.filter(([key]) => late[key] !== undefined).map(([key, name, target, unit]) => {
       return { name, ours: late[key], baseline: early[key], unit, target };
     }),
-    { name: "Podman's exec helpers that outlast their time", ours: census.spentHelpers(), baseline: 0, target: 1 },
+    {
+      name: `Podman's exec helpers that outlast their time, of ${helpers.length}`,
+      ours: lingering(),
+      baseline: 0,
+      target: 1,
+    },
     { name: `A cycle, ${AT_ONCE} at once`, ours: late.ms / CYCLES, baseline: early.ms / WARM_UP, unit: 'ms' },
     {
       name: "A cycle's history and logs in the home",

@@ -5,7 +5,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
-import { oneInstance, POLL_MS, SIGNAL, withRouterUp, WORDPRESS } from './support/guest-stacks.mjs';
+import { oneInstance, POLL_MS, SIGNAL, WORDPRESS, withRouterUp } from './support/guest-stacks.mjs';
 import { inTurns, timed } from './support/measure.mjs';
 import { inCheckout } from './support/server.mjs';
 
@@ -76,21 +76,23 @@ async function timesToServe(home) {
   }
 }
 
+async function measure({ home }) {
+  async function wordpressUp(...flags) {
+    const ms = await timed(() => home.cli('up', WORDPRESS, ...flags));
+    await home.cli('down', 'wordpress');
+    return ms;
+  }
+  const cause = await inTurns(3, { ours: () => timeToCause(home) });
+  const served = await timesToServe(home);
+  // The round that warms up builds the warm image, and caches the packages.
+  const warm = await inTurns(3, { ours: () => wordpressUp('--warm'), baseline: () => wordpressUp() });
+  return [
+    { name: 'Failing command to printed cause, against 2 s', ...cause, baseline: 2000, unit: 'ms', target: 1 },
+    { name: 'Saved file to served content, against 2 s', ...served, baseline: 2000, unit: 'ms', target: 1 },
+    { name: 'Warm WordPress, against the ordinary deployment', ...warm, unit: 'ms', target: 0.35 },
+  ];
+}
+
 export default function benchDev() {
-  return withRouterUp(async ({ home }) => {
-    async function wordpressUp(...flags) {
-      const ms = await timed(() => home.cli('up', WORDPRESS, ...flags));
-      await home.cli('down', 'wordpress');
-      return ms;
-    }
-    const cause = await inTurns(3, { ours: () => timeToCause(home) });
-    const served = await timesToServe(home);
-    // The round that warms up builds the warm image, and caches the packages.
-    const warm = await inTurns(3, { ours: () => wordpressUp('--warm'), baseline: () => wordpressUp() });
-    return [
-      { name: 'Failing command to printed cause, against 2 s', ...cause, baseline: 2000, unit: 'ms', target: 1 },
-      { name: 'Saved file to served content, against 2 s', ...served, baseline: 2000, unit: 'ms', target: 1 },
-      { name: 'Warm WordPress, against the ordinary deployment', ...warm, unit: 'ms', target: 0.35 },
-    ];
-  });
+  return withRouterUp(measure, { mirrorsWordPress: true });
 }

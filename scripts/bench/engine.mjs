@@ -7,7 +7,7 @@ import { setTimeout } from 'node:timers/promises';
 import { inTurns, timed } from './support/measure.mjs';
 import { call, createStack, inCheckout, scratchHome } from './support/server.mjs';
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 function findMoto() {
   if (spawnSync('sh', ['-c', 'command -v moto_server']).status === 0) return 'moto_server';

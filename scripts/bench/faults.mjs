@@ -5,8 +5,8 @@ import { inTurns, timed } from './support/measure.mjs';
 import { loadProduct } from './support/product.mjs';
 import { call, createStack, scratchHome } from './support/server.mjs';
 
-const ROUNDS = 5;
-const PATIENCE_MS = 120_000;
+const ROUNDS = 3;
+const TIMEOUT_MS = 120_000;
 
 const USER_DATA = String.raw`#!/bin/bash
 printf '[Service]\nExecStart=python3 -m http.server -d /srv 80\n[Install]\nWantedBy=multi-user.target\n' >/etc/systemd/system/web.service
@@ -29,7 +29,7 @@ const TEMPLATE = JSON.stringify({
 });
 
 async function served(address) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await setTimeout(POLL_MS)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await setTimeout(POLL_MS)) {
     const response = await fetch(`http://${address}/`, { signal: AbortSignal.timeout(500) }).catch(() => {});
     if (response?.ok) return response.text();
   }

@@ -2,18 +2,14 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { openBareContainers } from './support/bare-container.mjs';
-import { IMAGE, POLL_MS, SIGNAL, withRouterUp } from './support/guest-stacks.mjs';
-import { inTurns, timed } from './support/measure.mjs';
+import { CFN_HUP, IMAGE, POLL_MS, SIGNAL, withRouterUp } from './support/guest-stacks.mjs';
+import { inTurns, scaled, timed } from './support/measure.mjs';
 import { createStack } from './support/server.mjs';
 
-const SIZE = 20;
+const SIZE = scaled(20);
 const MOST_MIB = 60;
 /** For cloud-init to end, which it does after the signal, and for the kernel to free what an earlier run held. */
-const SETTLING_MS = 15_000;
-const CFN_HUP = `mkdir -p /etc/cfn
-printf '[main]\\nstack=\${AWS::StackId}\\nregion=\${AWS::Region}\\n' > /etc/cfn/cfn-hup.conf
-printf '[hook]\\ntriggers=post.update\\npath=Resources.Launch.Metadata\\naction=true\\n' > /etc/cfn/hooks.conf
-systemctl start cfn-hup`;
+const SETTLING_MS = scaled(10_000);
 
 function group(script) {
   const UserData = { 'Fn::Base64': { 'Fn::Sub': `#!/bin/bash\n${script}\n` } };
@@ -60,7 +56,12 @@ export default function benchFleet() {
 
     const bare = await openBareContainers(home.folder);
     try {
-      const boot = await inTurns(3, { ours: timeToComplete, baseline: () => bare.run('', [], SIZE) });
+      // The idle guest has warmed the server and the image up.
+      const boot = await inTurns(
+        3,
+        { ours: timeToComplete, baseline: () => bare.run('', [], SIZE) },
+        { warmUp: false },
+      );
       return [
         {
           name: `A group of ${SIZE} that only signals, against ${SIZE} bare containers`,

@@ -1,9 +1,9 @@
 // The web console's page. The graph, the code view and the terminal are chunks that load when they are first shown.
 import { rmSync } from 'node:fs';
-import { build } from 'esbuild';
+import { bundle } from '../licences.mjs';
 
 rmSync('dist/console', { recursive: true, force: true });
-await build({
+await bundle({
   entryPoints: ['index.html', 'icon.svg', 'main.tsx', 'styles/console.css'].map((file) => `src/console/${file}`),
   entryNames: '[name]',
   outdir: 'dist/console',

@@ -1,10 +1,10 @@
-// The four helper scripts, as CommonJS, which Node starts fastest. Libraries that few runs need get files of their own,
+// The helper scripts and the log agent, as CommonJS, which Node starts fastest. Libraries that few runs need get files of their own,
 // so that the other runs do not parse them.
 import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { build } from 'esbuild';
+import { bundle } from '../licences.mjs';
 
-const PROGRAMS = ['cfn-init', 'cfn-signal', 'cfn-get-metadata', 'cfn-hup'];
+const PROGRAMS = ['cfn-init', 'cfn-signal', 'cfn-get-metadata', 'cfn-hup', 'log-agent'];
 const LIBRARIES = [
   'aws4',
   'mustache',
@@ -44,12 +44,12 @@ const separateLibraries = {
 
 rmSync(common.outdir, { recursive: true, force: true });
 await Promise.all([
-  build({
+  bundle({
     ...common,
     entryPoints: PROGRAMS.map((name) => `src/helpers/${name}.ts`),
     mainFields: ['module', 'main'],
     plugins: [separateLibraries],
   }),
   // Their CommonJS editions, whose default exports the programs expect.
-  build({ ...common, entryPoints: LIBRARIES.map((name) => ({ in: require.resolve(name), out: fileOf(name) })) }),
+  bundle({ ...common, entryPoints: LIBRARIES.map((name) => ({ in: require.resolve(name), out: fileOf(name) })) }),
 ]);

@@ -1,9 +1,11 @@
-// The program in a VPC's container, as one file. Its bytes name the router's image, so they depend on the sources alone.
-import { build } from 'esbuild';
+// The programs in the containers of a VPC, a function and a virtual machine, as one file each. Their bytes name the
+// images, so they depend on the sources alone.
+import { bundle } from '../licences.mjs';
 
-await build({
-  entryPoints: ['src/router/main.ts'],
-  outfile: 'dist/guest/router.cjs',
+await bundle({
+  entryPoints: { router: 'src/router/main.ts', sandbox: 'src/sandbox/main.ts', machine: 'src/machine/main.ts' },
+  outdir: 'dist/guest',
+  outExtension: { '.js': '.cjs' },
   bundle: true,
   format: 'cjs',
   platform: 'node',

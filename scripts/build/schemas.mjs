@@ -1,13 +1,21 @@
 // Extracts what we use of AWS's resource schemas into one file per service, so that a look-up reads little.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
+import { corrected } from '../aws-data/corrections.mjs';
 
-const { schema: spec } = JSON.parse(gunzipSync(readFileSync('node_modules/@aws-cdk/aws-service-spec/db.json.gz')));
+const readZipped = (file) => JSON.parse(gunzipSync(readFileSync(file)));
+const { schema: spec } = readZipped('node_modules/@aws-cdk/aws-service-spec/db.json.gz');
+const published = readZipped('src/schemas/published/extract.json.gz');
 const definitions = new Map(spec.typeDefinition.entities.map((definition) => [definition.$id, definition]));
 
-// The specification has one type for all tags. These types are known to want a value in each.
+// The specification has one type for all tags. These types are known to want a value in each, as are those whose
+// published schema says so.
 const NEEDS_TAG_VALUE =
   /^AWS::(IAM|S3|SNS|SQS|EC2(?!::(Carrier|LocalGateway|NetworkInsights|PrefixList|TransitGateway)))::/;
+
+function needsTagValue(type) {
+  return NEEDS_TAG_VALUE.test(type) || published.types[type]?.definitions.Tag?.members?.Value?.required === true;
+}
 
 function extract(resource) {
   const structures = {};
@@ -25,7 +33,7 @@ function extract(resource) {
       case 'tag':
         return structure('StandardTag', {
           Key: { type: { type: 'string' }, required: true },
-          Value: { type: { type: 'string' }, required: NEEDS_TAG_VALUE.test(resource.cloudFormationType) },
+          Value: { type: { type: 'string' }, required: needsTagValue(resource.cloudFormationType) },
         });
       case 'ref': {
         const { name, properties } = definitions.get(type.reference.$ref);
@@ -88,8 +96,13 @@ const resources = spec.resource.entities.filter((resource) => !resource.cloudFor
 const schemas = Object.fromEntries(resources.map((resource) => [resource.cloudFormationType, extract(resource)]));
 patch(schemas, JSON.parse(readFileSync('src/schemas/corrections.json', 'utf8')));
 
-const files = { index: [] };
+const files = { index: [], offerings: published.offerings, apis: Object.keys(published.apis) };
+files['instance-memory'] = readZipped('src/schemas/published/instance-memory.json.gz');
+for (const [api, limits] of Object.entries(published.apis)) files[`api-${api}`] = limits;
 for (const [type, schema] of Object.entries(schemas)) {
+  if (published.attributes.everyProperty.includes(type)) schema.servesProperties = true;
+  for (const name of published.attributes.byType[type] ?? []) schema.attributes[name] ??= { list: false };
+  schema.constraints = corrected(type, published.types[type], schema);
   const file = type.split('::', 2).join('-').toLowerCase();
   (files[file] ??= {})[type] = schema;
   files.index.push([type, file]);

@@ -1,15 +1,17 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { LocalClient } from '../../src/cli/connection/client.ts';
+import { supplyGiven } from '../../src/cli/connection/given.ts';
+import { assumeRegion, readDeployRequest } from '../../src/cli/input/deploy-request.ts';
 import { secondsFrom } from '../../src/cli/testing/results.ts';
 import { writeLogs } from '../../src/cli/testing/run-case.ts';
-import { openSandbox } from '../../src/cli/testing/sandbox.ts';
-import type { ServerOptions } from '../../src/protocol/control.ts';
-import { messageOf } from '../../src/protocol/host-error.ts';
-import { Account } from './account.ts';
-import { Deployer } from './deployment.ts';
+import { messageOf } from '../../src/lib/host-error.ts';
+import { DEFAULT_REGION } from '../../src/lib/regions.ts';
+import type { Ending, ServerOptions } from '../../src/protocol/control/control.ts';
+import { openAccount, operate } from './account.ts';
 import { type Expected, nothingExpected } from './expectations.ts';
-import type { Entry } from './folder.ts';
-import { liftTerminationProtection } from './operator.ts';
+import { type Entry, nestedBuckets } from './folder.ts';
+import { liftProtection } from './operator.ts';
 import { describeFailure, type Findings, judge } from './verdict.ts';
 
 const STACK_NAME = 'subject';
@@ -20,6 +22,12 @@ export interface Settings {
   /** For one deployment or deletion. */
   seconds: number;
   stop: AbortSignal;
+}
+
+interface Trial extends Settings {
+  client: LocalClient;
+  region: string;
+  endings: Ending[];
 }
 
 export interface Result {
@@ -40,43 +48,46 @@ export async function tryTemplate(
   const { steps, onAws } = expected ?? (await nothingExpected(entry));
   const findings: Findings = { problems: [], remarks: [] };
   const { problems, remarks } = findings;
-  const sandbox = await openSandbox(settings.options);
-  const account = await Account.open(sandbox.client, settings.seconds, settings.stop);
+  const account = await openAccount(settings.options);
+  const trial = { ...settings, client: account.client, region: DEFAULT_REGION, endings: [] as Ending[] };
   try {
-    await deployAndJudge(account, steps, settings, findings);
-    problems.push(...(await deleteAll(account)));
+    await deployAndJudge(trial, steps, findings);
+    if (trial.endings.some(({ outcome }) => outcome.status !== null)) await deleteStack(trial, findings);
   } catch (error) {
     problems.push(messageOf(error));
   }
-  const remains = await sandbox.close([]);
+  const logs = await account.close([]);
   if (logFolder) {
     await rm(logFolder, { recursive: true, force: true });
-    await writeLogs(logFolder, remains, remains.mask);
-    await writeFile(join(logFolder, 'outcomes.json'), remains.mask(JSON.stringify(account.endings, null, 2)));
+    await writeLogs(logFolder, logs, logs.mask);
+    await writeFile(join(logFolder, 'outcomes.json'), logs.mask(JSON.stringify(trial.endings, null, 2)));
   }
 
-  const failedAsExpected = onAws && (settings.options.boot || account.endings.some(({ succeeded }) => !succeeded));
+  const failedAsExpected = onAws && (settings.options.boot || trial.endings.some(({ succeeded }) => !succeeded));
   return {
     path: entry.path,
     verdict: problems.length > 0 ? 'FAILED' : failedAsExpected ? 'as on AWS' : 'passed',
     seconds: secondsFrom(start),
-    details: [...problems, ...(failedAsExpected ? [onAws] : []), ...remarks, ...account.notes].map(remains.mask),
+    details: [...problems, ...(failedAsExpected ? [onAws] : []), ...remarks].map(logs.mask),
   };
 }
 
-async function deployAndJudge(
-  account: Account,
-  steps: Expected['steps'],
-  { folder, stop }: Settings,
-  { problems, remarks }: Findings,
-): Promise<void> {
-  const deployer = new Deployer(account, folder);
+async function deployAndJudge(trial: Trial, steps: Expected['steps'], { problems, remarks }: Findings): Promise<void> {
   for (const [index, step] of steps.entries()) {
-    account.giveAll(step.given);
     // Commands can examine a failed guest only if it is not rolled back.
     const keep = step.failure !== undefined && step.commands.length > 0;
-    const ending = await deployer.deploy(step.entry, { name: STACK_NAME, parameters: step.parameters, keep });
-    const found = await judge(account.client, step, ending, stop);
+    const flags = { name: STACK_NAME, region: trial.region, keep, assume: true };
+    const request = { ...(await readDeployRequest(step.entry.file, flags)), parameters: step.parameters };
+    if (index === 0) remarks.push(...(await assumeRegion(request)));
+    trial.region = request.region;
+    await supplyGiven(
+      trial.client,
+      { ...step.given, buckets: [...step.given.buckets, ...nestedBuckets(request, trial.folder)] },
+      request,
+    );
+    const ending = await operate(trial.client, request, trial);
+    trial.endings.push(ending);
+    const found = await judge(trial.client, step, ending, trial.stop);
     const told = (text: string): string => (index === 0 ? text : `Update ${index}: ${text}`);
     problems.push(...found.problems.map(told));
     remarks.push(...found.remarks.map(told));
@@ -84,11 +95,12 @@ async function deployAndJudge(
   }
 }
 
-async function deleteAll(account: Account): Promise<string[]> {
-  await liftTerminationProtection(account);
-  for (const name of [...account.stacks].reverse()) {
-    const outcome = await account.delete(name);
-    if (outcome.status !== 'DELETE_COMPLETE') return [`${name} was not deleted: ${describeFailure(outcome)}`];
+async function deleteStack(trial: Trial, { problems, remarks }: Findings): Promise<void> {
+  let { outcome } = await operate(trial.client, STACK_NAME, trial);
+  if (outcome.diagnosis.some(({ reason = '' }) => /disableApiTermination|deletion protection/.test(reason))) {
+    await liftProtection(trial.client, trial.region);
+    remarks.push('Its protection against deletion was lifted.');
+    ({ outcome } = await operate(trial.client, STACK_NAME, trial));
   }
-  return [];
+  if (outcome.status !== 'DELETE_COMPLETE') problems.push(`It was not deleted: ${describeFailure(outcome)}`);
 }

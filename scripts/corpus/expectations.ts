@@ -1,10 +1,10 @@
-import { CASE_KEYS, type Case, readCase } from '../../src/cli/testing/checks-file.ts';
-import { type Field, readYamlFile } from '../../src/cli/testing/field.ts';
+import { type Step as Checks, readStep, readUpdates, STEP_KEYS } from '../../src/cli/testing/checks-file.ts';
+import { type Field, readYamlFile } from '../../src/cli/testing/yaml-field.ts';
 import { offer } from '../../src/template/suggest.ts';
 import type { Entry } from './folder.ts';
 
 /** One deployment of the stack. */
-export interface Step extends Case {
+export interface Step extends Checks {
   entry: Entry;
 }
 
@@ -24,13 +24,12 @@ export async function readExpectations(file: string | undefined, folder: Entry[]
   const expectations = new Map<Entry, Expected>();
   for (const [path, field] of file === undefined ? [] : (await readYamlFile(file)).entries()) {
     const entry = entryAt(path, field);
-    const { updates, onAws, ...keys } = field.object([...CASE_KEYS, 'updates', 'onAws']);
-    const first = { ...(await readCase(keys)), entry };
+    const { updates, onAws, ...keys } = field.object([...STEP_KEYS, 'updates', 'onAws']);
+    const first = { ...(await readStep(keys)), entry };
     const steps = [first];
-    for (const update of updates?.list() ?? []) {
-      const { template, ...own } = update.object([...CASE_KEYS, 'template']);
-      const next = template ? entryAt(template.text(), template) : (steps.at(-1) ?? first).entry;
-      steps.push({ ...(await readCase(own)), entry: next });
+    const locate = (template: Field): string => entryAt(template.text(), template).path;
+    for (const { template, ...update } of await readUpdates(updates, first, locate)) {
+      steps.push({ ...update, entry: folder.find((each) => each.path === template) ?? (steps.at(-1) ?? first).entry });
     }
     // Otherwise a failure could be counted as a pass, or a pass as AWS's failure.
     const fails = steps.some(
@@ -44,5 +43,5 @@ export async function readExpectations(file: string | undefined, folder: Entry[]
 }
 
 export async function nothingExpected(entry: Entry): Promise<Expected> {
-  return { steps: [{ ...(await readCase({})), entry }] };
+  return { steps: [{ ...(await readStep({})), entry }] };
 }

@@ -1,7 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
-import { stemOfChecksFile } from '../../src/cli/testing/checks-name.ts';
+import { stemOfChecksFile } from '../../src/cli/testing/checks-file-name.ts';
+import { emptyAccount } from '../../src/operations/assume/account.ts';
+import { assumptionsFor } from '../../src/operations/assume/assumptions.ts';
+import { uploadedAs } from '../../src/operations/assume/local-files.ts';
+import type { DeployRequest } from '../../src/protocol/control/control.ts';
+import type { GivenBucket } from '../../src/protocol/control/given.ts';
 
 export interface Entry {
   /** From the folder. */
@@ -25,20 +30,21 @@ export async function findTemplates(folder: string): Promise<Entry[]> {
   return entries;
 }
 
-/** The one with the highest score above zero. Of equals, the one whose folder is nearest to `from`'s. */
-export function bestOf<T extends Entry>(entries: T[], from: Entry, score: (entry: T) => number): T | undefined {
-  const nearness = (entry: Entry): number => sharedLength(entry.path.split('/'), from.path.split('/'));
-  return entries
-    .filter((entry) => entry.file !== from.file && score(entry) > 0)
-    .sort((a, b) => score(b) - score(a) || nearness(b) - nearness(a))[0];
+/**
+ * The buckets that hold the templates which a template nests from S3. `--assume` looks for them in its own repository,
+ * and a folder of samples may have them in another, as it does a submodule's.
+ */
+export function nestedBuckets(request: DeployRequest, folder: Entry[]): GivenBucket[] {
+  const { file, texts, name: stackName, region, parameters } = request;
+  if (!texts[file]?.includes('TemplateURL')) return [];
+  const find = (key: string, template: string): string | undefined =>
+    uploadedAs(key, template) ??
+    folder.find((each) => each.file !== template && endingOf(each.file) === endingOf(key))?.file;
+  const subject = { file, texts, uploadedAs: find, stackName, region, parameters, boot: false };
+  return assumptionsFor(subject, emptyAccount()).given.buckets.filter(({ objects }) => objects.length > 0);
 }
 
-/** The template that was meant to be uploaded under an S3 key. */
-export function uploadedAs(key: string, folder: Entry[], from: Entry): Entry | undefined {
-  return bestOf(folder, from, ({ path }) => sharedLength(path.split('/').reverse(), key.split('/').reverse()));
-}
-
-function sharedLength(one: string[], other: string[]): number {
-  const index = one.findIndex((part, at) => part !== other[at]);
-  return index < 0 ? one.length : index;
+/** A file's name with its folder's. */
+function endingOf(path: string): string {
+  return path.split('/').slice(-2).join('/');
 }

@@ -1,11 +1,10 @@
 // Deploys every template in a folder, looks at the result, deletes the stack, and prints a table of the outcomes.
 import { join } from 'node:path';
 import { Command } from '@commander-js/extra-typings';
-import { stopOnSignals } from '../../src/cli/commands/test.ts';
-import { serverOptions } from '../../src/cli/server-options.ts';
-import { removeAbandonedSandboxes } from '../../src/cli/testing/sandbox.ts';
+import { serverOptions } from '../../src/cli/connection/server-options.ts';
+import { removeAbandonedServers, stopOnSignals } from '../../src/cli/testing/throwaway-server.ts';
 import { UsageError } from '../../src/cli/usage-error.ts';
-import { messageOf } from '../../src/protocol/host-error.ts';
+import { messageOf } from '../../src/lib/host-error.ts';
 import { type Result, tryTemplate } from './attempt.ts';
 import { readExpectations } from './expectations.ts';
 import { type Entry, findTemplates } from './folder.ts';
@@ -36,7 +35,7 @@ async function run(): Promise<void> {
   if (chosen.length === 0) throw new UsageError('No template was found that the options admit.');
 
   const settings = { folder, options, seconds: flags.minutes * 60, stop: stopOnSignals() };
-  await removeAbandonedSandboxes();
+  await removeAbandonedServers();
   const results = new Map<Entry, Result>();
   const queue = chosen.values();
   async function work(): Promise<void> {

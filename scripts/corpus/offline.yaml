@@ -1,4 +1,4 @@
-# What the public templates that need no internet should show. docs/corpus.md has the format and the sources.
+# What the public templates that need no internet should show. README.md has the format and the sources.
 
 # A page from one instance
 

@@ -1,36 +1,26 @@
-// What a person would have to do by hand, on AWS too, to see a stack created and deleted.
-import { CloudFormationClient, DescribeStackResourceCommand } from '@aws-sdk/client-cloudformation';
+// What a person would have to do by hand, on AWS too, to see a stack deleted.
 import { DescribeInstanceAttributeCommand, EC2Client, ModifyInstanceAttributeCommand } from '@aws-sdk/client-ec2';
-import type { Activity, StackListing } from '../../src/protocol/control.ts';
-import type { Template } from '../../src/template/model.ts';
-import { objectOf } from '../../src/template/values.ts';
-import { type Account, sdkSettings } from './account.ts';
+import {
+  DescribeLoadBalancersCommand,
+  ElasticLoadBalancingV2Client,
+  ModifyLoadBalancerAttributesCommand,
+} from '@aws-sdk/client-elastic-load-balancing-v2';
+import type { LocalClient } from '../../src/cli/connection/client.ts';
+import type { StackListing } from '../../src/protocol/control/control.ts';
 
-const HANDLE = 'AWS::CloudFormation::WaitConditionHandle';
-const SIGNAL = JSON.stringify({ Status: 'SUCCESS', Reason: 'Done', UniqueId: 'operator', Data: 'Done' });
-
-/** Signals wait handles, if the template has nothing that could. One with an instance that forgets to must still fail. */
-export function signalFromOutside(account: Account, StackName: string, { document, resourceTypes }: Template) {
-  if (/"(UserData|TemplateURL)"/.test(JSON.stringify(objectOf(document.Resources)))) return undefined;
-  return async (activity: Activity): Promise<void> => {
-    if (activity.type !== 'resource' || activity.status !== 'CREATE_COMPLETE') return;
-    if (resourceTypes.get(activity.resource) !== HANDLE) return;
-    const settings = sdkSettings(account.client);
-    const command = new DescribeStackResourceCommand({ StackName, LogicalResourceId: activity.resource });
-    const { StackResourceDetail } = await new CloudFormationClient(settings).send(command);
-    const { pathname, search } = new URL(StackResourceDetail?.PhysicalResourceId ?? '');
-    await fetch(settings.endpoint + pathname + search, { method: 'PUT', body: Buffer.from(SIGNAL) });
-    account.notes.add(`${activity.resource} was signalled from outside.`);
-  };
-}
-
-export async function liftTerminationProtection(account: Account): Promise<void> {
-  const ec2 = new EC2Client(sdkSettings(account.client));
-  const stacks = await account.client.get<StackListing[]>('stacks');
-  for (const { id: InstanceId, resource } of stacks.flatMap(({ instances }) => instances)) {
+/** Lifts the protection of every instance and load balancer against deletion. */
+export async function liftProtection(client: LocalClient, region: string): Promise<void> {
+  const { endpoint, accessKeyId, secretAccessKey } = client.server;
+  const settings = { endpoint, region, credentials: { accessKeyId, secretAccessKey } };
+  const [ec2, balancing] = [new EC2Client(settings), new ElasticLoadBalancingV2Client(settings)];
+  const stacks = await client.get<StackListing[]>('stacks');
+  for (const { id: InstanceId } of stacks.flatMap(({ instances }) => instances)) {
     const query = new DescribeInstanceAttributeCommand({ InstanceId, Attribute: 'disableApiTermination' });
     if (!(await ec2.send(query)).DisableApiTermination?.Value) continue;
     await ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, DisableApiTermination: { Value: false } }));
-    account.notes.add(`${resource}'s termination protection was lifted.`);
   }
+  const { LoadBalancers = [] } = await balancing.send(new DescribeLoadBalancersCommand());
+  const Attributes = [{ Key: 'deletion_protection.enabled', Value: 'false' }];
+  for (const { LoadBalancerArn } of LoadBalancers)
+    await balancing.send(new ModifyLoadBalancerAttributesCommand({ LoadBalancerArn, Attributes }));
 }

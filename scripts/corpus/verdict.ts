@@ -1,12 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
-import type { LocalClient } from '../../src/cli/client.ts';
+import type { LocalClient } from '../../src/cli/connection/client.ts';
 import { checkDeployment } from '../../src/cli/testing/check-deployment.ts';
 import { getPage } from '../../src/cli/testing/check-http.ts';
 import { checksOf } from '../../src/cli/testing/run-checks.ts';
 import { timeLimit } from '../../src/cli/testing/time-limit.ts';
-import type { Outcome } from '../../src/protocol/control.ts';
-import { messageOf } from '../../src/protocol/host-error.ts';
-import type { Ending } from './account.ts';
+import { messageOf } from '../../src/lib/host-error.ts';
+import type { Ending, Outcome } from '../../src/protocol/control/control.ts';
 import type { Step } from './expectations.ts';
 
 const PAGE_SECONDS = 60;
@@ -30,9 +29,10 @@ export function describeFailure({ diagnosis: [first], status }: Outcome): string
 
 /** Whether a deployment went as the step expects or, where that says nothing, whether its URLs answer. */
 export async function judge(client: LocalClient, step: Step, ending: Ending, stop: AbortSignal): Promise<Findings> {
-  const { outcome, succeeded, leniencies } = ending;
+  const { succeeded, leniencies } = ending;
+  const outcome = { ...ending.outcome, ...ending.unmasked };
   const { boot } = client.server.options;
-  const findings: Findings = { problems: [], remarks: leniencies.map((each) => `Lenient: ${each}`) };
+  const findings: Findings = { problems: [], remarks: leniencies.map(({ text }) => `Lenient: ${text}`) };
   const { problems, remarks } = findings;
   // Without guests, a bootstrap that should fail cannot.
   const surprise = checkDeployment(ending, boot || !succeeded ? step.failure : undefined);

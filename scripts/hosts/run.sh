@@ -1,7 +1,8 @@
 #!/bin/bash
 # Deploys the example inside QEMU, on a host with cgroup v2 and AppArmor: on rootless Podman, and on Docker.
 # Needs root on x86-64. `podman` or `docker` as an argument runs that turn alone.
-# docs/hosts.md has the method.
+# It needs a loop device but no KVM. The disk stays in /var/tmp/stackyard-test-hosts for the next run. Podman comes
+# first, since Docker loads kernel modules that Podman's users must do without.
 set -euo pipefail
 shopt -s inherit_errexit
 cd "$(dirname "$0")/../.."

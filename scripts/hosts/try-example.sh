@@ -29,7 +29,7 @@ else
     "$(head -n 1 /images.stamp)" cat /proc/self/attr/current
 fi
 
-expect 'doctor' "^ok +Container engine: ${engine^} .*cgroup v2" stackyard doctor
+expect 'doctor' "^ok +Container runtime: ${engine^} .*cgroup v2" stackyard doctor
 up() { stackyard up --json /usr/local/lib/node_modules/stackyard/examples/web-server.yaml | tee ~/up.json; }
 expect 'up' '"status": "CREATE_COMPLETE"' up
 url=$(node -p 'require(process.argv[1]).urls.WebsiteURL' ~/up.json)

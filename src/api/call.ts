@@ -1,11 +1,13 @@
-import type { HttpRequest } from '../protocol/http.ts';
-import type { Services } from '../services/services.ts';
+import type { Services } from '../aws/services.ts';
+import type { HttpRequest } from '../lib/http.ts';
+
+// These types describe an authenticated call, as an action's handler gets it.
 
 export type Caller =
   | { kind: 'root' }
   /** An IAM user, or a session of a role. */
   | { kind: 'principal'; arn: string; userId: string }
-  /** Signed with an instance's identity document, which is good for that instance's stack alone. */
+  /** An instance that signed with its identity document, which is good for that instance's stack alone. */
   | { kind: 'instance'; instanceId: string; region: string };
 
 /** One authenticated request, as an action's handler sees it. */

@@ -1,21 +1,23 @@
 import { NormalizedSchema } from '@smithy/core/schema';
-import { ApiError } from '../protocol/api-error.ts';
-import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
-import type { Services } from '../services/services.ts';
+import { requestTagKeys } from '../aws/common/tags.ts';
+import type { Services } from '../aws/services.ts';
+import { ApiError } from '../lib/api-error.ts';
+import type { HttpRequest, HttpResponse } from '../lib/http.ts';
 import { authenticate } from './auth/authenticate.ts';
 import { authorize, authorizeAtEndpoint } from './auth/authorize.ts';
 import { refusal } from './auth/refusals.ts';
+import { taggingOnCreate, tagsIn } from './auth/request-tags.ts';
 import { sha256 } from './auth/sigv4.ts';
 import type { Call } from './call.ts';
 import { splitUrl } from './endpoint.ts';
 import type { Action, SchemaApi } from './service-api.ts';
+import { checkInput } from './wire/check-input.ts';
 import { readBody } from './wire/read-body.ts';
 import { readJson } from './wire/read-json.ts';
 import { readQuery } from './wire/read-query.ts';
 import { type ReplyFormat, successReply } from './wire/reply.ts';
-import { checkRequired } from './wire/required.ts';
 
-/** Room for AWS's largest input, a 1 MiB message, with every byte percent-encoded. */
+/** The limit leaves room for AWS's largest input, a 1 MiB message, with every byte percent-encoded. */
 const MAX_BODY_BYTES = 4 * 1024 * 1024;
 
 /** Runs one request to a service. `format` is updated if the request's body asks for JSON. */
@@ -39,7 +41,7 @@ export async function dispatch(
   );
   const schema = NormalizedSchema.of(action.schema[4]);
   const input = isQuery ? readQuery(schema, parameters, protocol === 'ec2-query') : readJson(schema, body.toString());
-  checkRequired(api, schema, input);
+  checkInput(versioned, schema, input);
 
   checkPermission(api.name, action, input, call);
   return successReply(format, action.schema, await action.handle(input, call));
@@ -50,8 +52,9 @@ export async function authenticatedCall(
   name: string,
   request: HttpRequest,
   services: Services,
+  maxBodyBytes = MAX_BODY_BYTES,
 ): Promise<{ call: Call; body: Buffer }> {
-  const body = await readBody(request, MAX_BODY_BYTES);
+  const body = await readBody(request, maxBodyBytes);
   const { caller, region, service } = authenticate(request, services, sha256(body));
   if (service !== name) throw refusal('scope', name, `Credential should be scoped to correct service: '${name}'.`);
   return { call: { region, caller, request, services }, body };
@@ -76,8 +79,9 @@ export function checkPermission(service: string, action: Action, input: unknown,
   const resourcePolicy = action.resourcePolicy?.(input, call);
   if (kind === 'root' && !resourcePolicy && !byEndpoint) return;
   const resources = action.resources?.(input, call) ?? [];
+  const tags = tagsIn(input);
   for (const resource of resources.length > 0 ? resources : ['*']) {
-    const context = action.context?.(input, call, resource);
+    const context = { ...requestTagKeys(tags), ...action.context?.(input, call, resource) };
     const permission = {
       action: `${service}:${action.policyAction ?? action.name}`,
       resource,
@@ -87,4 +91,6 @@ export function checkPermission(service: string, action: Action, input: unknown,
     if (needsNoPolicy) authorizeAtEndpoint(call, permission);
     else authorize(call, permission);
   }
+  const tagging = tags.length > 0 && taggingOnCreate(`${service}:${action.name}`, input, resources, call);
+  if (tagging) authorize(call, { ...tagging, context: { ...requestTagKeys(tags), ...tagging.context } });
 }

@@ -1,9 +1,12 @@
-import { bareHost, isAwsHost } from '../protocol/aws-hosts.ts';
-import { DEFAULT_REGION } from '../protocol/regions.ts';
+import { bareHost, isAwsHost } from '../lib/aws-hosts.ts';
+import { DEFAULT_REGION } from '../lib/regions.ts';
 
 const S3_HOST = /(?:^|\.)s3(?:\.dualstack)?(?:[.-]([a-z0-9-]+))?$/;
 
-/** What one of AWS's host names stands for. S3's global name has no region, since it serves buckets of any. */
+/**
+ * Returns the service and the region that one of AWS's host names stands for. S3's global name has no region, since it
+ * serves buckets of any.
+ */
 export function endpointOf(host: string | undefined): { service: string; region?: string } | undefined {
   if (host === undefined || !isAwsHost(host)) return undefined;
   const name = bareHost(host).replace(/(\.vpce)?\.(amazonaws\.com(\.cn)?|api\.aws)$/, '');

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { inspect } from 'node:util';
-import { ApiError } from '../protocol/api-error.ts';
-import { DiskError, explainingFullDisk, messageOf } from '../protocol/host-error.ts';
-import type { HttpHandler, HttpRequest, HttpResponse } from '../protocol/http.ts';
-import type { Services } from '../services/services.ts';
+import type { Services } from '../aws/services.ts';
+import { ApiError } from '../lib/api-error.ts';
+import { DiskError, explainingFullDisk, messageOf } from '../lib/host-error.ts';
+import type { HttpHandler, HttpRequest, HttpResponse } from '../lib/http.ts';
 import { presentsInstanceIdentity } from './auth/authenticate.ts';
 import { refusal } from './auth/refusals.ts';
 import { claimedService, readSignature } from './auth/signature.ts';
@@ -12,7 +12,7 @@ import { endpointOf, splitUrl } from './endpoint.ts';
 import type { Api, RawApi } from './service-api.ts';
 import { errorReply, type ReplyFormat } from './wire/reply.ts';
 
-/** Their clients read the Query protocol's errors. Those of the other REST services read JSON's. */
+/** The clients of these services read the Query protocol's errors. Those of the other REST services read JSON's. */
 const REST_XML_SERVICES = new Set(['route53', 'cloudfront']);
 
 /** Answers AWS's APIs. `apis` are by signing name, and each is loaded when it is first called. */
@@ -22,6 +22,10 @@ export function createGateway(services: Services, apis: Record<string, () => Pro
   function load(request: HttpRequest): Promise<Api> {
     const hosted = endpointOf(request.headers.host)?.service;
     const claimed = presentsInstanceIdentity(request) ? 'cloudformation' : claimedService(request);
+    if ((claimed ?? hosted) === undefined && namesAction(request) && !readSignature(request)) {
+      // SSM stands for the services that speak JSON.
+      throw refusal('unsigned', request.headers['x-amz-target'] ? 'ssm' : '');
+    }
     // A service's own host name wins, so that a request signed for another one is refused, as on AWS.
     const name = hosted !== undefined && Object.hasOwn(apis, hosted) ? hosted : (claimed ?? hosted ?? 's3');
     if (!Object.hasOwn(apis, name)) {
@@ -61,12 +65,22 @@ export function createGateway(services: Services, apis: Record<string, () => Pro
   };
 }
 
-/** What the client can read, as far as can be told without knowing its service. */
+/** Whether it is a call in the Query or the JSON protocol. Any other unsigned request is taken to be for S3. */
+function namesAction({ method, url, headers }: HttpRequest): boolean {
+  if (method !== 'GET' && method !== 'POST') return false;
+  if (new URLSearchParams(splitUrl(url).query).has('Action')) return true;
+  return method === 'POST' && (isForm(headers) || headers['x-amz-target'] !== undefined);
+}
+
+function isForm(headers: HttpRequest['headers']): boolean {
+  return headers['content-type']?.startsWith('application/x-www-form-urlencoded') ?? false;
+}
+
+/** Guesses which reply format the client can read, before its service is known. */
 function guessFormat(request: HttpRequest): ReplyFormat {
   const { headers, url } = request;
-  const isForm = headers['content-type']?.startsWith('application/x-www-form-urlencoded') ?? false;
   const query = new URLSearchParams(splitUrl(url).query);
-  const readsXml = isForm || query.has('Action') || REST_XML_SERVICES.has(claimedService(request) ?? '');
+  const readsXml = isForm(headers) || query.has('Action') || REST_XML_SERVICES.has(claimedService(request) ?? '');
   return {
     requestId: randomUUID(),
     protocol: readsXml ? 'query' : 'json-1.1',

@@ -1,9 +1,11 @@
 import type { StaticOperationSchema } from '@smithy/types';
-import type { ApiError } from '../protocol/api-error.ts';
-import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
-import type { JsonObject } from '../protocol/json.ts';
-import type { Services } from '../services/services.ts';
+import type { Services } from '../aws/services.ts';
+import type { ApiError } from '../lib/api-error.ts';
+import type { HttpRequest, HttpResponse } from '../lib/http.ts';
+import type { JsonObject } from '../lib/json.ts';
 import type { Call } from './call.ts';
+
+// This file has the types and helpers with which a service declares its API and its actions.
 
 export type Protocol = 'query' | 'ec2-query' | 'json-1.0' | 'json-1.1';
 
@@ -13,7 +15,7 @@ export interface ActionOptions<Input> {
   resources?(input: Input, call: Call): string[];
   /** The policy attached to the resource, such as a queue's. */
   resourcePolicy?(input: Input, call: Call): JsonObject | undefined;
-  /** Condition keys beyond the global ones, for one of those ARNs. */
+  /** Returns the condition keys beyond the global ones, for one of those ARNs. */
   context?(input: Input, call: Call, resource: string): Record<string, string | string[] | undefined>;
   /** The action's name in policies, where that differs: `SendMessage` for SendMessageBatch. */
   policyAction?: string;
@@ -36,7 +38,10 @@ export interface SchemaApi {
   protocol: Protocol;
   version: string;
   xmlNamespace?: string;
-  /** For a JSON service that speaks Query to older clients (SQS): each error's code there, which all clients report. */
+  /**
+   * The Query protocol's code for each error, which all clients report. Only SQS, which speaks both protocols, has
+   * these.
+   */
   queryErrorCodes?: Record<string, string>;
   /** An earlier API with the same signing name, which a request chooses by its Version. */
   earlier?: SchemaApi;
@@ -49,13 +54,15 @@ export interface RawApi {
   name: string;
   actionNames: string[];
   handle(request: HttpRequest, services: Services): Promise<HttpResponse>;
-  /** For the errors that the gateway finds, if its clients cannot read the usual forms. */
+  /** Encodes the errors that the gateway finds, for a service whose clients cannot read the usual forms. */
   writeError?: (error: ApiError, requestId: string) => HttpResponse;
 }
 
 export type Api = SchemaApi | RawApi;
 
-/** Inputs and outputs are the SDK's own types: timestamps are `Date`s and blobs are `Uint8Array`s. */
+/**
+ * Declares an action. Inputs and outputs are the SDK's own types: timestamps are `Date`s and blobs are `Uint8Array`s.
+ */
 export function action<Input, Output>(
   schema: StaticOperationSchema,
   handle: (input: Input, call: Call) => Output | Promise<Output>,

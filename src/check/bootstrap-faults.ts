@@ -1,34 +1,54 @@
-import type { Machines } from './boot/machines.ts';
-import { type Fault, warning } from './finding.ts';
+import type { Fault } from '../bootstrap/fault.ts';
+import type { SourceMap } from '../template/source-map.ts';
+import { warning } from './finding.ts';
+import type { Machines } from './machines.ts';
+import { cloudWatchAgentFaults } from './rules/cloudwatch-agent.ts';
 import { commandFaults } from './rules/commands.ts';
-import { encodingFaults } from './rules/encoding.ts';
+import { deviceFaults } from './rules/devices.ts';
+import { documentFaults } from './rules/documents.ts';
 import { helperFaults } from './rules/helpers.ts';
 import { hookFaults } from './rules/hooks.ts';
+import { imageFaults } from './rules/images.ts';
 import { initFaults } from './rules/init.ts';
 import { orderFaults } from './rules/order.ts';
 import { policyFaults } from './rules/policies.ts';
-import { scriptFaults } from './rules/scripts.ts';
+import { encodingFaults, scriptFaults } from './rules/scripts.ts';
 import { secretFaults } from './rules/secrets.ts';
 import { signalStatusFaults } from './rules/signal-status.ts';
 import { unsubstitutedFaults } from './rules/unsubstituted.ts';
 import { unusedFaults } from './rules/unused.ts';
 import { waitFaults } from './rules/waits.ts';
-import type { SourceMap } from '../template/source-map.ts';
 
 const RULES: ((machines: Machines, source: SourceMap) => Fault[])[] = [
   scriptFaults,
   helperFaults,
+  imageFaults,
+  deviceFaults,
   unsubstitutedFaults,
   initFaults,
   unusedFaults,
   commandFaults,
+  cloudWatchAgentFaults,
   orderFaults,
   policyFaults,
   waitFaults,
   signalStatusFaults,
   hookFaults,
   secretFaults,
+  documentFaults,
+  documentScriptFaults,
 ];
+
+/** These rules read a document's scripts as they read user data. One that nothing is known to run fails nothing. */
+function documentScriptFaults(machines: Machines): Fault[] {
+  return [...machines.documents].flatMap(([logicalId, boot]) => {
+    const alone = { ...machines, boots: new Map([[logicalId, boot]]) };
+    const isRun = [...boot.scripts.values()].includes('decisive');
+    return [scriptFaults, helperFaults, unsubstitutedFaults, orderFaults, signalStatusFaults]
+      .flatMap((rule) => rule(alone))
+      .map((fault) => ({ ...fault, certain: fault.certain && isRun }));
+  });
+}
 
 export function bootstrapFaults(machines: Machines, source: SourceMap): Fault[] {
   const { effort } = machines.stack;

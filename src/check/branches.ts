@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { listOf } from '../protocol/json.ts';
+import { listOf } from '../lib/json.ts';
 import { conditionOrder } from '../template/checks/conditions.ts';
 import { callOf } from '../template/functions/call.ts';
 import type { Intrinsic, Scope } from '../template/functions/evaluator.ts';
@@ -77,7 +77,7 @@ function sample(branches: Branch[]): Branch[] {
   return novel.slice(0, MOST_BRANCHES);
 }
 
-/** Such as `IsProd is true`: what the branches that have a fault share, and the others do not. */
+/** Describes what the branches with a fault share and the others lack, such as `IsProd is true`. */
 export function describeBranches(some: Branch[], all: Branch[]): string {
   let others = all.filter((branch) => !some.includes(branch));
   const shared = [...(some[0] ?? [])].filter(([name, value]) => some.every((branch) => branch.get(name) === value));

@@ -1,4 +1,4 @@
-/** Every rule that `check` can report, and what it finds. docs/check.md says more of each. */
+/** Every rule that `check` can report, and what it finds. `npm run docs` writes the manual's table from this. */
 export const RULES = new Map(
   Object.entries({
     // Bootstraps
@@ -28,6 +28,10 @@ export const RULES = new Map(
     'command-order': 'Commands that sort unlike their numbers',
     'env-without-path': 'A command whose env has no PATH',
     'needs-later-step': 'A step that needs what a later one provides',
+    'not-on-image': 'A program, package or service that a public image lacks',
+    'no-such-device': 'A disk that the instance does not have under that name',
+    'metadata-token': 'A request for metadata without the token that the instance requires',
+    'cloudwatch-agent': 'A configuration that the CloudWatch agent refuses or skips',
     'wait-policy': 'A count or time-out that is malformed',
     'no-signal': 'A wait that nothing signals',
     'signal-count': 'A wait for more signals than there are instances',
@@ -37,6 +41,12 @@ export const RULES = new Map(
     'cfn-hup-setup': 'A cfn-hup that does not start',
     'idle-hook': 'A hook that never fires',
     'exposed-secret': 'A NoEcho parameter in Metadata or Outputs',
+    'missing-handler': 'A Handler that its inline code does not have',
+    'unsent-attribute': "An attribute that a custom resource's inline provider never sends",
+    'provider-not-run': "A custom resource's function that Stackyard only records",
+    'document-content': 'A Command document that Systems Manager refuses',
+    'document-parameter': 'A parameter that a document does not declare, or that its association leaves out',
+    'document-not-run': "One of AWS's documents, or an action, that does not run here",
     'nested-template': 'A nested template that is missing or nests itself',
     'not-checked': 'A transform that cannot be expanded offline, or more than can be followed',
 
@@ -55,8 +65,13 @@ export const RULES = new Map(
     'unknown-property': 'A property that its type does not have',
     'missing-property': 'A required property that is left out',
     'property-type': 'A property of the wrong kind, such as a list passed to a nested stack',
-    'property-value': 'A property outside its allowed values or range',
+    'property-value': 'A property outside its allowed values, range, length or pattern',
+    'property-combination': 'Properties that need or exclude each other',
+    'not-offered':
+      'An instance type, engine version or runtime that AWS does not offer, or did not when we last looked',
+    'launch-configuration': 'A launch configuration, which newer accounts cannot create',
     'removal-policy': 'A DeletionPolicy or UpdateReplacePolicy that is not allowed',
+    'service-rule': 'A volume, launch, group or scaling policy that EC2 or Auto Scaling refuses',
     'unknown-function': 'A function that does not exist, or not in this place',
     'function-arguments': 'A function with the wrong arguments',
     'sub-variable': 'A malformed variable in Fn::Sub',
@@ -80,3 +95,33 @@ export const RULES = new Map(
     'rule-assertion': 'Values that the Rules section refuses',
   }),
 );
+
+/** The usual cure for what a rule finds in a bootstrap, where that is not plain and its message may lack it. */
+export const CURES: Record<string, string> = {
+  'user-data-encoding': 'Use `Fn::Base64`; move files into Init',
+  'user-data-format': 'Fix the first line. Silence it if a program reads the text as data',
+  'cloud-config': 'Quote commands that hold `: `',
+  shebang: 'Write `#!/bin/bash`, and `set` on the next line',
+  'not-executable': 'Set `mode: "000755"`',
+  unsubstituted: 'Add `!Sub`',
+  'helper-usage': "Write long options with two dashes, and quote a wait handle's URL",
+  'helper-config-set': 'Name one that exists, with no spaces',
+  'helper-stack': 'Pass `--stack ${AWS::StackName}`',
+  'helper-region': 'Pass `--region ${AWS::Region}`',
+  'init-key': 'Correct it; case matters',
+  'service-trigger': "Move one to the other's config",
+  'lost-state': 'Use `cwd` or `env`, or join with `&&`',
+  'command-order': 'Pad with zeros',
+  'needs-later-step': 'Split the config, and order the parts in a configSet',
+  'wait-policy': 'Write `PT15M` in a policy, seconds in a wait condition',
+  'no-signal': 'End the script with `cfn-signal -e $?`',
+  'signal-target': 'Name the instance or the group',
+  'skipped-signal': "`trap 'cfn-signal -e $? ...' EXIT`",
+  'masked-failure': 'Keep `$?` straight after cfn-init',
+  'idle-hook': 'Correct `path` or `triggers`',
+  'exposed-secret': 'Fetch the secret on the instance',
+  'missing-handler': 'Write `index.` and the name of the function',
+  'unsent-attribute': "Add it to the response's data; case matters",
+  'provider-not-run': "Give the resource's answer with `--given`",
+  'not-checked': 'Check the expanded template, or give the value',
+};

@@ -1,36 +1,34 @@
+import { Effort } from '../bootstrap/effort.ts';
+import { type Fault, sentences } from '../bootstrap/fault.ts';
+import type { Traced } from '../bootstrap/traced.ts';
 import type { Template } from '../template/model.ts';
 import { normalized } from '../template/read/syntax.ts';
+import { SourceMap } from '../template/source-map.ts';
 import { own } from '../template/values.ts';
-import { machinesOf } from './boot/machines.ts';
 import { bootstrapFaults } from './bootstrap-faults.ts';
 import { type Branch, branchesOf, describeBranches } from './branches.ts';
-import { Effort } from './effort.ts';
-import {
-  abridged,
-  type Fault,
-  faultsIn,
-  type FileFinding,
-  type Finding,
-  findingOf,
-  inOrder,
-  sentences,
-} from './finding.ts';
+import { abridged, type FileFinding, type Finding, faultsIn, findingOf, inOrder } from './finding.ts';
 import { loadTemplate } from './load.ts';
+import { type Machines, machinesOf } from './machines.ts';
 import { type Child, ChildAllowance, childrenOf, interfaceFaults, type Texts } from './nested.ts';
-import { rangeFaults } from './rules/ranges.ts';
-import { parameterFaults, validationFaults } from './rules/validation.ts';
+import { providerFaults } from './rules/providers.ts';
+import { requestFaults } from './rules/requests.ts';
+import { duplicateNameFaults, parameterFaults, validationFaults } from './rules/validation.ts';
 import { silencerOf } from './silencing.ts';
-import { SourceMap } from '../template/source-map.ts';
 import { Stack } from './stack.ts';
-import type { Traced } from './trace.ts';
 import { type Inputs, scopeOf, withDefaults, withoutSecrets } from './unknowns.ts';
 
-/** Checks a template and the local ones that it nests. A finding may be repeated: see `merged`. */
-export function checkTemplate(file: string, texts: Texts, inputs: Inputs): FileFinding[] {
-  return new Checker(texts).check(file, inputs, []);
+type Listener = (file: string, machines: Machines, source: SourceMap) => void;
+
+/**
+ * Checks a template and the local ones that it nests. A finding may be repeated: see `merged`. `onOutcome` hears of
+ * every outcome of the conditions that the given values and the defaults can lead to.
+ */
+export function checkTemplate(file: string, texts: Texts, inputs: Inputs, onOutcome?: Listener): FileFinding[] {
+  return new Checker(texts, onOutcome).check(file, inputs, []);
 }
 
-/** By file and position, each finding once. */
+/** Sorts findings by file and position, and drops repeats. */
 export function merged(findings: FileFinding[]): FileFinding[] {
   const files = new Set(findings.map(({ file }) => file));
   return [...files].flatMap((file) => inOrder(findings.filter((finding) => finding.file === file)));
@@ -46,7 +44,7 @@ const UNFOLLOWED: Finding = {
 
 interface Outcome {
   branch: Branch;
-  /** The given values and the defaults can lead here. */
+  /** Whether the given values and the defaults can lead to this outcome of the conditions. */
   expected: boolean;
   faults: Fault[];
   children: Child[];
@@ -57,14 +55,17 @@ class Checker {
   private readonly interfaces = new Map<string, Template | undefined>();
   private readonly allowance = new ChildAllowance();
 
-  constructor(private readonly texts: Texts) {}
+  constructor(
+    private readonly texts: Texts,
+    private readonly onOutcome: Listener | undefined,
+  ) {}
 
   check(file: string, inputs: Inputs, parents: string[]): FileFinding[] {
     const text = normalized(this.texts[file] ?? '');
     const source = new SourceMap(text);
     const loaded = loadTemplate(text, inputs);
     const { template } = loaded;
-    const faults = template ? parameterFaults(template, withDefaults(template, inputs)) : loaded.faults;
+    const faults = [...loaded.faults, ...(template ? parameterFaults(template, withDefaults(template, inputs)) : [])];
     let outcomes: Outcome[] = [];
     try {
       if (template) outcomes = this.outcomesOf(template, inputs, source, [...parents, file]);
@@ -100,11 +101,15 @@ class Checker {
         isTooLarge = refused.some(({ rule }) => rule === 'too-large');
         if (isTooLarge) return { branch, expected: index === 0, faults: refused, children: [] };
         const children = childrenOf(stack, lineage.at(-1) ?? '');
+        const machines = machinesOf(stack);
+        if (index === 0) this.onOutcome?.(lineage.at(-1) ?? '', machines, source);
         const faults = [
           ...refused,
-          ...rangeFaults(stack),
-          ...bootstrapFaults(machinesOf(stack), source),
+          ...duplicateNameFaults(stack),
+          ...providerFaults(stack),
+          ...bootstrapFaults(machines, source),
           ...children.flatMap((child) => this.nestingFaults(stack, child, lineage)),
+          ...requestFaults(stack, refused),
         ];
         return { branch, expected: index === 0, faults, children };
       });

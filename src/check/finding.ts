@@ -1,15 +1,6 @@
+import { type Fault, sentences } from '../bootstrap/fault.ts';
 import { type Diagnostic, type Position, TemplateError } from '../template/diagnostic.ts';
 import type { Place, SourceMap } from '../template/source-map.ts';
-
-export type { Place };
-
-export interface Fault {
-  rule: string;
-  message: string;
-  place: Place;
-  /** It will fail, and the deployment will show it. */
-  certain?: boolean;
-}
 
 export interface Finding extends Position {
   severity: 'error' | 'warning';
@@ -25,7 +16,7 @@ export function findingOf({ place, certain, rule, message }: Fault, source: Sour
   return { ...source.positionOf(place), severity: certain ? 'error' : 'warning', rule, message };
 }
 
-/** By position, with one finding for a rule in one place: an error if there is one. */
+/** Sorts findings by position, and keeps one for each rule and place, preferring an error. */
 export function inOrder<T extends Finding>(findings: T[]): T[] {
   const kept = new Map<string, T>();
   for (const finding of findings) {
@@ -44,7 +35,7 @@ export function inOrder<T extends Finding>(findings: T[]): T[] {
 
 const MOST_OF_A_KIND = 200;
 
-/** The first of each rule and severity, the last of which says that there are more. */
+/** Keeps the first findings of each rule and severity, and makes the last of them say that there are more. */
 export function abridged<T extends Finding>(findings: T[]): T[] {
   const counts = new Map<string, number>();
   return findings.flatMap((finding) => {
@@ -79,8 +70,4 @@ export function faultsIn(error: unknown): Fault[] {
 
 export function warning(rule: string, place: Place, message: string): Fault {
   return { rule, place, message };
-}
-
-export function sentences(...parts: (string | undefined)[]): string {
-  return parts.flatMap((part) => (part?.trim() ? part.trim().replace(/(?<![.?])$/, '.') : [])).join(' ');
 }

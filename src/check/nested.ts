@@ -1,18 +1,18 @@
 import { dirname, resolve } from 'node:path';
-import { STACK_TYPE } from '../protocol/statuses.ts';
+import type { Fault } from '../bootstrap/fault.ts';
+import { isKnown } from '../bootstrap/text.ts';
+import type { Traced } from '../bootstrap/traced.ts';
+import { STACK_TYPE } from '../lib/statuses.ts';
 import { type Template, UNKNOWN } from '../template/model.ts';
 import { offer } from '../template/suggest.ts';
 import { objectOf, textOf } from '../template/values.ts';
-import type { Fault } from './finding.ts';
 import type { Stack } from './stack.ts';
-import { isKnown } from './text.ts';
-import type { Traced } from './trace.ts';
 import type { Inputs } from './unknowns.ts';
 
 const MOST_CHILDREN = 1000;
 const MOST_CHARACTERS = 16_000_000;
 
-/** Templates that each nest the next twice would otherwise be followed without end. */
+/** Bounds how many nested templates are read, since templates that each nest the next twice grow exponentially. */
 export class ChildAllowance {
   private children = 0;
   private characters = 0;

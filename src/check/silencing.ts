@@ -1,8 +1,9 @@
-import { type Json, listOf } from '../protocol/json.ts';
+import type { Fault } from '../bootstrap/fault.ts';
+import { type Json, listOf } from '../lib/json.ts';
 import { TemplateError } from '../template/diagnostic.ts';
 import { readDocument } from '../template/read/document.ts';
 import { objectOf, own } from '../template/values.ts';
-import type { Fault, Finding } from './finding.ts';
+import type { Finding } from './finding.ts';
 
 const COMMENT = /#\s*stackyard-ignore:?((?:[ ,]+[a-z-]+)+)/;
 

@@ -1,19 +1,20 @@
-import type { JsonObject, JsonPath } from '../protocol/json.ts';
+import { Effort } from '../bootstrap/effort.ts';
+import { isKnown } from '../bootstrap/text.ts';
+import { memberAt, type Traced } from '../bootstrap/traced.ts';
+import type { JsonObject, JsonPath } from '../lib/json.ts';
 import { activeMembers } from '../template/conditions.ts';
 import type { Scope } from '../template/functions/evaluator.ts';
 import { type Branches, isNamedValue, type Use, usesOf } from '../template/functions/uses.ts';
 import type { Template } from '../template/model.ts';
 import { textOf } from '../template/values.ts';
 import type { Branch } from './branches.ts';
-import { Effort } from './effort.ts';
-import { isKnown } from './text.ts';
-import { memberAt, type Traced, Tracer } from './trace.ts';
+import { Tracer } from './trace.ts';
 import { evaluatorOf, type Inputs, scopeOf } from './unknowns.ts';
 
 /** A template with one outcome of its conditions. */
 export class Stack {
   readonly scope: Scope;
-  /** Those that are created. */
+  /** The resources whose conditions are true. */
   readonly resources: Map<string, JsonObject>;
   readonly taken: Branches = (condition) => [this.scope.conditions.get(condition) ? 1 : 2];
   private readonly tracer: Tracer;
@@ -55,7 +56,7 @@ export class Stack {
     return memberAt(this.traced.get(key), below);
   }
 
-  /** The same, if it is text and all of it is known. */
+  /** The text at such a path, if all of it is known. */
   textAt(logicalId: string, part: string, ...below: JsonPath): string | undefined {
     const value = this.valueAt(logicalId, part, ...below)?.text?.value;
     return value !== undefined && isKnown(value) ? value : undefined;

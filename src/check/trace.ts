@@ -1,35 +1,12 @@
-import { type Json, type JsonPath, listOf } from '../protocol/json.ts';
+import { type Effort, STEPS } from '../bootstrap/effort.ts';
+import { hole, holesIn, joinTexts, type Text, textAt } from '../bootstrap/text.ts';
+import { computed, container, type Traced } from '../bootstrap/traced.ts';
+import { type Json, type JsonPath, listOf } from '../lib/json.ts';
 import { TemplateError } from '../template/diagnostic.ts';
 import { attributeArguments, callOf, subParts } from '../template/functions/call.ts';
 import type { Evaluator } from '../template/functions/evaluator.ts';
 import { UNKNOWN } from '../template/model.ts';
 import { isScalar, objectOf, own, textOf } from '../template/values.ts';
-import { type Effort, STEPS } from './effort.ts';
-import type { Place } from './finding.ts';
-import { hole, holesIn, joinTexts, type Text, textAt } from './text.ts';
-
-/** An evaluated value, with holes for what is unknown, and where each part of it was written. */
-export interface Traced {
-  path: JsonPath;
-  json: Json;
-  /** Before evaluation. */
-  written: Json;
-  text?: Text;
-  /** The argument, if this is an `Fn::Base64`. */
-  decoded?: Text;
-  members?: Map<string, Traced>;
-}
-
-export function memberAt(root: Traced | undefined, path: JsonPath): Traced | undefined {
-  return path.reduce((node, step) => node?.members?.get(String(step)), root);
-}
-
-/** Turns a path through evaluated values into one through the functions that gave them. */
-export function placeOf(root: Traced, path: JsonPath): Place {
-  const [step, ...rest] = path;
-  const member = step === undefined ? undefined : root.members?.get(String(step));
-  return member ? placeOf(member, rest) : { path: [...root.path, ...path] };
-}
 
 /** Follows the functions that put text together, and leaves the others to the evaluator. */
 export class Tracer {
@@ -38,7 +15,7 @@ export class Tracer {
     private readonly effort: Effort,
   ) {}
 
-  /** Undefined for `AWS::NoValue`. */
+  /** Evaluates a value and keeps its places. It gives undefined for `AWS::NoValue`. */
   trace(written: Json | undefined, path: JsonPath): Traced | undefined {
     if (written === undefined || written === null) return undefined;
     const leaf = (text: Text): Traced => ({ path, written, json: text.value, text });
@@ -82,7 +59,7 @@ export class Tracer {
     }
   }
 
-  /** Each member has a path of its own. */
+  /** Charges a container to the effort, by its members and the length of their paths. */
   private affords(value: Json, path: JsonPath): boolean {
     const members = isScalar(value) ? 0 : Object.keys(value ?? {}).length;
     return members === 0 || this.effort.allows(members * STEPS.value * Math.ceil(path.length / 16));
@@ -134,28 +111,4 @@ export class Tracer {
     );
     return joinTexts(parts, { path });
   }
-}
-
-function computed(value: Json, path: JsonPath, name: string): Traced {
-  if (!isScalar(value)) return container(value, path, (member) => computed(member, path, name));
-  const text = textAt(value === UNKNOWN ? hole(name) : String(value), { path });
-  return { path, written: text.value, json: text.value, text };
-}
-
-function container(
-  written: Json,
-  path: JsonPath,
-  trace: (member: Json, key: string | number) => Traced | undefined,
-): Traced {
-  if (Array.isArray(written)) {
-    const items = written.flatMap((item, index) => trace(item, index) ?? []);
-    const members = new Map(items.map((item, index) => [String(index), item]));
-    return { path, written, json: items.map(({ json }) => json), members };
-  }
-  const members = new Map<string, Traced>();
-  for (const [key, member] of Object.entries(objectOf(written))) {
-    const traced = trace(member, key);
-    if (traced) members.set(key, traced);
-  }
-  return { path, written, json: Object.fromEntries([...members].map(([key, { json }]) => [key, json])), members };
 }

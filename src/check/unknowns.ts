@@ -5,8 +5,10 @@ import { type Resolver, type Template, UNKNOWN } from '../template/model.ts';
 import { parameterKind } from '../template/parameter-types.ts';
 import { own } from '../template/values.ts';
 
+// This file sets up the evaluator for a template whose parameters, account and resources are not known yet.
+
 export interface Inputs {
-  /** One that is left out may be anything. */
+  /** Parameter values by name. A parameter that is left out may be anything. */
   parameters: Record<string, string>;
   region?: string;
 }
@@ -57,3 +59,6 @@ export function withoutSecrets(template: Template, inputs: Inputs): Inputs {
   const open = Object.entries(inputs.parameters).filter(([name]) => !template.parameters.get(name)?.noEcho);
   return { ...inputs, parameters: Object.fromEntries(open) };
 }
+
+/** Stands for an unknown value, because the schema check passes over a dynamic reference. */
+export const STILL_A_REFERENCE = '{{resolve:ssm:unknown}}';

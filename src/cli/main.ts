@@ -1,5 +1,6 @@
 import { CommanderError } from '@commander-js/extra-typings';
-import { messageOf } from '../protocol/host-error.ts';
+import { messageOf } from '../lib/host-error.ts';
+import { JsonOutcome } from './json-outcome.ts';
 import { program } from './program.ts';
 import { UsageError } from './usage-error.ts';
 
@@ -9,6 +10,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
+const json = JsonOutcome.promisedBy(process.argv.slice(2));
 try {
   await program.parseAsync();
 } catch (error) {
@@ -17,4 +19,7 @@ try {
     console.error(`stackyard: ${messageOf(error)}`);
     process.exitCode = error instanceof UsageError ? 2 : 1;
   }
+  if (process.exitCode !== 0) json?.print(process.exitCode === 2 ? 'usage' : 'no-verdict', messageOf(error));
+} finally {
+  json?.close();
 }

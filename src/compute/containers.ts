@@ -1,31 +1,39 @@
 import type { Container, ContainerInspectInfo } from 'dockerode';
-import type { ContainerEngine } from './docker/connect.ts';
-import { discard } from './docker/discard.ts';
-import { unlessAbsent } from './docker/errors.ts';
+import type { GuestKind } from '../lib/guest-kinds.ts';
+import type { ContainerRuntime } from './docker/connect.ts';
+import { discard, unlessAbsent } from './docker/not-found.ts';
 
 const SERVER_LABEL = 'stackyard.server';
 const VPC_LABEL = 'stackyard.vpc';
 const INSTANCE_LABEL = 'stackyard.instance';
+const KIND_LABEL = 'stackyard.kind';
 
 /** What a container is for: a guest if it has an instance id, else its VPC's router. */
 export interface Role {
   vpcId: string;
   instanceId?: string;
+  kind?: GuestKind;
+}
+
+/** Says what a guest's container holds, by its labels. */
+export function kindOf(labels: Record<string, string>): GuestKind {
+  return labels[KIND_LABEL] === 'vm' ? 'vm' : 'container';
 }
 
 /** One server's containers. Labels say whose they are, and names find them without a search. */
 export class Containers {
   constructor(
-    readonly engine: ContainerEngine,
+    readonly runtime: ContainerRuntime,
     private readonly serverId: string,
+    readonly log: (message: string) => void = () => {},
   ) {}
 
-  /** `id` is an instance's or a VPC's. */
+  /** Names the container of an instance, or of a VPC's router. */
   nameOf(id: string): string {
     return `stackyard-${this.serverId}-${id}`;
   }
 
-  /** The reverse of `nameOf`. Undefined for a container that is not this server's. */
+  /** Reverses `nameOf`, and gives undefined for a container that is not this server's. */
   idOf(name: string): string | undefined {
     const prefix = this.nameOf('');
     return name.startsWith(prefix) ? name.slice(prefix.length) : undefined;
@@ -36,12 +44,13 @@ export class Containers {
     return { [SERVER_LABEL]: this.serverId };
   }
 
-  labelsOf({ vpcId, instanceId }: Role): Record<string, string> {
-    return { ...this.ownerLabel(), [VPC_LABEL]: vpcId, ...(instanceId && { [INSTANCE_LABEL]: instanceId }) };
+  labelsOf({ vpcId, instanceId, kind }: Role): Record<string, string> {
+    const guest = { ...(instanceId && { [INSTANCE_LABEL]: instanceId }), ...(kind === 'vm' && { [KIND_LABEL]: kind }) };
+    return { ...this.ownerLabel(), [VPC_LABEL]: vpcId, ...guest };
   }
 
   get(id: string): Container {
-    return this.engine.docker.getContainer(this.nameOf(id));
+    return this.runtime.docker.getContainer(this.nameOf(id));
   }
 
   inspect(id: string): Promise<ContainerInspectInfo | undefined> {
@@ -50,14 +59,15 @@ export class Containers {
 
   async list(): Promise<(Role & { running: boolean })[]> {
     const filters = { label: [`${SERVER_LABEL}=${this.serverId}`, VPC_LABEL] };
-    return (await this.engine.docker.listContainers({ all: true, filters })).map(({ Labels, State }) => ({
+    return (await this.runtime.docker.listContainers({ all: true, filters })).map(({ Labels, State }) => ({
       vpcId: Labels[VPC_LABEL] ?? '',
       instanceId: Labels[INSTANCE_LABEL],
+      kind: kindOf(Labels),
       running: State === 'running',
     }));
   }
 
-  remove(id: string): Promise<void> {
-    return discard(this.get(id));
+  async remove(id: string): Promise<void> {
+    if (await discard(this.get(id))) this.log(`Removed the container ${this.nameOf(id)}`);
   }
 }

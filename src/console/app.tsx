@@ -1,11 +1,10 @@
-import { lazy, type ReactNode, Suspense } from 'react';
+import { Component, lazy, type ReactNode, Suspense } from 'react';
 import { Route, Switch } from 'wouter';
-import type { RootStack } from '../protocol/console.ts';
+import type { RootStack } from '../protocol/control/console.ts';
+import { Refusal, useLive } from './client.ts';
+import { Empty } from './components/empty.tsx';
 import { InstancePage } from './instance/instance-page.tsx';
 import { Overview } from './overview.tsx';
-import { Boundary } from './parts/boundary.tsx';
-import { Empty } from './parts/empty.tsx';
-import { Refusal, useLive } from './server.ts';
 import { Sidebar } from './sidebar.tsx';
 import { StackPage } from './stack/stack-page.tsx';
 
@@ -36,7 +35,7 @@ export function App(): ReactNode {
             )}
           </p>
         )}
-        <Boundary>
+        <ErrorBoundary>
           <Suspense>
             <Switch>
               <Route path="/">{stacks && <Overview stacks={stacks} />}</Route>
@@ -59,8 +58,22 @@ export function App(): ReactNode {
               </Route>
             </Switch>
           </Suspense>
-        </Boundary>
+        </ErrorBoundary>
       </main>
     </div>
   );
+}
+
+/** Catches errors, above all that of a script which cannot be loaded because the server has stopped or been rebuilt. */
+class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    const { error } = this.state;
+    return error ? <Empty title="Reload the page to see this">{error.message}</Empty> : this.props.children;
+  }
 }

@@ -23,7 +23,7 @@ export const shortType = (type: string): string => type.replace(/^AWS::/, '');
 
 export const fileName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
-/** Without the colour codes and other controls that a guest prints for a terminal. */
+/** Removes the colour codes and other controls that a guest prints for a terminal. */
 export function plain(text: string): string {
   // oxlint-disable-next-line no-control-regex
   return text.replace(/\u001b\[[\d;?]*[A-Za-z]|[\u0000-\u0008\u000b-\u001f]/g, '');

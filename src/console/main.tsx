@@ -3,7 +3,7 @@ import { mutate, SWRConfig } from 'swr';
 import { Router } from 'wouter';
 import { useHashLocation } from 'wouter/use-hash-location';
 import { App } from './app.tsx';
-import { RETRY_SOON } from './server.ts';
+import { RETRY_SOON } from './client.ts';
 import { takeTokenFromAddress } from './token.ts';
 
 const askAgain = (): void => void mutate(() => true);

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { RootStack } from '../protocol/console.ts';
-import { toDeploy, toInstance, toStack } from './addresses.ts';
+import type { RootStack } from '../protocol/control/console.ts';
+import { Empty } from './components/empty.tsx';
+import { Heading } from './components/heading.tsx';
+import { OutsideLink } from './components/outside-link.tsx';
+import { Dot, Status } from './components/status.tsx';
 import { moment } from './format.ts';
-import { Empty } from './parts/empty.tsx';
-import { Heading } from './parts/heading.tsx';
-import { OutsideLink } from './parts/outside-link.tsx';
-import { Dot, Status } from './parts/status.tsx';
+import { toDeploy, toInstance, toStack } from './page-paths.ts';
 
 const INSTANCES_SHOWN = 4;
 

@@ -1,10 +1,10 @@
 import { type ReactNode, useLayoutEffect, useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import type { StackSummary } from '../protocol/console.ts';
-import type { ServerStatus } from '../protocol/control.ts';
-import { toDeploy, toStack } from './addresses.ts';
-import { Dot } from './parts/status.tsx';
-import { useAnswer } from './server.ts';
+import type { StackSummary } from '../protocol/control/console.ts';
+import type { ServerStatus } from '../protocol/control/control.ts';
+import { useAnswer } from './client.ts';
+import { Dot } from './components/status.tsx';
+import { toDeploy, toStack } from './page-paths.ts';
 
 const SCHEMES = { System: 'light dark', Light: 'light', Dark: 'dark' };
 

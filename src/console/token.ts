@@ -1,4 +1,4 @@
-import { CONTROL_PATH } from '../protocol/control.ts';
+import { CONTROL_PATH } from '../protocol/control/control.ts';
 
 // Storage belongs to one origin, port included. A cookie would go to the guests' forwarded ports as well.
 const KEY = 'token';

@@ -2,14 +2,14 @@ import type { Collection } from '../store/collection.ts';
 import type { Store } from '../store/store.ts';
 
 interface Lag {
-  /** How far the clock is behind the wall's. */
+  /** How far this clock is behind the wall clock. */
   ms: number;
   stoppedAt?: number;
 }
 
 /** While the clock stands still, a timer looks at it no more often than this. */
 const RECHECK_MS = 250;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The time that a template's time-outs run on. It stands still during work that AWS would not have to do. */
 export class Clock {
@@ -23,7 +23,7 @@ export class Clock {
     if (this.lag.stoppedAt !== undefined) this.restart();
   }
 
-  /** In milliseconds. Compare it only with other readings of this clock. */
+  /** Returns the time in milliseconds. Compare it only with other readings of this clock. */
   now(): number {
     return (this.lag.stoppedAt ?? Date.now()) - this.lag.ms;
   }
@@ -37,14 +37,15 @@ export class Clock {
     }
   }
 
-  /** Calls back once the clock reads `time`, unless the returned function is called first. */
-  at(time: number, callback: () => void): () => void {
+  /** Calls back once the clock reads `time`, unless the returned function is called first. A function may put it off. */
+  at(when: number | (() => number), callback: () => void): () => void {
+    const time = typeof when === 'number' ? (): number => when : when;
     const arm = (): NodeJS.Timeout => {
       const soonest = this.holds > 0 ? RECHECK_MS : 0;
-      return setTimeout(check, Math.min(Math.max(time - this.now(), soonest), LONGEST_TIMER_MS));
+      return setTimeout(check, Math.min(Math.max(time() - this.now(), soonest), MAX_TIMER_MS));
     };
     const check = (): void => {
-      if (this.now() >= time) callback();
+      if (this.now() >= time()) callback();
       else timer = arm();
     };
     let timer = arm();

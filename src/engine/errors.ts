@@ -1,5 +1,5 @@
-import { ApiError } from '../protocol/api-error.ts';
-import type { JsonPath } from '../protocol/json.ts';
+import { ApiError } from '../lib/api-error.ts';
+import type { JsonPath } from '../lib/json.ts';
 import type { Diagnostic } from '../template/diagnostic.ts';
 
 /** A request refused for what its template or parameters say, with what a client needs to point at the lines. */

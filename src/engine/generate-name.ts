@@ -3,7 +3,10 @@ import { createHash } from 'node:crypto';
 const SUFFIX_LENGTH = 12;
 const SUFFIX_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
 
-/** As AWS does, a name that is too long loses the ends of its two first parts, the longer first. */
+/**
+ * Generates a physical name as AWS does. If it is too long, the stack name and the logical id are cut, the longer
+ * first.
+ */
 export function generateName(stackName: string, logicalId: string, token: string, maxLength: number): string {
   const digest = createHash('sha256').update(token).digest().subarray(0, SUFFIX_LENGTH);
   const suffix = [...digest].map((byte) => SUFFIX_ALPHABET[byte % SUFFIX_ALPHABET.length]).join('');

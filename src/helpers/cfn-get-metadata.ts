@@ -5,7 +5,7 @@ import { CONNECTION_OPTIONS } from './aws/connection-options.ts';
 import { describeWithMetadata } from './aws/resource.ts';
 import { Failure } from './common/failure.ts';
 import { log } from './common/log.ts';
-import { Misuse, start } from './common/program.ts';
+import { OptionConflict, start } from './common/program.ts';
 
 start({
   name: 'cfn-get-metadata',
@@ -17,7 +17,8 @@ start({
   async run({ options }) {
     const { stack, resource, key } = options;
     log.verbose = options.verbose !== undefined;
-    if (!stack || !resource) throw new Misuse('Error: You must specify both a stack name and logical resource id');
+    if (!stack || !resource)
+      throw new OptionConflict('Error: You must specify both a stack name and logical resource id');
     const { metadata } = await describeWithMetadata(new CloudFormation(options), stack, resource);
     const value = (key ? valueAt(metadata, key) : metadata) ?? null;
     if (isEmpty(value)) throw new Failure(`Error: ${key} is not present in the metadata for ${resource}`);

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { messageOf } from '../protocol/host-error.ts';
+import { messageOf } from '../lib/host-error.ts';
 import { CloudFormation } from './aws/cloudformation.ts';
 import { warnerFor } from './common/events.ts';
 import { Failure } from './common/failure.ts';
 import { log } from './common/log.ts';
-import { complain, start } from './common/program.ts';
+import { printError, start } from './common/program.ts';
 import { detach, isDetached, serve } from './hup/daemon.ts';
 import { readHooks } from './hup/hooks.ts';
 import { Poller } from './hup/poller.ts';
@@ -49,7 +49,7 @@ async function run(directory: string, verbose: boolean, once: boolean): Promise<
     // AWS's launcher has exited with 0 by the time its daemon meets these errors, and user data carries on.
     const message = `cfn-hup stops at once, as on AWS: ${messageOf(error)}`;
     warner.ignore(message);
-    return complain(message, error instanceof Failure ? error.hint : undefined);
+    return printError(message, error instanceof Failure ? error.hint : undefined);
   }
   // Service managers run it as a child of PID 1, and expect it to stay.
   if (isDetached || process.ppid === 1) return daemon();

@@ -1,6 +1,6 @@
 import { warn } from './common/events.ts';
 import { log } from './common/log.ts';
-import { Misuse, start } from './common/program.ts';
+import { OptionConflict, start } from './common/program.ts';
 import { SIGNAL_OPTIONS, statusOf } from './signal/options.ts';
 import { signalHandle, signalResource } from './signal/send.ts';
 
@@ -16,16 +16,22 @@ start({
     log.verbose = true;
     const { stack, resource } = options;
     if (options.url && process.argv.some((arg) => arg.startsWith('-u'))) {
-      warn({ message: "AWS's cfn-signal rejects -u, although its manual lists it. Write --url.", lenient: true });
+      warn({
+        message: "AWS's cfn-signal rejects -u, although its manual lists it. Write --url.",
+        lenient: true,
+        name: 'signal-short-url',
+      });
     }
     if (handle && resource)
-      throw new Misuse('Error: Cannot specify both a WaitConditionHandle URL and a logical resource id');
+      throw new OptionConflict('Error: Cannot specify both a WaitConditionHandle URL and a logical resource id');
     if (handle) return signalHandle(handle, statusOf(options), options);
     if (!resource) {
       const hint = options.reason && stack ? 'In cfn-signal, -r is the reason. Write --resource.' : undefined;
-      throw new Misuse('Error: You must specify a WaitConditionHandle URL, or --stack and --resource', { hint });
+      throw new OptionConflict('Error: You must specify a WaitConditionHandle URL, or --stack and --resource', {
+        hint,
+      });
     }
-    if (!stack) throw new Misuse('Error: You must specify --stack together with --resource');
+    if (!stack) throw new OptionConflict('Error: You must specify --stack together with --resource');
     return signalResource(stack, resource, statusOf(options), options);
   },
 });

@@ -2,6 +2,8 @@ import { Field } from './field.ts';
 import type { Warning } from './model.ts';
 import type { Mapping } from './value.ts';
 
+// This file reads `AWS::CloudFormation::Authentication`, the credentials for cfn-init's downloads.
+
 const AUTHENTICATION_KEY = 'AWS::CloudFormation::Authentication';
 
 export interface BasicAuthentication {
@@ -41,9 +43,16 @@ function readEntry(field: Field): Authentication | undefined {
     field.ignore(`Unrecognized authentication type: ${type}. The types are basic and S3.`);
     return undefined;
   }
-  const [accessKeyId, secretAccessKey, role] = [text('accessKeyId'), text('secretKey'), text('roleName')];
+  const [accessKeyId, secretAccessKey, role] = [text('accessKeyId'), text('secretKey'), roleOf(field.get('roleName'))];
   if (accessKeyId && secretAccessKey) return { type, keys: { accessKeyId, secretAccessKey }, buckets: list('buckets') };
   if (role) return { type, keys: { role }, buckets: list('buckets') };
   field.ignore(`${field.name} is ignored, as on AWS: it needs roleName, or accessKeyId and secretKey.`);
   return undefined;
+}
+
+/** AWS's cfn-init reads the name only when a download uses the entry, and then finds no role for a list. */
+function roleOf(field: Field): string {
+  if (!Array.isArray(field.given?.value)) return field.given?.text() ?? '';
+  field.ignore('roleName is a list, and must be one name. A download that uses this entry fails.');
+  return JSON.stringify(field.value);
 }

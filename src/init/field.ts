@@ -1,4 +1,5 @@
-import type { JsonPath } from '../protocol/json.ts';
+import type { JsonPath } from '../lib/json.ts';
+import type { LeniencyName } from '../protocol/leniencies.ts';
 import { textOf } from './format-value.ts';
 import { type Action, InitError, type Step, type Warning } from './model.ts';
 import { byCodePoint, isEmpty, type Mapping, type Value } from './value.ts';
@@ -29,8 +30,8 @@ export class Field {
   }
 
   /** Notes something that works here and not on AWS. */
-  tolerate(message: string): void {
-    this.warnings.push({ message, lenient: true, path: this.path });
+  tolerate(message: string, name: LeniencyName): void {
+    this.warnings.push({ message, lenient: true, name, path: this.path });
   }
 
   /** Notes something that has no effect, here or on AWS. */
@@ -56,13 +57,13 @@ export class Field {
     return this.members().sort((a, b) => byCodePoint(a.name, b.name));
   }
 
-  /** A list's items; anything else is a list of one. */
+  /** Returns a list's items. Any other value counts as a list of one. */
   items(): Field[] {
     if (!Array.isArray(this.value)) return [this];
     return this.value.map((item, index) => new Field(item, [...this.path, index], this.warnings));
   }
 
-  /** A string, number or boolean, as text. */
+  /** Reads a string, number or boolean, as text. */
   scalar(): string {
     const { value } = this;
     if (value === undefined || value === null || value instanceof Map || Array.isArray(value)) {
@@ -73,11 +74,11 @@ export class Field {
     return textOf(value);
   }
 
-  /** A scalar where AWS's script takes only a string. */
+  /** Reads a scalar where AWS's script takes only a string, and warns if it is not one. */
   text(): string {
     const text = this.scalar();
     if (typeof this.value !== 'string')
-      this.tolerate(`${this.label} is not a string, which crashes AWS's cfn-init. Quote it.`);
+      this.tolerate(`${this.label} is not a string, which crashes AWS's cfn-init. Quote it.`, 'init-unquoted-value');
     return text;
   }
 
@@ -87,7 +88,7 @@ export class Field {
     }
   }
 
-  /** The step written here. If it cannot be read, it is a step that fails. */
+  /** Reads the step that is written here. If it is malformed, the result is a step that fails. */
   step(title: string, read: (field: Field) => Action): Step {
     try {
       return { path: this.path, title, action: read(this) };
@@ -97,7 +98,7 @@ export class Field {
     }
   }
 
-  /** The steps below this field, or one that fails if it is not a mapping. */
+  /** Reads the steps below this field. If the field is not a mapping, the result is one step that fails. */
   steps(read: (field: Field) => Step[]): Step[] {
     if (this.value instanceof Map || isEmpty(this.value)) return read(this);
     const error = this.error(`${this.name} must be a mapping of names to values`);

@@ -1,6 +1,6 @@
 import { Numeral, type Value } from './value.ts';
 
-/** JSON as Python writes it: ASCII only, and on one line with `, ` and `: ` unless an indent is given. */
+/** Formats JSON as Python writes it: ASCII only, and on one line with `, ` and `: ` unless an indent is given. */
 export function formatValue(value: Value, indent?: number): string {
   const format = (item: Value, margin: string): string => {
     if (item instanceof Numeral) return item.text;
@@ -18,7 +18,7 @@ export function formatValue(value: Value, indent?: number): string {
   return format(value, '');
 }
 
-/** A string as it is, and anything else as JSON. */
+/** Returns a string as it is, and anything else as JSON. */
 export function textOf(value: Value, indent?: number): string {
   return typeof value === 'string' ? value : formatValue(value, indent);
 }

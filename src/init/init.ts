@@ -1,15 +1,29 @@
-import { readConfig } from './config.ts';
+import { sortGraph } from '../lib/graph.ts';
 import { Field } from './field.ts';
-import { type Config, INIT_KEY, InitError, type Warning } from './model.ts';
-import type { Mapping } from './value.ts';
+import {
+  type Action,
+  type Config,
+  INIT_KEY,
+  InitError,
+  SECTIONS,
+  type Section,
+  type Step,
+  type Warning,
+} from './model.ts';
+import { readGroup, readUser } from './sections/accounts.ts';
+import { readCommandAction } from './sections/commands.ts';
+import { readFile, readSource } from './sections/files.ts';
+import { packageSteps } from './sections/packages.ts';
+import { serviceSteps } from './sections/services.ts';
+import type { Mapping, Value } from './value.ts';
 
-/** A few sets that each name the next twice would otherwise expand without end. */
+/** Without this limit, a few configSets that each name the next twice would expand exponentially. */
 export const MAX_CONFIG_RUNS = 10_000;
 
 type Member = Config | { reference: string };
 
 export interface Init {
-  /** In an order where each set follows those it refers to. */
+  /** The configSets, each after those that it refers to. */
   configSets: Map<string, Member[]>;
   /** How many configs each set runs. */
   sizes: Map<string, number>;
@@ -53,7 +67,7 @@ function sized(configSets: Init['configSets'], warnings: Warning[]): Init {
   return { configSets, sizes, warnings };
 }
 
-/** The configs that a set runs, in order. One that is named twice runs twice. */
+/** Lists the configs that a set runs, in order. A config that is named twice runs twice. */
 export function expandConfigSet({ configSets, sizes }: Init, name: string): Config[] {
   if (!configSets.has(name)) {
     const spaces = configSets.has(name.trim()) ? 'Remove the spaces around the commas in --configsets. ' : '';
@@ -83,28 +97,41 @@ function readReference(field: Field, sets: Field): Member {
 }
 
 function inDependencyOrder(sets: Map<string, Member[]>, field: Field): Map<string, Member[]> {
-  const waitingFor = new Map<string, Set<string>>();
-  const referrers = new Map<string, string[]>([...sets.keys()].map((name) => [name, []]));
-  for (const [name, members] of sets) {
-    const references = new Set(members.flatMap((member) => ('reference' in member ? member.reference : [])));
-    waitingFor.set(name, references);
-    for (const reference of references) referrers.get(reference)?.push(name);
-  }
-  const ordered = new Set([...sets.keys()].filter((name) => waitingFor.get(name)?.size === 0));
-  if (ordered.size === 0) {
+  const referencesOf = (members: Member[]): string[] =>
+    members.flatMap((member) => ('reference' in member ? member.reference : []));
+  const { order, stuck: culprits } = sortGraph(
+    new Map([...sets].map(([name, members]) => [name, referencesOf(members)])),
+  );
+  if (order.length === 0) {
     throw field.error('No configSets exist without references; this creates a circular dependency and is not allowed');
   }
-  for (const name of ordered) {
-    for (const referrer of referrers.get(name) ?? []) {
-      waitingFor.get(referrer)?.delete(name);
-      if (waitingFor.get(referrer)?.size === 0) ordered.add(referrer);
-    }
-  }
-  const culprits = [...sets.keys()].filter((name) => !ordered.has(name));
   if (culprits.length > 0) {
     throw field.error(
       `At least one circular dependency detected; this is not allowed. Culprits: ${culprits.join(', ')}`,
     );
   }
-  return new Map([...ordered].map((name) => [name, sets.get(name) ?? []]));
+  return new Map(order.map((name) => [name, sets.get(name) ?? []]));
+}
+
+type SectionReader = (section: Field) => Step[];
+
+function eachByName(noun: string, read: (entry: Field) => Action): SectionReader {
+  return (section) => section.sortedMembers().map((entry) => entry.step(`${noun} ${entry.name}`, read));
+}
+
+const READERS: Record<Section, SectionReader> = {
+  packages: packageSteps,
+  groups: eachByName('group', readGroup),
+  users: eachByName('user', readUser),
+  sources: eachByName('source', readSource),
+  files: eachByName('file', readFile),
+  commands: eachByName('command', readCommandAction),
+  services: serviceSteps,
+};
+
+export function readConfig(name: string, value: Value | undefined): Config {
+  const field = new Field(value, [INIT_KEY, name], []);
+  field.ignoreOtherKeys(SECTIONS);
+  const sections = new Map(SECTIONS.map((section) => [section, field.get(section).steps(READERS[section])]));
+  return { name, sections, warnings: field.warnings };
 }

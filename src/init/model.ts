@@ -1,5 +1,8 @@
-import type { JsonPath } from '../protocol/json.ts';
+import type { JsonPath } from '../lib/json.ts';
+import type { LeniencyName } from '../protocol/leniencies.ts';
 import type { Mapping } from './value.ts';
+
+// These types describe `AWS::CloudFormation::Init` once it has been read into steps.
 
 export const INIT_KEY = 'AWS::CloudFormation::Init';
 
@@ -15,18 +18,17 @@ export class InitError extends Error {
 }
 
 /** Something that AWS's scripts refuse and ours accept (`lenient`), or that both ignore. */
-export interface Warning {
+export type Warning = ({ lenient: true; name: LeniencyName } | { lenient: false }) & {
   message: string;
-  lenient: boolean;
   path?: JsonPath;
-}
+};
 
 export const PACKAGE_MANAGERS = ['rpm', 'apt', 'yum', 'zypper', 'python', 'rubygems'] as const;
 export type PackageManager = (typeof PACKAGE_MANAGERS)[number];
 
 export interface Package {
   name: string;
-  /** None means any. For rpm these are paths or URLs. */
+  /** An empty list means any version. For rpm the entries are paths or URLs. */
   versions: string[];
 }
 
@@ -40,6 +42,8 @@ export interface GroupAction {
   kind: 'group';
   name: string;
   gid?: number;
+  /** Whether the gid is written with a leading zero. */
+  zeroPadded?: true;
 }
 
 export interface UserAction {
@@ -52,7 +56,7 @@ export interface UserAction {
 
 export interface SourceAction {
   kind: 'source';
-  /** The directory. */
+  /** The directory into which the archive is unpacked. */
   name: string;
   location: string;
 }
@@ -80,7 +84,7 @@ export type CommandLine = string | string[];
 export interface Command {
   line: CommandLine;
   test?: CommandLine;
-  /** Replaces the whole environment. */
+  /** These variables replace the whole environment. */
   env?: Record<string, string>;
   cwd?: string;
   ignoreErrors: boolean;
@@ -93,7 +97,7 @@ export interface CommandAction {
   command: Command | { defaults: CommandLine; attributes: Mapping };
 }
 
-/** A section, or for packages `packages.<manager>`, and the names in it. */
+/** The names of what has changed, by section. Packages are under `packages.<manager>`. */
 export type Changes = Map<string, Set<string>>;
 
 export interface ServiceAction {
@@ -116,9 +120,9 @@ export type Action =
   PackagesAction | GroupAction | UserAction | SourceAction | FileAction | CommandAction | ServiceAction | InvalidAction;
 
 export interface Step {
-  /** From the Metadata's root. */
+  /** The path from the root of the Metadata. */
   path: JsonPath;
-  /** Made of names only: contents and command text may hold secrets. */
+  /** The title holds names only, because contents and command text may hold secrets. */
   title: string;
   action: Action;
 }

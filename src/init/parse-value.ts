@@ -3,7 +3,10 @@ import { type Mapping, Numeral, type Value } from './value.ts';
 
 const MAX_DEPTH = 200;
 
-/** Strict JSON, keeping key order and digits. Errors give a position and never quote the text, which may be secret. */
+/**
+ * Parses strict JSON, and keeps key order and digits. Errors give a position and never quote the text, which may be
+ * secret.
+ */
 export function parseValue(text: string): Value {
   const top: Value[] = [];
   const open: (Value[] | Mapping)[] = [];

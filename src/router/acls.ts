@@ -1,5 +1,5 @@
-import type { NetworkPlan } from '../protocol/network-plan.ts';
-import type { Hop, SubnetPlan } from '../protocol/route-plan.ts';
+import type { NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { Hop, SubnetPlan } from '../protocol/router/route-plan.ts';
 import { ipv4, markOf } from './addresses.ts';
 import type { Barriers } from './drops.ts';
 import { hopsOf } from './hops.ts';
@@ -36,7 +36,7 @@ export function aclChains(plan: NetworkPlan, barriers: Barriers): string[] {
   ];
 }
 
-/** A rule that puts matching packets through one direction of the subnet's ACL, if that can deny anything. */
+/** Returns a rule that puts matching packets through one direction of the subnet's ACL, if that can deny anything. */
 export function checkAcl(subnet: SubnetPlan, direction: Direction, match = ''): string[] {
   return subnet.acl ? [`${match} jump ${chainName(subnet, direction)}`] : [];
 }

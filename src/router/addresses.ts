@@ -1,7 +1,5 @@
 import { Address4 } from 'ip-address';
-import { GATEWAY_ADDRESSES, WEB_ADDRESS } from '../protocol/addresses.ts';
-
-export const DNS_ADDRESS = '169.254.169.253';
+import { GATEWAY_ADDRESSES, WEB_ADDRESS } from '../lib/addresses.ts';
 
 /** The source of connections to public addresses from a guest that has none of its own. */
 export const NAT_ADDRESS = '198.19.255.4';
@@ -21,12 +19,12 @@ export function linkName(address: string): string {
   return LINK_PREFIX + markOf(address).toString(16).padStart(8, '0');
 }
 
-/** A number for what has this address or range. No VPC has the small numbers that mark drops. */
+/** Returns the packet mark of whatever has this address or range. No VPC has the small numbers that mark drops. */
 export function markOf(address: string): number {
   return Number(new Address4(address).bigInt());
 }
 
-/** An address or range printed afresh, so that nothing else can reach a rule or command. Throws on anything else. */
+/** Parses an address or range and prints it again, so that no other text can reach a rule or command. */
 export function ipv4(text: string): string {
   const parsed = new Address4(text);
   return parsed.startAddress().correctForm() + (parsed.subnetMask === 32 ? '' : parsed.subnet);

@@ -1,11 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import type { BalancerPlan, HealthReport } from '../protocol/balancer-plan.ts';
-import type { GuestPlan } from '../protocol/network-plan.ts';
-import type { RouterConfig } from '../protocol/tunnel.ts';
+import { IP_BATCH, run } from '../lib/run.ts';
+import type { BalancerPlan, HealthReport } from '../protocol/router/balancer-plan.ts';
+import type { GuestPlan } from '../protocol/router/network-plan.ts';
+import type { RouterConfig } from '../protocol/router/tunnel.ts';
 import { ipv4, linkName, reservedAddress } from './addresses.ts';
 import { BALANCER_ARGUMENT, type BalancerConfig, type BalancerStatus } from './balancer/messages.ts';
 import { addLink, inNamespaceOf, type Links } from './links.ts';
-import { IP_BATCH, run } from './run.ts';
 
 const RESTART_MS = 500;
 

@@ -1,8 +1,7 @@
 import { resolve4 } from 'node:dns/promises';
 import { isIPv4 } from 'node:net';
 import DNS from 'dns2';
-import { LONGEST_CHAIN } from '../protocol/zones.ts';
-import { recordData } from './dns-records.ts';
+import { LONGEST_CHAIN } from '../lib/dns-zones.ts';
 import type { Resolution } from './names.ts';
 
 const { TYPE } = DNS.Packet;
@@ -48,4 +47,33 @@ export async function answerFor(asked: string, type: number, lookUp: Lookup): Pr
     owner = name;
   }
   return FAILURE;
+}
+
+/** Converts Route 53's text of a record to dns2's fields. Returns undefined for a type that is not served. */
+function recordData(type: string, value: string): Partial<DNS.Packet.Resource> | undefined {
+  const fields = value.split(/ +/).map((field) => field.replace(/\.$/, ''));
+  const [first, second, third, fourth] = fields;
+  switch (type) {
+    case 'A':
+    case 'AAAA':
+      return { address: value };
+    case 'CNAME':
+    case 'PTR':
+      return { domain: first };
+    case 'NS':
+      return { ns: first };
+    case 'MX':
+      return { priority: Number(first), exchange: second };
+    case 'SRV':
+      return { priority: Number(first), weight: Number(second), port: Number(third), target: fourth };
+    case 'SOA': {
+      const [serial, refresh, retry, expiration, minimum] = fields.slice(2).map(Number);
+      return { primary: first, admin: second, serial, refresh, retry, expiration, minimum };
+    }
+    case 'SPF':
+    case 'TXT':
+      return { data: [...value.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(([, text = '']) => text.replace(/\\(.)/g, '$1')) };
+    default:
+      return undefined;
+  }
 }

@@ -3,7 +3,8 @@ import { Resolver as SystemResolver } from 'node:dns';
 import { once } from 'node:events';
 import { connect, createServer, isIPv4, type Socket } from 'node:net';
 import DNS from 'dns2';
-import { DNS_ADDRESS } from './addresses.ts';
+import { DNS_ADDRESS } from '../lib/addresses.ts';
+import {} from './addresses.ts';
 import { type Answer, answerFor, FAILURE, type Lookup } from './dns-answers.ts';
 import type { Resolution } from './names.ts';
 
@@ -24,7 +25,7 @@ export async function serveDns(resolve: Resolver): Promise<void> {
       .catch(() => {});
   });
   const tcp = createServer({ allowHalfOpen: true }, (socket) => {
-    const converse = async (): Promise<void> => {
+    const answerAll = async (): Promise<void> => {
       for await (const query of messagesOf(socket)) {
         socket.write(
           framed(await answer(query, (name, type) => resolve(name, type, socket.remoteAddress ?? ''), exchangeByTcp)),
@@ -32,7 +33,7 @@ export async function serveDns(resolve: Resolver): Promise<void> {
       }
     };
     socket.on('error', () => {});
-    converse().catch(() => socket.destroy());
+    answerAll().catch(() => socket.destroy());
   });
   await Promise.all([
     once(udp.bind(DNS_PORT, DNS_ADDRESS), 'listening'),
@@ -53,13 +54,13 @@ async function answer(query: Buffer, resolve: Lookup, exchange: Exchange): Promi
   };
 
   const found = await answerFor(question.name, question.type, resolve);
-  if (found === 'outside') return askOutside(query, exchange).catch(() => reply(FAILURE));
+  if (found === 'outside') return askUpstream(query, exchange).catch(() => reply(FAILURE));
   const whole = reply(found);
   return exchange === exchangeByUdp && whole.length > LARGEST_DATAGRAM ? reply({ ...found, records: [] }, 1) : whole;
 }
 
-/** Asks the resolvers that the engine gave the router, in order. */
-async function askOutside(query: Buffer, exchange: Exchange): Promise<Buffer> {
+/** Asks the resolvers that the container runtime gave the router, in order. */
+async function askUpstream(query: Buffer, exchange: Exchange): Promise<Buffer> {
   const servers = new SystemResolver().getServers().filter((server) => isIPv4(server));
   for (const server of servers) {
     const signal = AbortSignal.timeout(Math.floor(UPSTREAM_TIMEOUT_MS / servers.length));

@@ -1,9 +1,9 @@
 import type { Socket } from 'node:net';
-import { GATEWAY_ADDRESSES, S3_ADDRESS } from '../protocol/addresses.ts';
-import { bareHost, isInRegion, serviceOfHost } from '../protocol/aws-hosts.ts';
-import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
-import type { InterfaceEndpointPlan } from '../protocol/route-plan.ts';
-import type { Endpoint, RouterConfig } from '../protocol/tunnel.ts';
+import { GATEWAY_ADDRESSES, S3_ADDRESS } from '../lib/addresses.ts';
+import { bareHost, isInRegion, serviceOfHost } from '../lib/aws-hosts.ts';
+import type { GuestPlan, NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { InterfaceEndpointPlan } from '../protocol/router/route-plan.ts';
+import type { Endpoint, RouterConfig } from '../protocol/router/tunnel.ts';
 import { targetOf } from './hops.ts';
 
 const [HTTP, HTTPS] = [80, 443];
@@ -24,7 +24,7 @@ export function gatewayAddressOf({ region }: NetworkPlan, host: string): string 
 }
 
 /** The VPC endpoint that a connection came through, if any, and whether that leads to this host. */
-export function endpointOnWay(
+export function endpointUsedBy(
   { plan, packageHosts }: RouterConfig,
   { remoteAddress = '', localAddress = '' }: Socket,
   guest: GuestPlan,
@@ -39,7 +39,7 @@ export function endpointOnWay(
   return { id: target.id, servesHost: address === localAddress };
 }
 
-/** Where the interface endpoints listen. */
+/** Lists the addresses and ports that the interface endpoints listen on. */
 export function endpointPorts({ endpoints }: NetworkPlan): Endpoint[] {
   return endpoints.flatMap(({ addresses, service }) =>
     addresses.flatMap((address) => (service === 's3' ? [HTTP, HTTPS] : [HTTPS]).map((port) => ({ address, port }))),

@@ -1,10 +1,9 @@
-import { PRIVATE_RANGES, PUBLIC_RANGE } from '../protocol/addresses.ts';
-import { METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
-import type { NetworkPlan } from '../protocol/network-plan.ts';
-import type { RouterConfig } from '../protocol/tunnel.ts';
+import { DNS_ADDRESS, FORBIDDEN_RANGES, PRIVATE_RANGES, PUBLIC_RANGE, WEB_ADDRESS } from '../lib/addresses.ts';
+import { METADATA_ADDRESS } from '../lib/aws-hosts.ts';
+import type { NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { OutboundPlan, RouterConfig } from '../protocol/router/tunnel.ts';
 import { aclChains } from './acls.ts';
 import {
-  DNS_ADDRESS,
   ipv4,
   LINK_PREFIX,
   linkName,
@@ -17,6 +16,7 @@ import {
 import { Barriers, dropNotes, NOTE_ANSWER } from './drops.ts';
 import { forwardersOf, hopsOf } from './hops.ts';
 import { addressSet, anyOf, baseChain, block, namedSet } from './nft.ts';
+import { OUTBOUND_PORT, OUTBOUND_RANGE } from './outbound.ts';
 import { routeChains } from './routes.ts';
 import { securityGroupChains } from './security-groups.ts';
 
@@ -31,7 +31,7 @@ const KEEP_CONNECTIONS = 'ct state established,related accept';
  * What only Stackyard forbids is refused at once.
  */
 export function firewallRules(
-  { plan, internet }: Pick<RouterConfig, 'plan' | 'internet'>,
+  { plan, internet, outbound }: Pick<RouterConfig, 'plan' | 'internet' | 'outbound'>,
   barriers = new Barriers(),
 ): string[] {
   return [
@@ -40,14 +40,14 @@ export function firewallRules(
     ...aclChains(plan, barriers),
     ...routeChains(plan, barriers),
     ...fromGuests(plan, barriers),
-    ...translation(plan),
+    ...translation(plan, outbound),
     ...toRouter(plan, barriers),
-    ...throughRouter(plan, internet),
+    ...throughRouter(plan, internet, barriers),
     ...toGuests(plan, barriers),
   ];
 }
 
-/** Runs before addresses are translated, so it judges the destination that the guest asked for. */
+/** These chains run before addresses are translated, so they judge the destination that the guest asked for. */
 function fromGuests(plan: NetworkPlan, barriers: Barriers): string[] {
   const { guests, subnets, cidr } = plan;
   const links = guests.map(({ address }) => `"${linkName(address)}" . ${ipv4(address)}`);
@@ -55,7 +55,7 @@ function fromGuests(plan: NetworkPlan, barriers: Barriers): string[] {
   const fromOutside = subnets.map((subnet) => `ip saddr != ${ipv4(subnet.cidr)}`).join(' ');
   return [
     ...namedSet('links', 'ifname . ipv4_addr', links),
-    // Ahead of connection tracking, so a forged packet cannot disturb another guest's connection.
+    // This chain runs ahead of connection tracking, so a forged packet cannot disturb another guest's connection.
     ...baseChain('source_check', 'filter hook prerouting priority raw', 'drop', [
       `iifname != ${GUEST_LINK} accept`,
       'iifname . ip saddr @links accept',
@@ -88,7 +88,7 @@ function resolvers(cidr: string): string {
   return anyOf([DNS_ADDRESS, reservedAddress(cidr, 2)]);
 }
 
-function translation(plan: NetworkPlan): string[] {
+function translation(plan: NetworkPlan, outbound: RouterConfig['outbound']): string[] {
   const { guests, cidr } = plan;
   const pairs = guests.flatMap(({ address, publicAddress }) =>
     publicAddress ? { inside: ipv4(address), outside: ipv4(publicAddress) } : [],
@@ -107,6 +107,7 @@ function translation(plan: NetworkPlan): string[] {
       `ip daddr ${reservedAddress(cidr, 2)} dnat ip to ${DNS_ADDRESS}`,
       `ip daddr ${WEB} meta l4proto tcp dnat ip to ip daddr : ${WEB_PORT}`,
       ...pairs.map(({ inside, outside }) => `ip daddr ${outside} dnat ip to ${inside}`),
+      ...(outbound ? toServer(plan, outbound) : []),
     ]),
     ...baseChain('sources', 'nat hook postrouting priority srcnat', 'accept', [
       ...throughGateways,
@@ -117,9 +118,20 @@ function translation(plan: NetworkPlan): string[] {
   ];
 }
 
+/** Redirects the connections that the server makes for guests. The VPC's own addresses win over an allowed range. */
+function toServer({ cidr, subnets }: NetworkPlan, { internet, ranges }: OutboundPlan): string[] {
+  const redirect = `meta l4proto tcp dnat ip to ${WEB_ADDRESS} : ${OUTBOUND_PORT}`;
+  const keep = (range: string): string => `ip daddr ${ipv4(range)} accept`;
+  return [
+    ...[cidr, ...subnets.map((subnet) => subnet.cidr), ...FORBIDDEN_RANGES].map(keep),
+    ...[OUTBOUND_RANGE, ...ranges].map((range) => `ip daddr ${ipv4(range)} ${redirect}`),
+    ...(internet ? [...PRIVATE_RANGES.map(keep), redirect] : []),
+  ];
+}
+
 function toRouter(plan: NetworkPlan, barriers: Barriers): string[] {
   const endpoints = [...plan.endpoints, ...(plan.mountTargets ?? [])];
-  const unadmitted = endpoints.flatMap(({ id, addresses, securityGroupIds }) => {
+  const dropOthers = endpoints.flatMap(({ id, addresses, securityGroupIds }) => {
     const drop = barriers.drop({ by: 'ingress', endpointId: id, endpointGroupIds: securityGroupIds });
     return addresses.map((address) => `ip daddr ${ipv4(address)} ${drop}`);
   });
@@ -128,7 +140,7 @@ function toRouter(plan: NetworkPlan, barriers: Barriers): string[] {
       'endpoints',
       endpoints.flatMap(({ addresses }) => addresses),
     ),
-    ...block('chain to_endpoints', ['jump ingress_groups', ...unadmitted]),
+    ...block('chain to_endpoints', ['jump ingress_groups', ...dropOthers]),
     ...block('chain refuse', ['meta l4proto tcp reject with tcp reset', 'reject']),
     ...baseChain('to_router', 'filter hook input priority filter', 'drop', [
       `iifname ${GUEST_LINK} ${FOR_FORWARDER} drop`,
@@ -144,26 +156,29 @@ function toRouter(plan: NetworkPlan, barriers: Barriers): string[] {
   ];
 }
 
-function throughRouter({ cidr }: NetworkPlan, internet: RouterConfig['internet']): string[] {
-  const forbidden = [...PRIVATE_RANGES, ...(internet?.hostAddresses ?? [])];
+function throughRouter({ cidr }: NetworkPlan, internet: RouterConfig['internet'], barriers: Barriers): string[] {
+  const refuse = (range: string): string => `ip daddr ${ipv4(range)} goto refuse`;
+  const allowable = PRIVATE_RANGES.filter((range) => !FORBIDDEN_RANGES.includes(range));
   return baseChain('through_router', 'filter hook forward priority filter', 'drop', [
     `oifname != ${GUEST_LINK} ${FOR_FORWARDER} drop`,
     KEEP_CONNECTIONS,
     `iifname != ${GUEST_LINK} drop`,
     `oifname ${GUEST_LINK} accept`,
     `ip daddr ${ipv4(cidr)} drop`,
-    ...(internet ? [...forbidden.map((range) => `ip daddr ${ipv4(range)} goto refuse`), 'oifname != "lo" accept'] : []),
+    ...FORBIDDEN_RANGES.map(refuse),
+    `ip daddr ${anyOf(allowable)} meta l4proto tcp ${barriers.note({ by: 'private-address' })}`,
+    ...(internet ? [...[...allowable, ...internet.hostAddresses].map(refuse), 'oifname != "lo" accept'] : []),
     'goto refuse',
   ]);
 }
 
-/** Runs last, so it sees the translated source, and the router's own connections too. */
+/** This chain runs last, so it sees the translated source, and the router's own connections too. */
 function toGuests(plan: NetworkPlan, barriers: Barriers): string[] {
-  const unadmitted = forwardersOf(plan).map(
+  const dropOthers = forwardersOf(plan).map(
     ({ id, address }) => `meta mark ${markOf(address)} ${barriers.drop({ by: 'ingress', forwarderId: id })}`,
   );
   return baseChain('to_guests', 'filter hook postrouting priority srcnat + 10', 'drop', [
-    // The engine's network may have the same range as a subnet.
+    // The container runtime's network may have the same range as a subnet.
     `oifname != ${GUEST_LINK} oifname != "lo" accept`,
     `ip saddr ${resolvers(plan.cidr)} ct direction reply accept`,
     `ip saddr ${METADATA_ADDRESS} accept`,
@@ -173,7 +188,7 @@ function toGuests(plan: NetworkPlan, barriers: Barriers): string[] {
     NOTE_ANSWER,
     KEEP_CONNECTIONS,
     'jump forwarded_groups',
-    ...unadmitted,
+    ...dropOthers,
     'jump ingress_groups',
     barriers.drop({ by: 'ingress' }),
   ]);

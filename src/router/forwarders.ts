@@ -1,10 +1,10 @@
-import type { Socket } from 'node:net';
-import type { NetworkPlan } from '../protocol/network-plan.ts';
+import { IP_BATCH, run } from '../lib/run.ts';
+import type { NetworkPlan } from '../protocol/router/network-plan.ts';
 import { ipv4, linkName, markOf } from './addresses.ts';
 import { forwardersOf, targetOf } from './hops.ts';
 import { inNamespaceOf, type Links } from './links.ts';
 import { baseChain, block } from './nft.ts';
-import { IP_BATCH, run } from './run.ts';
+import type { Ends } from './outbound.ts';
 
 const NAT_IMAGE_RULES = block(
   'table ip nat_image',
@@ -14,9 +14,9 @@ const NAT_IMAGE_RULES = block(
 /** The guests that routes lead to. The kernel sends a packet with a guest's mark down that guest's link. */
 export class Forwarders {
   readonly #marks = new Set<number>();
-  /** What has been set up for each, which a new boot or link undoes. */
+  /** The state that each guest was set up in. A new boot or link undoes the set-up. */
   #prepared = new Map<string, string>();
-  readonly #origins = new WeakMap<Socket, Promise<string | undefined>>();
+  readonly #origins = new WeakMap<Ends, Promise<string | undefined>>();
 
   constructor(private readonly links: Links) {}
 
@@ -45,7 +45,7 @@ export class Forwarders {
   }
 
   /** The address of the guest that opened a connection. Behind a NAT instance, only that instance's kernel knows. */
-  async originOf(socket: Socket, plan: NetworkPlan): Promise<string | undefined> {
+  async originOf(socket: Ends, plan: NetworkPlan): Promise<string | undefined> {
     const { remoteAddress = '', remotePort, localAddress = '' } = socket;
     const forwarder = forwardersOf(plan).find(({ address }) => address === remoteAddress);
     const pid = forwarder && this.links.pidOf(forwarder.id);

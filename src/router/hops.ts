@@ -1,6 +1,6 @@
-import { addressTest } from '../protocol/addresses.ts';
-import type { NetworkPlan } from '../protocol/network-plan.ts';
-import type { ForwarderPlan, NatGatewayPlan, RouteTargetPlan } from '../protocol/route-plan.ts';
+import { addressMatcher } from '../lib/addresses.ts';
+import type { NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { ForwarderPlan, NatGatewayPlan, RouteTargetPlan } from '../protocol/router/route-plan.ts';
 
 /** The NAT gateways and instances that routes lead to. */
 export function hopsOf({ subnets }: NetworkPlan): (NatGatewayPlan | ForwarderPlan)[] {
@@ -12,12 +12,12 @@ export function forwardersOf(plan: NetworkPlan): ForwarderPlan[] {
   return hopsOf(plan).filter((hop) => hop.kind === 'instance');
 }
 
-/** Where the routes of a sender's subnet take a packet, beyond any NAT gateway. */
+/** Finds where the routes of a sender's subnet take a packet, beyond any NAT gateway. */
 export function targetOf(plan: NetworkPlan, from: string, to: string): RouteTargetPlan | undefined {
   const next = (sender: string): RouteTargetPlan | undefined =>
     plan.subnets
-      .find(({ cidr }) => addressTest([cidr])(sender))
-      ?.routes.find(({ destination }) => addressTest([destination])(to))?.target;
+      .find(({ cidr }) => addressMatcher([cidr])(sender))
+      ?.routes.find(({ destination }) => addressMatcher([destination])(to))?.target;
   const first = next(from);
   return first?.kind === 'nat-gateway' ? next(first.address) : first;
 }

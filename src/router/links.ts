@@ -1,24 +1,26 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { PUBLIC_RANGE } from '../protocol/addresses.ts';
-import { METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
-import { messageOf } from '../protocol/host-error.ts';
-import type { GuestPlan } from '../protocol/network-plan.ts';
-import type { GuestBoot, LinkErrors } from '../protocol/tunnel.ts';
-import { DNS_ADDRESS, ipv4, linkName, reservedAddress, WEB_ADDRESSES } from './addresses.ts';
-import { IP_BATCH, run } from './run.ts';
+import { CLOUDFRONT_ADDRESS, DNS_ADDRESS, PUBLIC_RANGE, VPC_ORIGIN_ADDRESS } from '../lib/addresses.ts';
+import { METADATA_ADDRESS } from '../lib/aws-hosts.ts';
+import { messageOf } from '../lib/host-error.ts';
+import { IP_BATCH, run } from '../lib/run.ts';
+import type { GuestPlan, NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { GuestBoot, LinkErrors } from '../protocol/router/tunnel.ts';
+import { ipv4, linkName, reservedAddress, WEB_ADDRESSES } from './addresses.ts';
 
-/** The same on every link, so a guest's ARP cache stays right when its router is replaced. */
+// This file sets up the router's network namespace, and its link to each guest.
+
+/** The router has one address on every link, so a guest's ARP cache stays right when its router is replaced. */
 const ROUTER_MAC = '02:00:00:00:00:01';
 
 /**
- * Prepares the router's own namespace. It takes no address from the VPC's range, which may overlap the engine's
+ * Prepares the router's own namespace. It takes no address from the VPC's range, which may overlap the container runtime's
  * network: with a default route, proxy ARP answers for a guest's gateway and neighbours alike.
  */
 export async function prepareNamespace(): Promise<void> {
   await run(['mount', '-o', 'remount,bind,rw', '/proc/sys']);
   setSysctls('', { ip_forward: 1 });
   setSysctls('conf/all', { rp_filter: 0, send_redirects: 0 });
-  const addresses = [DNS_ADDRESS, METADATA_ADDRESS, ...WEB_ADDRESSES];
+  const addresses = [DNS_ADDRESS, METADATA_ADDRESS, CLOUDFRONT_ADDRESS, VPC_ORIGIN_ADDRESS, ...WEB_ADDRESSES];
   await run(IP_BATCH, [
     'link set lo up',
     ...addresses.map((address) => `address replace ${address}/32 dev lo`),
@@ -90,7 +92,7 @@ async function linkGuest(guest: GuestPlan, pid: number): Promise<void> {
       `address add ${ipv4(address)}/${Number(subnetCidr.split('/')[1])} broadcast + dev eth0`,
       'link set eth0 up',
       `route add default via ${gateway}`,
-      // Longer than loopback's 127/8 in the same table, so public addresses leave the guest.
+      // This prefix is longer than loopback's 127/8 in the same table, so public addresses leave the guest.
       `route add ${PUBLIC_RANGE} via ${gateway} table local`,
     ],
   );
@@ -114,7 +116,7 @@ export async function addLink({ address, mac }: GuestPlan, pid: number, device: 
 
 async function deleteDevice(owner: number | 'self', name: string): Promise<void> {
   if (!readFileSync(`/proc/${owner}/net/dev`, 'utf8').includes(`${name}:`)) return;
-  // It may vanish meanwhile.
+  // The device may vanish meanwhile.
   await run([...(owner === 'self' ? [] : inNamespaceOf(owner)), 'ip', 'link', 'delete', name]).catch(() => {});
 }
 
@@ -124,4 +126,23 @@ export function inNamespaceOf(pid: number): string[] {
 
 function setSysctls(folder: string, values: Record<string, number>): void {
   for (const [name, value] of Object.entries(values)) writeFileSync(`/proc/sys/net/ipv4/${folder}/${name}`, `${value}`);
+}
+
+/** The addresses of interface endpoints and mount targets, which are the router's own although they lie in subnets. */
+export class ServiceAddresses {
+  readonly #held = new Set<string>();
+
+  async follow({ endpoints, mountTargets = [] }: NetworkPlan): Promise<void> {
+    const wanted = new Set([...endpoints, ...mountTargets].flatMap(({ addresses }) => addresses));
+    for (const address of this.#held) {
+      if (wanted.has(address)) continue;
+      await run(IP_BATCH, [`address delete ${ipv4(address)}/32 dev lo`]);
+      this.#held.delete(address);
+    }
+    for (const address of wanted) {
+      if (this.#held.has(address)) continue;
+      await run(IP_BATCH, [`address replace ${ipv4(address)}/32 dev lo`]);
+      this.#held.add(address);
+    }
+  }
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Server } from 'node:net';
-import type { Endpoint } from '../protocol/tunnel.ts';
+import type { Endpoint } from '../protocol/router/tunnel.ts';
 
 /** A server on each of a changing list of addresses and ports. Connections outlast the server that accepted them. */
 export class Listeners {

@@ -1,25 +1,25 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { addressTest } from '../protocol/addresses.ts';
-import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
-import { FILE_STORE_VARIABLE, type MountTargetPlan } from '../protocol/mount-plan.ts';
-import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
-import { textResponse } from '../protocol/node-http.ts';
-import { Serial } from '../protocol/serial.ts';
-import type { RouterConfig } from '../protocol/tunnel.ts';
+import { addressMatcher } from '../lib/addresses.ts';
+import type { HttpRequest, HttpResponse } from '../lib/http.ts';
+import { textResponse } from '../lib/node-http.ts';
+import { Serial } from '../lib/serial.ts';
+import { FILE_STORE_VARIABLE, type MountTargetPlan } from '../protocol/router/mount-plan.ts';
+import type { GuestPlan, NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { RouterConfig } from '../protocol/router/tunnel.ts';
 import { isContainerInit, type Links } from './links.ts';
 import { Listeners } from './listeners.ts';
 import { guestHttpServer, isFromRoot } from './web.ts';
 
 const NFS_PORT = 2049;
-const GRAFT_TIMEOUT_MS = 10_000;
+const MOUNT_TIMEOUT_MS = 10_000;
 const DENIED = textResponse(403, 'access denied by server');
 
 /** The address that a file system's name has for one guest. */
 export function mountTargetNamed(plan: NetworkPlan, guest: GuestPlan, host: string): string | undefined {
   return plan.mountTargets?.find(({ names }) =>
-    names.some(({ name, cidrs }) => name === host && addressTest(cidrs)(guest.address)),
+    names.some(({ name, cidrs }) => name === host && addressMatcher(cidrs)(guest.address)),
   )?.addresses[0];
 }
 
@@ -49,17 +49,18 @@ export class MountTargets {
     const guestPid = this.links.pidOf(plan.guests.find(({ address }) => address === remoteAddress)?.instanceId ?? '');
     if (!target || !guestPid || !isContainerInit(guestPid) || !isFromRoot(remotePort)) return DENIED;
     const storePid = fileStores[target.fileSystemId];
-    if (!storePid || !holds(storePid, target.fileSystemId)) return textResponse(503, 'the file store has ended');
+    if (!storePid) return textResponse(410, `the data of ${target.fileSystemId} is gone; run stackyard why`);
+    if (!holds(storePid, target.fileSystemId)) return textResponse(503, 'the file store has ended');
 
     const { pathname, searchParams: asked } = new URL(url, 'http://mount-target');
     const action = pathname.slice(1);
     const details = action === 'umount' ? [asked.get('lazy') ? 'lazy' : 'busy'] : mountDetails(target, asked);
     if (!details || !['mount', 'umount'].includes(action)) return DENIED;
-    return graft([action, String(storePid), String(guestPid), asked.get('target') ?? '', ...details]);
+    return bindMount([action, String(storePid), String(guestPid), asked.get('target') ?? '', ...details]);
   }
 }
 
-/** Undefined for an access point that the file system lacks. */
+/** Returns the arguments of a mount, or undefined for an access point that the file system lacks. */
 function mountDetails({ accessPoints }: MountTargetPlan, asked: URLSearchParams): string[] | undefined {
   const details = [asked.get('ro') ? 'ro' : 'rw', asked.get('folder') || '/'];
   const accessPointId = asked.get('accesspoint');
@@ -74,10 +75,10 @@ function holds(pid: number, fileSystemId: string): boolean {
   return readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`${FILE_STORE_VARIABLE}=${fileSystemId}`);
 }
 
-function graft(args: string[]): Promise<HttpResponse> {
+function bindMount(args: string[]): Promise<HttpResponse> {
   if (args.some((each) => each.includes('\0'))) return Promise.resolve(DENIED);
   return new Promise((resolve) => {
-    execFile('perl', ['/opt/stackyard/graft.pl', ...args], { timeout: GRAFT_TIMEOUT_MS }, (error, _, complaint) =>
+    execFile('perl', ['/opt/stackyard/bind-mount.pl', ...args], { timeout: MOUNT_TIMEOUT_MS }, (error, _, complaint) =>
       resolve(error ? textResponse(409, complaint.trim() || 'timed out') : { status: 204 }),
     );
   });

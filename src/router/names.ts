@@ -1,10 +1,14 @@
 import { isIPv4 } from 'node:net';
-import { addressTest, PRIVATE_RANGES, S3_ADDRESS, WEB_ADDRESS } from '../protocol/addresses.ts';
-import { isAwsHost, METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
-import type { GuestPlan, NetworkPlan } from '../protocol/network-plan.ts';
-import { lookUpZones, type ZoneAnswer } from '../protocol/zones.ts';
+import { addressMatcher, PRIVATE_RANGES, S3_ADDRESS, WEB_ADDRESS } from '../lib/addresses.ts';
+import { isAwsHost, METADATA_ADDRESS } from '../lib/aws-hosts.ts';
+import { lookUpZones, type ZoneAnswer } from '../lib/dns-zones.ts';
+import type { GuestPlan, NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { HostAnswer } from '../protocol/router/tunnel.ts';
 import { endpointNamed, gatewayAddressOf } from './endpoints.ts';
 import { mountTargetNamed } from './mount-targets.ts';
+import type { OutboundNames } from './outbound.ts';
+
+// This file decides what a DNS name means to one guest. `dns-answers.ts` turns that into records.
 
 export type Resolution =
   | { address: string }
@@ -22,19 +26,23 @@ export interface NameContext {
   guest: GuestPlan;
   openEgress: boolean;
   packageHosts: string[];
-  /** Undefined while the server is away. */
-  serverAnswers(host: string): Promise<boolean | undefined>;
+  /** Says whether the server answers for a host. The result is undefined while the server is away. */
+  serverAnswers(host: string, isLocal?: boolean): Promise<HostAnswer | undefined>;
+  /** Set if the server makes any connections for guests. */
+  outboundNames?: OutboundNames;
 }
 
-/** Names that no outside server has. cloud-init asks for the last two to find out whether the resolver lies. */
-const LOCAL_NAME =
-  /^[^.]*$|\.(internal|local|localdomain|localhost)$|^example\.invalid$|^does-not-exist\.example\.com$/;
+/** Names that nobody else has. cloud-init asks for the last two to find out whether the resolver lies. */
+const NO_SUCH_NAME =
+  /\.((ec2|compute)\.internal|localdomain|localhost)$|^example\.invalid$|^does-not-exist\.example\.com$/;
+/** Names that no public server has, though a company's may. */
+const LOCAL_NAME = /^[^.]*$|\.(internal|local)$/;
 const FILE_SYSTEM_NAME = /\.efs\.[^.]+\.amazonaws\.com(\.cn)?$/;
-const isPrivate = addressTest(PRIVATE_RANGES);
+const isPrivate = addressMatcher(PRIVATE_RANGES);
 
-/** What a name, in lower case and with no final dot, means to one guest. */
+/** Resolves a name, in lower case and with no final dot, for one guest. */
 export async function resolveName(name: string, context: NameContext, type = 'A'): Promise<Resolution> {
-  const { plan, guest, openEgress } = context;
+  const { plan, guest, openEgress, outboundNames } = context;
   // A record's target may be a public DNS name, which here is the address. An instance's gives its private one inside.
   if (isIPv4(name))
     return {
@@ -52,19 +60,24 @@ export async function resolveName(name: string, context: NameContext, type = 'A'
   }
   if (name.endsWith('.arpa')) return resolveAddress(name, context);
   if (name === 'instance-data' || name === `instance-data.${plan.domain}`) return { address: METADATA_ADDRESS };
-  if (LOCAL_NAME.test(name) || name.endsWith(`.${plan.domain}`)) return 'absent';
+  if (NO_SUCH_NAME.test(name) || name.endsWith(`.${plan.domain}`)) return 'absent';
+  // Guests ask for their own bare names all the time.
+  if (!name.includes('.') && !outboundNames) return 'absent';
   if (isAwsHost(name)) return { address: addressOfService(name, context) };
   if (guest.packagesInS3 && context.packageHosts.includes(name)) return { address: S3_ADDRESS };
 
-  const served = await context.serverAnswers(name);
-  if (served) return { address: WEB_ADDRESS };
+  const isLocal = LOCAL_NAME.test(name);
+  const served = await context.serverAnswers(name, isLocal);
+  if (served === 'outbound' && outboundNames) return { address: outboundNames.addressOf(name) };
+  if (served === true) return { address: WEB_ADDRESS };
+  if (isLocal) return 'absent';
   if (openEgress) return 'outside';
   return served === undefined ? 'unknown' : 'absent';
 }
 
 function addressOfService(name: string, { plan, guest }: NameContext): string {
   const addresses = endpointNamed(plan, name)?.addresses ?? [];
-  const nearest = addresses.find(addressTest([guest.subnetCidr])) ?? addresses[0];
+  const nearest = addresses.find(addressMatcher([guest.subnetCidr])) ?? addresses[0];
   return nearest ?? gatewayAddressOf(plan, name) ?? WEB_ADDRESS;
 }
 

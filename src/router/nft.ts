@@ -1,5 +1,7 @@
 import { ipv4 } from './addresses.ts';
 
+// These helpers write the syntax of nftables.
+
 export function block(heading: string, lines: string[]): string[] {
   return [`${heading} {`, ...lines.map((line) => `  ${line}`), '}'];
 }

@@ -1,36 +1,50 @@
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
-import { bareHost, isAwsHost, METADATA_ADDRESS } from '../protocol/aws-hosts.ts';
-import { messageOf } from '../protocol/host-error.ts';
-import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
-import type { GuestPlan } from '../protocol/network-plan.ts';
-import { textResponse } from '../protocol/node-http.ts';
-import { Serial } from '../protocol/serial.ts';
-import type { Certificate, Command, Endpoint, LinkErrors, Report, RouterConfig } from '../protocol/tunnel.ts';
+import { Readable } from 'node:stream';
+import { WEB_ADDRESS } from '../lib/addresses.ts';
+import { bareHost, isAwsHost, METADATA_ADDRESS } from '../lib/aws-hosts.ts';
+import { BoundedMap } from '../lib/bounded-map.ts';
+import { messageOf } from '../lib/host-error.ts';
+import type { HttpRequest, HttpResponse } from '../lib/http.ts';
+import { textResponse } from '../lib/node-http.ts';
+import { IP_BATCH, run } from '../lib/run.ts';
+import { Serial } from '../lib/serial.ts';
+import { resetSocket } from '../lib/tunnel-streams.ts';
+import type { GuestPlan } from '../protocol/router/network-plan.ts';
+import type {
+  Certificate,
+  Command,
+  Endpoint,
+  HostAnswer,
+  LinkErrors,
+  Report,
+  RouterConfig,
+} from '../protocol/router/tunnel.ts';
 import { ipv4, WEB_ADDRESSES, WEB_PORT } from './addresses.ts';
 import { Balancers } from './balancers.ts';
 import { serveDns } from './dns.ts';
 import { Barriers, Drops } from './drops.ts';
-import { endpointOnWay, endpointPorts } from './endpoints.ts';
+import { endpointPorts, endpointUsedBy } from './endpoints.ts';
+import { EventQueues } from './event-queues.ts';
 import { firewallRules } from './firewall.ts';
 import { Forwarders } from './forwarders.ts';
-import { HeldEvents } from './held-events.ts';
-import { HOSTNAME_PATH, renameGuest } from './hostname.ts';
 import { answerMetadata } from './imds.ts';
-import { Links, prepareNamespace } from './links.ts';
+import { isContainerInit, Links, prepareNamespace, ServiceAddresses } from './links.ts';
 import { Listeners } from './listeners.ts';
 import { ListeningPorts } from './listening-ports.ts';
 import { MountTargets } from './mount-targets.ts';
-import { type Resolution, resolveName } from './names.ts';
+import { type NameContext, type Resolution, resolveName } from './names.ts';
+import { OUTBOUND_PORT, OutboundNames, originalEnds } from './outbound.ts';
 import { TUNNEL_SOCKET } from './relay.ts';
 import { Ruleset } from './ruleset.ts';
-import { IP_BATCH, run } from './run.ts';
 import { ServerLink } from './server-link.ts';
-import { ServiceAddresses } from './service-addresses.ts';
-import { guestHttpServer, webServers } from './web.ts';
+import { guestHttpServer, isFromRoot, webServers } from './web.ts';
 
+/** The guest image's `hostname` calls this path on the metadata address. */
+const HOSTNAME_PATH = '/stackyard/hostname?';
 const CONNECT_TIMEOUT_MS = 10_000;
 const LOOKUP_TIMEOUT_MS = 2000;
+const MAX_SERVED_HOSTS = 10_000;
 /** Clients retry a broken handshake only briefly, so one that needs the server is held while that restarts. */
 const HANDSHAKE_TIMEOUT_MS = 55_000;
 
@@ -42,7 +56,7 @@ export async function startRouter(): Promise<void> {
 /** One VPC's network. It keeps the last configuration, and serves by it whether or not the server is there. */
 class Router {
   readonly #server = new ServerLink();
-  readonly #events = new HeldEvents((request) => this.#server.forward(request));
+  readonly #events = new EventQueues((request) => this.#server.forward(request));
   readonly #links = new Links();
   readonly #ruleset = new Ruleset((lines) => run(['nft', '-f', '-'], lines));
   readonly #drops = new Drops();
@@ -59,7 +73,7 @@ class Router {
   readonly #endpoints = new Listeners(this.#webServer);
   readonly #mountTargets = new MountTargets(this.#links);
   readonly #changes = new Serial();
-  /** Stand in for the open public ports of other VPCs. Their addresses are loopback addresses here too. */
+  /** These listeners stand in for the open public ports of other VPCs. Their addresses are loopback addresses here too. */
   readonly #remotePorts = new Listeners((target) =>
     createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
       this.#server.carry(socket, { kind: 'visit', target }),
@@ -73,36 +87,44 @@ class Router {
     onHealth: (health) => this.#server.report({ kind: 'health', health }),
     onLost: () => void this.#changes.run(() => this.#balancers.follow(this.#config!)).catch(console.error),
   });
-  /** The hosts that the server last said it answers. */
-  readonly #servedHosts = new Set<string>();
+  /** The hosts that the server last said it answers, or connects to. */
+  readonly #servedHosts = new BoundedMap<string, HostAnswer>(MAX_SERVED_HOSTS);
+  readonly #outboundNames = new OutboundNames();
   #config?: RouterConfig;
   #rules = '';
 
   async listen(): Promise<void> {
     const metadata = guestHttpServer((request, socket) => this.#answerMetadata(request, socket));
+    const outbound = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+      this.#carryOut(socket.on('error', () => {})).catch((error: unknown) => {
+        console.error(error);
+        resetSocket(socket);
+      });
+    });
     await Promise.all([
+      once(outbound.listen(OUTBOUND_PORT, WEB_ADDRESS), 'listening'),
       once(metadata.listen(80, METADATA_ADDRESS), 'listening'),
       serveDns((name, type, client) => this.#resolve(name, type, client)),
       ...WEB_ADDRESSES.map((address) => once(this.#webServer().listen(WEB_PORT, address), 'listening')),
     ]);
-    const obey = (command: Command, report: (report: Report) => void): void => {
-      this.#obey(command, report).catch((error) =>
+    const execute = (command: Command, report: (report: Report) => void): void => {
+      this.#execute(command, report).catch((error) =>
         report({ kind: 'failed', id: command.id, message: messageOf(error) }),
       );
     };
     const attach = (socket: Socket): void => {
-      this.#server.attach(socket, obey);
+      this.#server.attach(socket, execute);
       this.#events.deliverAll();
     };
     await once(createServer(attach).listen(TUNNEL_SOCKET), 'listening');
   }
 
-  async #obey(command: Command, report: (report: Report) => void): Promise<void> {
+  async #execute(command: Command, report: (report: Report) => void): Promise<void> {
     const { id } = command;
     if (command.kind === 'drops')
       return report({ kind: 'drops', id, drops: await this.#changes.run(() => this.#drops.collect()) });
     if (command.kind === 'connect')
-      return this.#server.carry(await this.#dial(command.target), { kind: 'connected', id });
+      return this.#server.carry(await this.#dial(command.target, command.source), { kind: 'connected', id });
     report({ kind: 'configured', id, linkErrors: await this.#changes.run(() => this.#configure(command.config)) });
   }
 
@@ -132,12 +154,11 @@ class Router {
     return linkErrors;
   }
 
-  async #dial({ address, port }: Endpoint): Promise<Socket> {
+  async #dial({ address, port }: Endpoint, localAddress = this.#config?.visitorAddress): Promise<Socket> {
     const linked = this.#config?.plan.guests.some(
       (guest) => guest.address === address && this.#links.pidOf(guest.instanceId),
     );
     if (!linked) throw new Error(`No guest runs at ${address}.`);
-    const localAddress = this.#config?.visitorAddress;
     const socket = connect({ host: address, port, localAddress, allowHalfOpen: true, noDelay: true });
     try {
       await once(socket, 'connect', { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
@@ -162,14 +183,17 @@ class Router {
     const forward = (passed: HttpRequest): Promise<HttpResponse> =>
       this.#server.forward({ ...passed, instanceId: guest.instanceId });
     const acceptEvents = ({ body }: HttpRequest): Promise<HttpResponse> => this.#events.accept(guest.instanceId, body);
-    return answerMetadata(request, { guest, tokenKey: config.tokenKey, now: Date.now(), forward, acceptEvents });
+    const report = (event: object): Promise<unknown> =>
+      this.#events.accept(guest.instanceId, Readable.from([Buffer.from(JSON.stringify([event]))]));
+    const { tokenKey } = config;
+    return answerMetadata(request, { guest, tokenKey, now: Date.now(), forward, acceptEvents, report });
   }
 
   async #answerWeb(request: HttpRequest, socket: Socket): Promise<HttpResponse> {
     const { config } = this.#caller(socket.remoteAddress);
     const { guest } = this.#caller(await this.#forwarders.originOf(socket, config.plan));
     const host = request.headers.host ?? '';
-    const endpoint = endpointOnWay(config, socket, guest, host);
+    const endpoint = endpointUsedBy(config, socket, guest, host);
     // The server trusts that what bears the metadata address has passed the checks of IMDS.
     if (bareHost(host) === METADATA_ADDRESS || endpoint?.servesHost === false) {
       return textResponse(421, `This address does not serve ${host}.`);
@@ -183,22 +207,50 @@ class Router {
     return this.#server.forward({ ...request, instanceId: guest.instanceId, vpcEndpointId: endpoint?.id });
   }
 
-  async #resolve(name: string, type: string, client: string): Promise<Resolution> {
-    const { guest, config } = this.#caller(client);
-    const serverAnswers = (host: string): Promise<boolean | undefined> => this.#serverAnswers(host, guest.instanceId);
-    const { plan, internet, packageHosts } = config;
-    return resolveName(name, { plan, guest, openEgress: internet !== undefined, packageHosts, serverAnswers }, type);
+  async #carryOut(socket: Socket): Promise<void> {
+    const { config } = this.#caller(socket.remoteAddress);
+    const ends = await originalEnds(socket);
+    const { instanceId } = this.#caller(await this.#forwarders.originOf(ends, config.plan)).guest;
+    const host = this.#outboundNames.hostAt(ends.localAddress);
+    this.#server.carry(socket, { kind: 'outbound', host, port: ends.localPort, instanceId });
   }
 
-  async #serverAnswers(host: string, instanceId: string): Promise<boolean | undefined> {
+  async #resolve(name: string, type: string, client: string): Promise<Resolution> {
+    const { guest, config } = this.#caller(client);
+    const context: NameContext = {
+      plan: config.plan,
+      guest,
+      openEgress: config.internet !== undefined,
+      packageHosts: config.packageHosts,
+      serverAnswers: (host, isLocal) => this.#serverAnswers(host, guest.instanceId, isLocal),
+      outboundNames: config.outbound && this.#outboundNames,
+    };
+    return resolveName(name, context, type);
+  }
+
+  async #serverAnswers(host: string, instanceId: string, isLocal?: boolean): Promise<HostAnswer | undefined> {
     try {
-      const call = { kind: 'lookup', host, instanceId } as const;
-      const served = await this.#server.ask<boolean>(call, AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
-      if (served) this.#servedHosts.add(host);
+      const call = { kind: 'lookup', host, instanceId, isLocal } as const;
+      const served = await this.#server.ask<HostAnswer>(call, AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
+      if (served) this.#servedHosts.set(host, served);
       else this.#servedHosts.delete(host);
       return served;
     } catch {
-      return this.#servedHosts.has(host) || undefined;
+      return this.#servedHosts.get(host);
     }
+  }
+}
+
+/** Under a rootless container runtime, only a holder of SYS_ADMIN may set a guest's name, and the guest has given that up. */
+async function renameGuest({ url }: HttpRequest, socket: Socket, pid?: number): Promise<HttpResponse> {
+  if (!pid || !isContainerInit(pid) || !isFromRoot(socket.remotePort)) {
+    return textResponse(403, 'you must be root to change the host name');
+  }
+  const name = new URLSearchParams(url.slice(HOSTNAME_PATH.length)).get('name') ?? '';
+  try {
+    await run(['nsenter', '--target', String(pid), '--uts', 'hostname', '--', name]);
+    return { status: 204 };
+  } catch {
+    return textResponse(400, 'the specified hostname is invalid');
   }
 }

@@ -1,5 +1,5 @@
-import type { NetworkPlan } from '../protocol/network-plan.ts';
-import type { ForwarderPlan, NatGatewayPlan, RoutePlan, SubnetPlan } from '../protocol/route-plan.ts';
+import type { NetworkPlan } from '../protocol/router/network-plan.ts';
+import type { ForwarderPlan, NatGatewayPlan, RoutePlan, SubnetPlan } from '../protocol/router/route-plan.ts';
 import { checkAcl, subnetOf } from './acls.ts';
 import { ipv4, markOf } from './addresses.ts';
 import type { Barriers } from './drops.ts';
@@ -33,7 +33,7 @@ export function routeChains(plan: NetworkPlan, barriers: Barriers): string[] {
   ];
 }
 
-/** A subnet's route table as rules. `follow` gives the verdict for a route that is no dead end. */
+/** Turns a subnet's route table into rules. `follow` gives the verdict for a route that is no dead end. */
 function lookUp(
   { id: subnetId, routeTableId, routes }: SubnetPlan,
   barriers: Barriers,
@@ -64,7 +64,10 @@ function hopChain(hop: NatGatewayPlan | ForwarderPlan, subnet: SubnetPlan, barri
 function toForwarder({ id: forwarderId, address, checksDestination }: ForwarderPlan, barriers: Barriers): string[] {
   if (checksDestination) return [barriers.drop({ by: 'destination-check', forwarderId })];
   const mark = markOf(address);
-  return [`meta mark set ${mark}`, `ct state new ${barriers.suspect(mark, { by: 'forwarder', forwarderId })}`];
+  return [
+    `meta mark set ${mark}`,
+    `ct state new ${barriers.dropUnlessAnswered(mark, { by: 'forwarder', forwarderId })}`,
+  ];
 }
 
 /** A NAT gateway needs a way out of its own subnet, which is not another NAT. */

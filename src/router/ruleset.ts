@@ -16,7 +16,7 @@ export class Ruleset {
     try {
       await this.nft([...deletion(this.#spare), ...deletion(this.#live), ...block(`table ${this.#live}`, [contents])]);
     } catch (error) {
-      // Under a rootless engine, nft may not enlarge its socket's buffer to fit the transaction.
+      // Under a rootless container runtime, nft may not enlarge its socket's buffer to fit the transaction.
       if (!String(error).includes('Message too long')) throw error;
       await this.#replaceInParts(contents);
     }

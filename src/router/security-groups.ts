@@ -1,5 +1,5 @@
 import { Address4 } from 'ip-address';
-import type { FirewallRule, NetworkPlan } from '../protocol/network-plan.ts';
+import type { FirewallRule, NetworkPlan } from '../protocol/router/network-plan.ts';
 import { ipv4, markOf } from './addresses.ts';
 import { forwardersOf } from './hops.ts';
 import { addressSet, block } from './nft.ts';
@@ -61,7 +61,7 @@ function membersOf({
   ];
 }
 
-/** Undefined for a peer that no packet here can have: an IPv6 range, or a group with no members. */
+/** Gives nothing for a peer that no packet here can have: an IPv6 range, or a group with no members. */
 function peerOf({ peer }: FirewallRule, names: Map<string, string>): string | undefined {
   if ('cidr' in peer) return Address4.isValid(peer.cidr) ? ipv4(peer.cidr) : undefined;
   return names.has(peer.groupId) ? `@${names.get(peer.groupId)}` : undefined;

@@ -1,9 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { type ClientHttp2Session, type ClientHttp2Stream, connect } from 'node:http2';
 import type { Socket } from 'node:net';
-import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
-import { textResponse } from '../protocol/node-http.ts';
-import type { Call, Command, Report, ResponseHead } from '../protocol/tunnel.ts';
+import type { HttpRequest, HttpResponse } from '../lib/http.ts';
+import { textResponse } from '../lib/node-http.ts';
 import {
   bodyOf,
   packMessage,
@@ -14,7 +13,8 @@ import {
   unpackMessage,
   widenWindow,
   writeLine,
-} from '../protocol/tunnel-streams.ts';
+} from '../lib/tunnel-streams.ts';
+import type { Call, Command, Report, ResponseHead } from '../protocol/router/tunnel.ts';
 
 /** Carries out a command. `report` answers the server that sent it, never its successor. */
 export type CommandHandler = (command: Command, report: (report: Report) => void) => void;

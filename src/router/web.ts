@@ -1,9 +1,10 @@
 import { createServer as createHttpServer, type Server } from 'node:http';
-import { createServer, type Server as TcpServer, type Socket } from 'node:net';
+import { createServer, type Socket, type Server as TcpServer } from 'node:net';
 import { createSecureContext, createServer as createTlsServer, type SecureContext } from 'node:tls';
-import type { HttpRequest, HttpResponse } from '../protocol/http.ts';
-import { requestListener } from '../protocol/node-http.ts';
-import type { Certificate } from '../protocol/tunnel.ts';
+import { BoundedMap } from '../lib/bounded-map.ts';
+import type { HttpRequest, HttpResponse } from '../lib/http.ts';
+import { requestListener } from '../lib/node-http.ts';
+import type { Certificate } from '../protocol/router/tunnel.ts';
 
 const TLS_HANDSHAKE = 0x16;
 const MAX_CERTIFICATES = 256;
@@ -23,9 +24,8 @@ export function webServers(
   certificateFor: (host: string) => Promise<Certificate>,
 ): () => TcpServer {
   const http = guestHttpServer(handler);
-  const contexts = new Map<string, SecureContext>();
+  const contexts = new BoundedMap<string, SecureContext>(MAX_CERTIFICATES);
   const contextFor = async (host: string): Promise<SecureContext> => {
-    if (contexts.size >= MAX_CERTIFICATES) contexts.clear();
     const context = contexts.get(host) ?? createSecureContext(await certificateFor(host));
     contexts.set(host, context);
     return context;

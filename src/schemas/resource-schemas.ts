@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { installedPath } from '../protocol/installation.ts';
+import { installedPath } from '../lib/installed-path.ts';
+import type { TypeConstraints } from './constraints.ts';
 
 export type ValueType =
   | { kind: 'string' | 'integer'; allowed?: (string | number)[] }
@@ -20,33 +21,40 @@ export interface ResourceSchema {
   /** The members of the nested objects that `properties` names. */
   structures: Record<string, Record<string, PropertySchema>>;
   attributes: Record<string, { list: boolean }>;
+  /** `Fn::GetAtt` reads the type's properties too. */
+  servesProperties?: boolean;
   primaryIdentifier: string[];
   /** What `Ref` returns, where that is not the whole primary identifier. */
   refIdentifier?: string[];
-  /** Such as `arn:${Partition}:sqs:${Region}:${Account}:${QueueName}`. */
+  /** The form of the type's ARN, such as `arn:${Partition}:sqs:${Region}:${Account}:${QueueName}`. */
   arnTemplate?: string;
+  constraints?: TypeConstraints;
 }
 
 let fileByType: Map<string, string> | undefined;
-const services = new Map<string, Record<string, ResourceSchema>>();
+const files = new Map<string, unknown>();
 
 /** Reads the schemas of the type's service on first use. Custom resources have none. */
 export function resourceSchema(type: string): ResourceSchema | undefined {
   const file = index().get(type);
-  if (file === undefined) return undefined;
-  const service = services.get(file) ?? read<Record<string, ResourceSchema>>(file);
-  services.set(file, service);
-  return service[type];
+  return file === undefined ? undefined : schemaFile<Record<string, ResourceSchema>>(file)[type];
 }
 
 export function resourceTypeNames(): string[] {
   return [...index().keys()];
 }
 
-function index(): Map<string, string> {
-  return (fileByType ??= new Map(read<[string, string][]>('index')));
+export function isReadableProperty(type: string, name: string): boolean {
+  const schema = resourceSchema(type);
+  return schema?.servesProperties === true && Object.hasOwn(schema.properties, name);
 }
 
-function read<T>(file: string): T {
-  return JSON.parse(readFileSync(installedPath(`dist/schemas/${file}.json`), 'utf8')) as T;
+function index(): Map<string, string> {
+  return (fileByType ??= new Map(schemaFile<[string, string][]>('index')));
+}
+
+/** Reads a file of dist/schemas/ on first use. */
+export function schemaFile<T>(name: string): T {
+  if (!files.has(name)) files.set(name, JSON.parse(readFileSync(installedPath(`dist/schemas/${name}.json`), 'utf8')));
+  return files.get(name) as T;
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { AddressInfo, Server } from 'node:net';
-import type { Sharing } from '../protocol/control.ts';
-import { HostError, messageOf } from '../protocol/host-error.ts';
+import { HostError, messageOf } from '../lib/host-error.ts';
+import type { Sharing } from '../protocol/control/control.ts';
 
 const DEFAULT_PORT = 4720;
 const LOOPBACK = '127.0.0.1';

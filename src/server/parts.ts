@@ -1,12 +1,12 @@
+import type { Services } from '../aws/services.ts';
 import type { Compute } from '../compute/compute.ts';
+import type { Egress } from '../egress/egress.ts';
 import type { Engine } from '../engine/engine.ts';
-import type { ServerStatus } from '../protocol/control.ts';
-import type { Home } from '../protocol/home.ts';
-import type { Egress } from '../services/egress/egress.ts';
-import type { Services } from '../services/services.ts';
-import type { CfnHupPrompts } from './cfn-hup-prompts.ts';
+import type { Home } from '../lib/home.ts';
+import type { CfnHupPrompts } from '../operations/guests/cfn-hup-prompts.ts';
+import type { ServerStatus } from '../protocol/control/control.ts';
 
-/** A running server's parts. */
+/** All of a running server's parts. Only the routing of requests takes them whole. */
 export interface Parts {
   home: Home;
   status: ServerStatus;

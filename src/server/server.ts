@@ -2,30 +2,30 @@ import { closeSync, openSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import { inspect } from 'node:util';
+import { IdentityStore } from '../aws/common/home-identity.ts';
+import { guestLimitFor } from '../aws/ec2/capacity.ts';
+import { engineEnvironment } from '../aws/engine-environment.ts';
+import { closeServices, createServices, startServices } from '../aws/services.ts';
 import type { ContainerCompute } from '../compute/container-compute.ts';
+import { adoptProxy } from '../compute/images/behind-proxy.ts';
+import { noteInterruptions, noteOfGuest } from '../diagnose/collect/guest-notes.ts';
+import { takeSnapshot } from '../diagnose/collect/guest-snapshot.ts';
+import { noteHealthChecks } from '../diagnose/collect/health-checks.ts';
+import { Egress } from '../egress/egress.ts';
 import { Clock } from '../engine/clock.ts';
 import { Engine } from '../engine/engine.ts';
-import type { ServerOptions, ServerStatus } from '../protocol/control.ts';
-import type { Home } from '../protocol/home.ts';
-import { explainingFullDisk, messageOf } from '../protocol/host-error.ts';
-import type { HttpHandler } from '../protocol/http.ts';
-import { requestListener } from '../protocol/node-http.ts';
-import { Egress } from '../services/egress/egress.ts';
-import { createServices } from '../services/services.ts';
+import type { Home } from '../lib/home.ts';
+import { explainingFullDisk, messageOf } from '../lib/host-error.ts';
+import type { HttpHandler } from '../lib/http.ts';
+import { requestListener } from '../lib/node-http.ts';
+import { sweepOldRecords } from '../operations/cleanup/old-records.ts';
+import { CfnHupPrompts } from '../operations/guests/cfn-hup-prompts.ts';
+import type { ServerOptions, ServerStatus } from '../protocol/control/control.ts';
 import { Store } from '../store/store.ts';
-import { CfnHupPrompts } from './cfn-hup-prompts.ts';
-import { engineEnvironment } from './engine-environment.ts';
-import { keepForgetting } from './forgetting.ts';
-import { noteOfGuest } from './guest-calls.ts';
-import { noteHealthChecks } from './health-checks.ts';
-import { IdentityStore } from './identity.ts';
-import { noteInterruptions } from './interruptions.ts';
 import { endpointAt, HTTP_OPTIONS, listen } from './listen.ts';
 import type { Parts } from './parts.ts';
 import { share } from './sharing.ts';
-import { takeSnapshot } from './snapshot.ts';
-import { inServiceDomain, routeTraffic } from './traffic.ts';
-import { routeUpgrades } from './upgrades.ts';
+import { inServiceDomain, routeTraffic, routeUpgrades } from './traffic.ts';
 
 export interface RunningServer {
   status: ServerStatus;
@@ -63,7 +63,8 @@ async function assemble(
   undo.push(() => store.close());
   const clock = new Clock(store);
   const identities = new IdentityStore(store);
-  const { serverId, secret, accountId, rootKey, lastPort } = identities.load(process.env);
+  identities.claim(home.folder, log);
+  const { serverId, secret, accountId, rootKey, lastPort, copy } = identities.load(process.env);
   await store.durably(() => {});
   store.on('stalled', (error) => {
     log(messageOf(error));
@@ -77,9 +78,12 @@ async function assemble(
 
   const { egress: mode, mirrors } = options;
   const { cacheFolder } = home;
+  const proxy = mode === 'none' ? undefined : adoptProxy(cacheFolder);
   let compute: ContainerCompute | undefined;
   const egress = new Egress({
     mode,
+    allow: options.egressAllow,
+    proxies: proxy?.proxies,
     mirrors,
     cacheFolder,
     log,
@@ -103,21 +107,31 @@ async function assemble(
       homeFolder: home.folder,
       cacheFolder,
       egress: mode,
+      proxy,
+      outbound: egress.outbound,
       log,
       aroundBuild: (build) => clock.standStillDuring(build),
       handleGuestRequest: async (request) => (await ready).fromGuest(request),
       answersHost: (host) => inServiceDomain(options, host) || egress.answersHost(host),
       visitorAddress: options.myAddress,
-      onBlocked: ({ instanceId, host }) =>
-        void ready.then(({ parts }) => noteOfGuest(parts, instanceId, { kind: 'blocked', host })),
+      onBlocked: ({ instanceId, ...blocked }) =>
+        void ready.then(({ parts }) => noteOfGuest(parts, instanceId, { kind: 'blocked', ...blocked })),
+      onFalseProbe({ instanceId, host, port }) {
+        const message = `a probe found port ${port} of ${host} open, and this host could not connect to it.`;
+        const warning = { kind: 'warning', lenient: true, name: 'port-probe', message } as const;
+        void ready.then(({ parts }) => noteOfGuest(parts, instanceId, warning));
+      },
     });
     undo.push(() => opened.close());
     compute = {
       ...opened,
-      // The last chance to see why a bootstrap is stuck.
-      async removeGuest(instanceId) {
-        await takeSnapshot((await ready).parts, instanceId);
-        await opened.removeGuest(instanceId);
+      machines: {
+        ...opened.machines,
+        // This is the last chance to see why a bootstrap is stuck.
+        async remove(instanceId) {
+          await takeSnapshot((await ready).parts, instanceId);
+          await opened.machines.remove(instanceId);
+        },
       },
     };
   }
@@ -127,45 +141,47 @@ async function assemble(
     accountId,
     rootKey,
     secret,
+    copy,
     dataFolder: home.path('data'),
     timeScale: options.timeScale,
     sharedNames: options.sharing?.names,
     log,
   };
   const imageOverrides = new Map(options.images.map(({ id, reference }) => [id, reference]));
-  const services = createServices(context, { compute, imageOverrides, maxGuests: options.maxGuests });
+  const { guests, sideBySide = 1 } = options;
+  const maxGuests = options.maxGuests ?? (compute && guestLimitFor(compute.machines.memoryBytes / sideBySide));
+  const services = createServices(context, { compute, imageOverrides, maxGuests, guests, egress });
   const engine = new Engine(engineEnvironment(services, egress, clock, options));
   const status = {
     pid: process.pid,
     endpoint: endpointAt(port),
     shared: shared?.address,
     options,
-    engine: compute?.describeEngine(),
+    proxy: proxy?.proxies.describe(),
+    engine: compute?.describeRuntime(),
     advice: compute?.advice(),
   };
   const prompts = new CfnHupPrompts(engine, services, compute);
   const parts: Parts = { home, status, services, engine, egress, compute, prompts };
   undo.push(() => {
     const stopped = engine.runner.close();
-    services.autoScaling.close();
-    services.ec2.close();
-    services.loadBalancing.close();
-    services.rds.servers.close();
+    closeServices(services);
     return Promise.race([stopped, setTimeout(GRACE_MS, undefined, { ref: false })]);
   });
 
+  // Keys with which the server could not start do not replace good ones.
+  await store.durably(() => identities.rememberKey(rootKey, log));
+
   noteHealthChecks(parts);
   noteInterruptions(parts);
-  services.rds.servers.start(services.ec2.start());
-  services.loadBalancing.start();
-  services.autoScaling.reconciler.start();
+  startServices(services);
   engine.runner.resume();
-  undo.push(keepForgetting(parts));
+  undo.push(sweepOldRecords(parts));
   routeUpgrades(http, parts);
   if (shared) routeUpgrades(shared.server, parts);
   announceReady!({ ...routeTraffic(parts), parts });
   home.writeServerRecord({ pid: process.pid, endpoint: status.endpoint, options, ...rootKey });
-  // Last of all: `stop` takes its going to mean that the home is free.
+  // The record is removed last, because `stop` takes that to mean that the home is free.
   undo.unshift(() => home.removeServerRecord());
   return status;
 }
@@ -173,7 +189,7 @@ async function assemble(
 function openStore(home: Home): Store {
   home.create();
   const file = home.path('store.db');
-  // It holds keys and parameters. SQLite gives its log the mode of the file that it finds.
+  // The store holds keys and parameters. SQLite gives its log the mode of the file that it finds.
   closeSync(openSync(file, 'a', 0o600));
   return new Store(file);
 }

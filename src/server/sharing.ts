@@ -1,10 +1,10 @@
-import { createServer, type Server } from 'node:https';
 import type { RequestListener } from 'node:http';
-import { bareHost } from '../protocol/aws-hosts.ts';
-import type { SharedAddress, Sharing } from '../protocol/control.ts';
-import type { Home } from '../protocol/home.ts';
-import { HostError } from '../protocol/host-error.ts';
-import type { AccessKey } from '../services/context.ts';
+import { createServer, type Server } from 'node:https';
+import type { AccessKey } from '../aws/common/context.ts';
+import { bareHost } from '../lib/aws-hosts.ts';
+import type { Home } from '../lib/home.ts';
+import { HostError } from '../lib/host-error.ts';
+import type { SharedAddress, Sharing } from '../protocol/control/control.ts';
 import { HTTP_OPTIONS, listenForOthers } from './listen.ts';
 import { certificateFor } from './sharing-certificate.ts';
 
@@ -21,14 +21,14 @@ export async function share(
 ): Promise<{ server: Server; address: SharedAddress }> {
   if (secretAccessKey.length < SHORTEST_SECRET) {
     throw new HostError(
-      'STACKYARD_SECRET_ACCESS_KEY is too short for a server that others can reach.',
-      `Give it ${SHORTEST_SECRET} random characters or more, or unset it.`,
+      "The account's secret key is too short for a server that others can reach.",
+      `Set STACKYARD_SECRET_ACCESS_KEY to ${SHORTEST_SECRET} random characters or more.`,
     );
   }
   const { cert, key, authority } = await certificateFor(home, sharing);
   const server = createServer({ ...HTTP_OPTIONS, ...KEEP_ALIVE, cert, key }, (request, response) => {
     if (isSharedName(sharing, request.headers.host)) return listener(request, response);
-    // Such as a bucket's name before ours, which would be taken for a request to some other bucket.
+    // Another host name, such as a bucket's before ours, would be taken for a request to some other bucket.
     const message = `This server answers only to ${sharing.names.join(' and ')}. Give S3 clients path-style addressing.`;
     response.writeHead(421, { 'content-type': 'application/json' }).end(JSON.stringify({ message }));
   });

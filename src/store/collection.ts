@@ -22,37 +22,38 @@ export class Collection<T> {
     return this.select(`${IN_SCOPE} AND key = ?`, [scope, key])[0];
   }
 
-  /** A scope's documents in the order they were first put. */
+  /** Lists a scope's documents in the order they were first put. */
   list(scope: string): T[] {
     return this.select(`${IN_SCOPE} ORDER BY position`, [scope]);
   }
 
-  /** The end of `list`. */
+  /** Returns the document that `list` would end with. */
   last(scope: string): T | undefined {
     return this.select(`FROM documents WHERE position = (SELECT max(position) ${IN_SCOPE})`, [scope])[0];
   }
 
-  /** Every scope's documents in the order they were first put. */
+  /** Lists every scope's documents in the order they were first put. */
   all(): T[] {
     return this.select('FROM documents WHERE collection = ? ORDER BY position', []);
   }
 
-  /** Up to `limit` documents whose keys come after `key`, by their UTF-8 bytes. */
+  /** Lists up to `limit` documents whose keys come after `key`, by their UTF-8 bytes. */
   after(scope: string, key: string, limit: number): T[] {
     return this.select(`${IN_SCOPE} AND key > ? ORDER BY key LIMIT ?`, [scope, key, limit]);
   }
 
-  /** Up to `limit` documents whose keys come before `key`, the highest first. */
-  before(scope: string, key: string, limit: number): T[] {
-    return this.select(`${IN_SCOPE} AND key < ? ORDER BY key DESC LIMIT ?`, [scope, key, limit]);
+  /** Lists up to `limit` documents whose keys come before `key`, the highest first. A member can be left unparsed. */
+  before(scope: string, key: string, limit: number, without?: keyof T & string): T[] {
+    const body = without && `json_remove(body, '$.${without}')`;
+    return this.select(`${IN_SCOPE} AND key < ? ORDER BY key DESC LIMIT ?`, [scope, key, limit], body);
   }
 
-  /** A scope's documents from before a position, the last put first. They are read only as they are asked for. */
+  /** Yields a scope's documents from before a position, the last put first, reading them only as they are asked for. */
   *newestFirst(scope: string, before = Number.MAX_SAFE_INTEGER): Generator<Placed<T>> {
     yield* this.inBatches(`${IN_SCOPE} AND position < ?`, [scope], before, 'DESC');
   }
 
-  /** Every scope's, in the same way. */
+  /** Yields every scope's documents, the first put first, reading them only as they are asked for. */
   *oldestFirst(): Generator<Placed<T>> {
     yield* this.inBatches('FROM documents WHERE collection = ? AND position > ?', [], 0, 'ASC');
   }
@@ -67,6 +68,14 @@ export class Collection<T> {
        ON CONFLICT (collection, scope, key) DO UPDATE SET body = excluded.body`,
       [this.name, scope, key, JSON.stringify(document)],
     );
+  }
+
+  /** Replaces each of a scope's documents with what `change` makes of it. */
+  rewrite(scope: string, change: (document: T) => T): void {
+    for (const { key, body } of this.connection.read(`SELECT key, body ${IN_SCOPE}`, [this.name, scope])) {
+      const changed = change(JSON.parse(body as string) as T);
+      if (JSON.stringify(changed) !== body) this.put(scope, key as string, changed);
+    }
   }
 
   delete(scope: string, key: string): void {
@@ -88,8 +97,8 @@ export class Collection<T> {
     }
   }
 
-  private select(clause: string, values: Values): T[] {
-    const rows = this.connection.read(`SELECT body ${clause}`, [this.name, ...values]);
+  private select(clause: string, values: Values, body = 'body'): T[] {
+    const rows = this.connection.read(`SELECT ${body} AS body ${clause}`, [this.name, ...values]);
     return rows.map((row) => JSON.parse(row.body as string) as T);
   }
 }

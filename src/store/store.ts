@@ -1,8 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { dirname } from 'node:path';
 import Database from 'libsql';
-import { DiskError, explainingFullDisk, HomeInUseError, isDiskFull, messageOf } from '../protocol/host-error.ts';
+import { DiskError, explainingFullDisk, HomeInUseError, isDiskFull, messageOf } from '../lib/host-error.ts';
 import { Collection, type Values } from './collection.ts';
+import { Eraser } from './eraser.ts';
 import { migrate } from './migrations.ts';
 
 const RETRY_MS = 500;
@@ -20,6 +21,8 @@ export class Store extends EventEmitter<{ stalled: [error: DiskError] }> {
   private commit: Promise<void> | undefined;
   /** SQLite forgets a transaction that it could not commit. */
   private uncommitted: [sql: string, values: Values][] = [];
+  private readonly eraser: Eraser;
+  private mustErase = false;
   private stall: { error: DiskError; retry: NodeJS.Timeout } | undefined;
 
   /** Pass `:memory:` for a store that is not kept. */
@@ -27,11 +30,14 @@ export class Store extends EventEmitter<{ stalled: [error: DiskError] }> {
     super();
     this.setMaxListeners(0);
     this.database = new Database(file, { timeout: 0 });
+    this.eraser = new Eraser(this.database, () => this.eraseDeleted());
     try {
       // The exclusive lock is what keeps a second server out of a home; the kernel frees it if we are killed.
       this.database.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
       // Only a commit writes to the disk, so only a commit can find it full.
       this.database.exec('PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY');
+      // What is deleted may be a secret, so it is overwritten with zeros.
+      this.database.exec('PRAGMA secure_delete = ON');
       migrate(this.database, file);
     } catch (error) {
       this.database.close();
@@ -52,6 +58,12 @@ export class Store extends EventEmitter<{ stalled: [error: DiskError] }> {
         this.uncommitted.push([sql, values]);
       },
     });
+  }
+
+  /** Once this turn's writes are committed, what they deleted or replaced is no longer in the store's files. */
+  eraseDeleted(): void {
+    this.commit ??= this.begin();
+    this.mustErase = true;
   }
 
   /** Resolves once everything written so far is on disk. */
@@ -79,12 +91,14 @@ export class Store extends EventEmitter<{ stalled: [error: DiskError] }> {
   async close(): Promise<void> {
     try {
       while (this.commit) await this.durably(() => {});
+      this.eraser.finish();
       // The library keeps the file open until its statements are collected, so the lock is given up by hand.
       this.database.exec('PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; SELECT 1 FROM documents LIMIT 1');
     } catch (error) {
       if (!this.stall && !isDiskFull(error)) throw error;
     } finally {
       clearTimeout(this.stall?.retry);
+      this.eraser.cancel();
       this.database.close();
     }
   }
@@ -108,6 +122,7 @@ export class Store extends EventEmitter<{ stalled: [error: DiskError] }> {
     }
     this.commit = this.stall = undefined;
     this.uncommitted = [];
+    if (this.mustErase) this.mustErase = !this.eraser.erase();
     committed();
   }
 

@@ -1,6 +1,5 @@
-import type { Json, JsonObject } from '../protocol/json.ts';
-import { isReadableProperty } from '../schemas/readable-properties.ts';
-import { resourceSchema } from '../schemas/resource-schemas.ts';
+import type { Json, JsonObject } from '../lib/json.ts';
+import { isReadableProperty, resourceSchema } from '../schemas/resource-schemas.ts';
 import { checkNoCycle, unresolvedMessage } from './checks/references.ts';
 import { isCustomType } from './checks/resources.ts';
 import { activeMembers, settleConditions } from './conditions.ts';
@@ -21,7 +20,8 @@ import { resolveOutput, resolvePolicy, resolveResource } from './resolve.ts';
 import { offer } from './suggest.ts';
 import { objectOf, pointer, textOf } from './values.ts';
 
-// CloudFormation asks for the zones only when it reaches the resource, so a missing zone fails that, not the call.
+// CloudFormation asks for the zones only when it reaches the resource, so a missing zone fails the resource and not the
+// request.
 const TRIAL_INTRINSICS = { ...INTRINSICS, 'Fn::GetAZs': () => UNKNOWN };
 
 /**
@@ -43,7 +43,8 @@ export function bindTemplate(
   trial.tryOutputs(outputs, taken);
   trial.problems.throwIfAny(trial.lateProblems);
 
-  // What resources give each other can grow in ways that the trial cannot see, so they share its bound again.
+  // Values that pass between resources can grow in ways that the trial cannot see, so all resources share one size
+  // limit again.
   const spent = new Map<string, number>();
   return {
     resources,

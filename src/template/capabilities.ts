@@ -17,8 +17,8 @@ const IAM_TYPES = new Map([
 ]);
 
 /**
- * What a caller must acknowledge, whatever the conditions, and the resource types that ask for it.
- * `CAPABILITY_NAMED_IAM` also satisfies `CAPABILITY_IAM`. Nested templates are not looked into.
+ * Returns the capabilities that a caller must acknowledge, whatever the conditions, and the resource types that need
+ * them. `CAPABILITY_NAMED_IAM` also satisfies `CAPABILITY_IAM`. Nested templates are not looked into.
  */
 export function requiredCapabilities(template: Template): { capabilities: string[]; types: string[] } {
   const iam = [...template.resourceTypes].filter(([, type]) => IAM_TYPES.has(type));

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../protocol/json.ts';
+import type { JsonObject } from '../lib/json.ts';
 import { conditionOrder } from './checks/conditions.ts';
 import { Evaluator, type Scope } from './functions/evaluator.ts';
 import { objectOf, textOf } from './values.ts';

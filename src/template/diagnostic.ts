@@ -1,6 +1,6 @@
-import type { JsonPath } from '../protocol/json.ts';
+import type { JsonPath } from '../lib/json.ts';
 
-/** Both count from 1. */
+/** A line and a column, both counted from 1. */
 export interface Position {
   line: number;
   column: number;
@@ -14,7 +14,7 @@ export interface Diagnostic {
   /** The cause and the cure, in our words. */
   explanation: string;
   path: JsonPath;
-  /** Set where there is no path to follow, as with a syntax error. */
+  /** A problem that has no path to follow, such as a syntax error, has a position instead. */
   position?: Position;
 }
 
@@ -46,7 +46,7 @@ export class Problems {
     }
   }
 
-  /** `besides` are reported with them, but are no reason to throw. */
+  /** Throws if any problem was found. `besides` are then reported too, but are no reason to throw. */
   throwIfAny(besides: Diagnostic[] = []): void {
     const [first, ...rest] = this.found;
     if (first) throw new TemplateError([first, ...rest, ...besides]);
@@ -62,12 +62,12 @@ export function fail(rule: string, path: JsonPath, awsMessage: string, explanati
   throw new TemplateError([{ rule, path, awsMessage, explanation }]);
 }
 
-/** A list as CloudFormation prints one: `[A, B]`. */
+/** Formats a list as CloudFormation prints one: `[A, B]`. */
 export function bracketed(names: string[]): string {
   return `[${listed([...new Set(names)], ', ')}]`;
 }
 
-/** Only a template far beyond the quotas has more names than are shown. */
+/** Joins names, up to a limit. Only a template far beyond the quotas has more names than are shown. */
 export function listed(names: string[], between: string): string {
   return (names.length > MAX_NAMES ? [...names.slice(0, MAX_NAMES), '...'] : names).join(between);
 }

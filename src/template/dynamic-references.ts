@@ -1,4 +1,4 @@
-import type { Json, JsonObject, JsonPath } from '../protocol/json.ts';
+import type { Json, JsonObject, JsonPath } from '../lib/json.ts';
 import { fail } from './diagnostic.ts';
 import { mapChildren, mapMembers } from './values.ts';
 
@@ -56,7 +56,8 @@ function checkSecurePlace(resourceType: string, path: JsonPath): void {
   );
 }
 
-// The messages name the property in place of the reference, part of which may come from a NoEcho parameter.
+// Parses a reference. Its errors name the property in place of the reference, part of which may come from a NoEcho
+// parameter.
 function parse(body: string, path: JsonPath): DynamicReference {
   const service = body.split(':', 1)[0];
   const rest = body.slice((service?.length ?? 0) + 1);

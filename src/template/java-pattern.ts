@@ -1,4 +1,7 @@
+import { type Context, createContext, Script } from 'node:vm';
 import { LIMITS } from './limits.ts';
+
+// AWS's patterns are Java's regular expressions. This file translates them to JavaScript's.
 
 const NAMED_CLASSES = new Map([
   ['Alpha', 'a-zA-Z'],
@@ -32,11 +35,28 @@ const ESCAPES = new Map([
 const TOKEN =
   /\\Q.*?(?:\\E|$)|\\[pPx]\{[\w=]{1,40}\}|\\[pP]\w|\\x\w\w|\\u\w{4}|\\0[0-7]{1,3}|\\k<\w{1,40}>|\\c.|\\.|./gsu;
 
-/**
- * Translates a `java.util.regex` pattern into one that must match a whole string. Throws a `SyntaxError` for a bad one.
- * Inline flags apply to the whole pattern, and possessive quantifiers and atomic groups become ordinary ones.
- */
+/** Translates a pattern into one that must match a whole string. Throws a `SyntaxError` for a bad one. */
 export function compileJavaPattern(pattern: string): RegExp {
+  // The pattern is compiled alone first, so that stray parentheses cannot pair with ours.
+  const { source, flags } = translateJavaPattern(pattern);
+  return new RegExp(`(?<![\\s\\S])(?:${source})(?![\\s\\S])`, flags);
+}
+
+// Running a script is the only way to put a time limit on a regular expression.
+const FIND_MISMATCH = new Script('texts.find((text) => !pattern.test(text))');
+let context: Context | undefined;
+
+/** Returns the first text that does not match. Throws if that takes more than `timeout` milliseconds. */
+export function firstMismatch(pattern: RegExp, texts: string[], timeout: number): string | undefined {
+  context = Object.assign(context ?? createContext(), { pattern, texts });
+  return FIND_MISMATCH.runInContext(context, { timeout }) as string | undefined;
+}
+
+/**
+ * Translates a `java.util.regex` pattern. Inline flags apply to the whole pattern, and possessive quantifiers and
+ * atomic groups become ordinary ones.
+ */
+export function translateJavaPattern(pattern: string): RegExp {
   // V8 ends the whole process if it cannot compile a pattern for its depth.
   if (pattern.length > LIMITS.patternCharacters) throw new SyntaxError(`Over ${LIMITS.patternCharacters} characters`);
   const tokens = (pattern.match(TOKEN) ?? []).reverse();
@@ -49,9 +69,7 @@ export function compileJavaPattern(pattern: string): RegExp {
     else source += token === ']' || token === '}' ? literal(token) : escape(token);
     if ('*+?{'.includes(token) && tokens.at(-1) === '+') tokens.pop();
   }
-  // Compiled alone first, so that stray parentheses cannot pair with ours.
-  const inner = new RegExp(source, [...flags].join(''));
-  return new RegExp(`(?<![\\s\\S])(?:${inner.source})(?![\\s\\S])`, inner.flags);
+  return new RegExp(source, [...flags].join(''));
 }
 
 /** Consumes the next tokens if they match a pattern of plain characters. */
@@ -93,7 +111,7 @@ function characterClass(tokens: string[], depth: number): string {
   return negated ? complement(set) : set;
 }
 
-/** By subtraction: under the `v` flag, Node.js 20 gets `[^...]` wrong inside a repeated group. */
+/** Negates a set by subtraction, because under the `v` flag, Node.js 20 gets `[^...]` wrong inside a repeated group. */
 function complement(set: string): string {
   return `[[\\s\\S]--${set}]`;
 }

@@ -8,18 +8,19 @@ export const QUOTAS = {
   members: { Parameters: 200, Mappings: 200, Resources: 500, Outputs: 200 },
 };
 
-/** Our own bounds, for what CloudFormation publishes none. */
+/** Our own limits, where CloudFormation publishes none. */
 export const LIMITS = {
   nesting: 100,
   evaluatedCharacters: 32_000_000,
-  /** What an item of a list counts as: it takes memory even when it is empty. */
+  /** How many characters a list's item counts as, since it takes memory even when it is empty. */
   itemCharacters: 32,
-  /** Of the large resources and outputs of one operation, in all its nested stacks. */
+  /** The total size of the large resources and outputs of one operation, over all its nested stacks. */
   operationCharacters: 48_000_000,
   expansionSteps: 500_000,
   includes: 200,
+  macros: 200,
   patternCharacters: 10_000,
   patternMilliseconds: 1000,
-  /** In a text that positions are looked for in. A megabyte of ordinary YAML has half as many. */
+  /** The most tokens in a text whose positions are looked up. A megabyte of ordinary YAML has half as many. */
   yamlTokens: 400_000,
 };

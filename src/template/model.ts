@@ -1,15 +1,17 @@
-import type { Json, JsonObject } from '../protocol/json.ts';
+import type { Json, JsonObject } from '../lib/json.ts';
 import type { Diagnostic } from './diagnostic.ts';
+
+// These types describe a template at each stage: parsed, bound to its parameters, and resolved.
 
 export interface Template {
   format: 'json' | 'yaml';
   /** The whole template, with short forms written out. */
   document: JsonObject;
   description?: string;
-  /** Those of the `Transform` section and of every `Fn::Transform`. While there are any, little else is checked. */
+  /** The names in the `Transform` section and of every `Fn::Transform`. While there are any, little else is checked. */
   transforms: string[];
   parameters: Map<string, ParameterDeclaration>;
-  /** By logical id, whatever their conditions. */
+  /** The type of each resource by logical id, whatever its condition. */
   resourceTypes: Map<string, string>;
 }
 
@@ -28,9 +30,9 @@ export interface ParameterDeclaration {
 }
 
 export interface ParameterValue {
-  /** As given, or the default. */
+  /** The value as given, or the default. */
   value: string;
-  /** For `AWS::SSM::Parameter::Value<...>`: what the named parameter held. */
+  /** The value that the named SSM parameter held, for the type `AWS::SSM::Parameter::Value<...>`. */
   resolvedValue?: string;
   noEcho: boolean;
 }
@@ -48,7 +50,7 @@ export interface AccountLookups {
   /** The name may end in `:version`. */
   ssmParameter(name: string): { type: string; value: string } | undefined;
   exists(type: string, value: string): boolean;
-  /** An attribute of `Fn::ValueOf`, such as `VpcId` or `Tags.Name`. */
+  /** Returns an attribute of `Fn::ValueOf`, such as `VpcId` or `Tags.Name`. */
   describe(type: string, value: string, attribute: string): Json | undefined;
   all(type: string): string[];
 }
@@ -59,7 +61,7 @@ export type RemovalPolicy = 'Delete' | 'Retain' | 'RetainExceptOnCreate' | 'Snap
 export interface BoundResource {
   logicalId: string;
   type: string;
-  /** From `DependsOn` and from references in the branches that are taken. */
+  /** The resources that it waits for, from `DependsOn` and from references in the branches that are taken. */
   dependsOn: string[];
   deletionPolicy?: RemovalPolicy;
   updateReplacePolicy?: RemovalPolicy;
@@ -67,7 +69,10 @@ export interface BoundResource {
   definition: JsonObject;
 }
 
-/** With every function evaluated, `AWS::NoValue` removed and every scalar a string, as CloudFormation passes them on. */
+/**
+ * A resource with every function evaluated, `AWS::NoValue` removed and every scalar a string, as CloudFormation passes
+ * them on.
+ */
 export interface ResolvedResource {
   properties: JsonObject;
   metadata?: JsonObject;
@@ -101,11 +106,11 @@ export interface Resolver {
 /** A template with its parameters and conditions settled. */
 export interface BoundTemplate {
   resources: Map<string, BoundResource>;
-  /** Those for which CloudFormation accepts the call and then fails the stack. */
+  /** The problems for which CloudFormation accepts the call and then fails the stack. */
   lateProblems: Diagnostic[];
   /** Leaves dynamic references (`{{resolve:...}}`) as they are written. */
   resolveResource(logicalId: string, resolver: Resolver): ResolvedResource;
   resolveOutputs(resolver: Resolver): ResolvedOutput[];
-  /** What a part of the document reads, in the branches that are taken. */
+  /** Lists what a part of the document reads, in the branches that are taken. */
   referencesOf(value: Json | undefined): Reference[];
 }

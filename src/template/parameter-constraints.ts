@@ -1,7 +1,6 @@
-import { type Context, createContext, Script } from 'node:vm';
-import { MASK } from '../protocol/mask.ts';
+import { MASK } from '../lib/mask.ts';
 import { fail } from './diagnostic.ts';
-import { compileJavaPattern } from './java-pattern.ts';
+import { compileJavaPattern, firstMismatch } from './java-pattern.ts';
 import { LIMITS } from './limits.ts';
 import { type ParameterDeclaration, UNKNOWN } from './model.ts';
 import { parameterKind, splitList } from './parameter-types.ts';
@@ -45,19 +44,14 @@ export function checkConstraints(name: string, declared: ParameterDeclaration, v
   if (numeric) return;
   if (value.length < (minLength ?? 0)) refuse('MinLength', `contain at least ${minLength} characters`, value);
   if (value.length > (maxLength ?? Infinity)) refuse('MaxLength', `contain at most ${maxLength} characters`, value);
-  const mismatch = allowedPattern === undefined ? undefined : firstMismatch(name, allowedPattern, members, deadline);
+  const mismatch = allowedPattern === undefined ? undefined : mismatchOf(name, allowedPattern, members, deadline);
   if (mismatch !== undefined) refuse('AllowedPattern', `match pattern ${allowedPattern}`, mismatch);
 }
 
-// Running a script is the only way to put a time limit on a regular expression.
-const FIND_MISMATCH = new Script('members.find((member) => !pattern.test(member))');
-let context: Context | undefined;
-
-function firstMismatch(name: string, source: string, members: string[], deadline: number): string | undefined {
-  context = Object.assign(context ?? createContext(), { pattern: compileJavaPattern(source), members });
-  const timeout = Math.max(5, Math.ceil(deadline - performance.now()));
+function mismatchOf(name: string, source: string, members: string[], deadline: number): string | undefined {
+  const pattern = compileJavaPattern(source);
   try {
-    return FIND_MISMATCH.runInContext(context, { timeout }) as string | undefined;
+    return firstMismatch(pattern, members, Math.max(5, Math.ceil(deadline - performance.now())));
   } catch {
     fail(
       'slow-pattern',

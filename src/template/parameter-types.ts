@@ -43,7 +43,10 @@ export function splitList(value: string): string[] {
   return value.split(',').map((member) => member.trim());
 }
 
-/** What `Ref` gives. A parameter with no value is unknown, which lets a template be checked without one. */
+/**
+ * Returns what `Ref` gives for a parameter. A parameter with no value is unknown, which lets a template be checked
+ * without one.
+ */
 export function valueOfParameter(declaration: ParameterDeclaration, given?: ParameterValue): string | string[] {
   const value = given?.resolvedValue ?? given?.value ?? UNKNOWN;
   return value !== UNKNOWN && parameterKind(declaration.type).list ? splitList(value) : value;

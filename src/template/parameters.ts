@@ -1,4 +1,4 @@
-import { MASK } from '../protocol/mask.ts';
+import { MASK } from '../lib/mask.ts';
 import { bracketed, type Diagnostic, fail, Problems } from './diagnostic.ts';
 import { LIMITS, QUOTAS } from './limits.ts';
 import type { AccountLookups, ParameterDeclaration, ParameterValue, Template } from './model.ts';
@@ -32,7 +32,10 @@ export function resolveParameters(
   return Object.fromEntries(values);
 }
 
-/** Values of AWS-specific types that name nothing in the account. CloudFormation accepts the call, then fails the stack. */
+/**
+ * Finds the values of AWS-specific types that name nothing in the account. CloudFormation accepts the call, then fails
+ * the stack.
+ */
 export function missingParameterValues(
   template: Template,
   values: Record<string, ParameterValue>,

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../lib/json.ts';
 import {
   type PropertySchema,
   type ResourceSchema,
@@ -10,7 +10,7 @@ import { bracketed, Problems, TemplateError } from './diagnostic.ts';
 import { hasDynamicReference } from './dynamic-references.ts';
 import { UNKNOWN } from './model.ts';
 import { didYouMean, offer } from './suggest.ts';
-import { isDecimal, kindOf, mapChildren, mapMembers, own, pointer, textOf } from './values.ts';
+import { isDecimal, kindOf, mapChildren, mapMembers, own, pointer, propertyName, textOf } from './values.ts';
 
 /**
  * Checks resolved properties against the type's schema, and converts them to the schema's numbers and booleans.
@@ -45,7 +45,7 @@ class Conformer {
   ) {}
 
   structure(object: JsonObject, members: Record<string, PropertySchema>, path: JsonPath): JsonObject {
-    const owner = path.length === 1 ? this.resourceType : nameOf(path);
+    const owner = path.length === 1 ? this.resourceType : propertyName(path.slice(1));
     const unknown = Object.keys(object).filter((key) => !Object.hasOwn(members, key));
     let message: string | undefined;
     for (const key of unknown) {
@@ -115,14 +115,14 @@ class Conformer {
         'property-value',
         path,
         `Value of property ${braced(path)} is not one of the allowed values`,
-        `${nameOf(path)} does not take this value.${offer('', allowed.map(String))}`,
+        `${propertyName(path.slice(1))} does not take this value.${offer('', allowed.map(String))}`,
       );
     }
     return value;
   }
 
   private refuseKind(value: Json, wanted: { aws: string; ours: string }, path: JsonPath): void {
-    const explanation = `${nameOf(path)} must be ${wanted.ours}, but is ${typeof value === 'string' ? 'text' : kindOf(value)}.`;
+    const explanation = `${propertyName(path.slice(1))} must be ${wanted.ours}, but is ${typeof value === 'string' ? 'text' : kindOf(value)}.`;
     if (this.resourceType === 'AWS::CloudFormation::Stack' && path[1] === 'Parameters') {
       this.problems.add(
         'property-type',
@@ -166,10 +166,4 @@ function hasKind(value: Json, type: ValueType): boolean {
 
 function braced(path: JsonPath): string {
   return `{${pointer(path.slice(1))}}`;
-}
-
-/** Such as `SecurityGroupIngress[0].FromPort`. */
-function nameOf(path: JsonPath): string {
-  const steps = path.slice(1).map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
-  return steps.join('').slice(1);
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '../protocol/json.ts';
+import { isJsonObject, type JsonObject } from '../lib/json.ts';
 import { wantsObject } from './checks/sections.ts';
 import { fail } from './diagnostic.ts';
 import { callOf } from './functions/call.ts';
@@ -7,6 +7,8 @@ import { isTruthValue } from './functions/shapes.ts';
 import { type RemovalPolicy, type ResolvedOutput, type ResolvedResource, UNKNOWN } from './model.ts';
 import { offer } from './suggest.ts';
 import { kindOf, objectOf, textOf } from './values.ts';
+
+// These functions evaluate one resource, removal policy or output.
 
 export function resolveResource(logicalId: string, definition: JsonObject, evaluator: Evaluator): ResolvedResource {
   function part(key: string): JsonObject | undefined {

@@ -1,4 +1,4 @@
-import { type Json, type JsonPath, listOf } from '../protocol/json.ts';
+import { type Json, type JsonPath, listOf } from '../lib/json.ts';
 import { Problems } from './diagnostic.ts';
 import { Evaluator, type Intrinsic } from './functions/evaluator.ts';
 import { argumentsOf, asText, INTRINSICS } from './functions/intrinsics.ts';

@@ -1,8 +1,11 @@
 import { isMap, isNode } from 'yaml';
-import { MASK } from '../protocol/mask.ts';
+import { MASK } from '../lib/mask.ts';
 import { yamlTreeOf } from './read/yaml-tree.ts';
 
-/** A template's text as a code frame may show it, line for line. The template need not be valid, nor all readable. */
+/**
+ * Masks the defaults of NoEcho parameters in a template's text, line for line, for code frames. The template need not
+ * be valid.
+ */
 export function withoutSecretDefaults(text: string): string {
   if (!text.includes('NoEcho')) return text;
   const tree = yamlTreeOf(text);

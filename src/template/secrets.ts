@@ -1,11 +1,11 @@
-import { listOf } from '../protocol/json.ts';
+import { listOf } from '../lib/json.ts';
 import { callOf } from './functions/call.ts';
 import { usesOf } from './functions/uses.ts';
 import type { ParameterValue, Template } from './model.ts';
 import { valueOfParameter } from './parameter-types.ts';
 import { own, textOf, walk } from './values.ts';
 
-/** The forms in which NoEcho values may reach a resource: as given, as SSM holds them, in pieces, and escaped for JSON. */
+/** The forms in which NoEcho values may reach a resource: as given, as SSM holds them, and in pieces. */
 export function secretsOf(template: Template, values: Record<string, ParameterValue>): string[] {
   const hidden = [...template.parameters].filter(([, { noEcho }]) => noEcho);
   if (hidden.length === 0) return [];
@@ -16,7 +16,7 @@ export function secretsOf(template: Template, values: Record<string, ParameterVa
   });
 }
 
-/** The same for secrets that come in by `Fn::ImportValue`. */
+/** Lists the same forms as `secretsOf`, for secrets that come in by `Fn::ImportValue`. */
 export function importedSecretsOf(template: Template, secrets: string[]): string[] {
   // An import is a use with no name.
   return secrets.length === 0 ? [] : formsOf(secrets, delimitersOf(template).get(''));
@@ -26,10 +26,10 @@ function formsOf(wholes: string[], delimiters: Iterable<string> = []): string[] 
   const pieces = [...delimiters].flatMap((mark) =>
     wholes.filter((whole) => whole.includes(mark)).flatMap((whole) => whole.split(mark)),
   );
-  return [...new Set([...wholes, ...pieces].flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]))];
+  return [...new Set([...wholes, ...pieces])];
 }
 
-/** By the name that an `Fn::Split` reads, what it splits on. */
+/** Returns the delimiters that `Fn::Split` splits on, by the name of the value that it splits. */
 function delimitersOf({ document }: Template): Map<string, Set<string>> {
   const delimiters = new Map<string, Set<string>>();
   walk(document, [], (node) => {

@@ -1,37 +1,40 @@
 import { type Node as JsonNode, parseTree } from 'jsonc-parser';
 import { isMap, isNode, isScalar, isSeq } from 'yaml';
-import type { JsonPath } from '../protocol/json.ts';
-import { outgrows } from '../protocol/json-text.ts';
+import { lastAtOrBefore } from '../lib/binary-search.ts';
+import type { JsonPath } from '../lib/json.ts';
+import { exceedsLimits } from '../lib/json-text.ts';
 import type { Position } from './diagnostic.ts';
 import { LIMITS } from './limits.ts';
 import { formatOf, normalized } from './read/syntax.ts';
 import { SCALAR_TYPES } from './read/yaml-scalars.ts';
 import { yamlTreeOf } from './read/yaml-tree.ts';
-import { lastAtOrBefore } from './search.ts';
 
 /** Somewhere in a template, as written. */
 export interface Place {
   path: JsonPath;
-  /** Into the value of the string at `path`. */
+  /** An offset into the value of the string at `path`. */
   offset?: number;
-  /** Set where there is no path to follow. */
+  /** A place that has no path to follow has a position instead. */
   position?: Position;
 }
 
-interface Written {
-  /** Of a member's key, or of a list's item. */
+interface SourceNode {
+  /** The offset of a member's key, or of a list's item. */
   start: number;
   tag?: string;
   scalar?: { start: number; end: number; value: string };
-  member(step: string): Written | undefined;
+  member(step: string): SourceNode | undefined;
 }
 
-/** Where paths lead in a template's text, whatever its line ends. */
+/** Maps paths to positions in a template's text, whatever its line endings. */
 export function sourceMapOf(text: string): SourceMap {
   return new SourceMap(normalized(text));
 }
 
-/** What writes one character that is not white space, by the scalar's first character. Group 1 writes none. */
+/**
+ * Patterns for the source of one visible character, by the scalar's opening quote. Group 1 is an escape for white
+ * space.
+ */
 const CHARACTER = new Map([
   ['"', /(\\[nrtfv\s]|\\u000[9ad]|\\u0020)|\\u\w{4}|\\x\w{2}|\\.|\S/gi],
   ["'", /''|\S/g],
@@ -42,9 +45,9 @@ const CHARACTER = new Map([
  * loads a second YAML parser, so import it when it is needed.
  */
 export class SourceMap {
-  private root: Written | undefined;
+  private root: SourceNode | undefined;
   private lineStarts: number[] | undefined;
-  private readonly characters = new Map<Written, { inValue: number[]; inSource: number[] }>();
+  private readonly characters = new Map<SourceNode, { inValue: number[]; inSource: number[] }>();
 
   constructor(private readonly source: string) {}
 
@@ -61,14 +64,14 @@ export class SourceMap {
     return (whole && offset !== undefined ? this.offsetInScalar(node, offset) : undefined) ?? node.start;
   }
 
-  /** A scalar's own characters, with its quotes. */
+  /** Returns a scalar's source text, with its quotes. */
   spellingOf(path: JsonPath): string | undefined {
     const { node, whole } = this.follow(path);
     return whole && node.scalar ? this.source.slice(node.scalar.start, node.scalar.end) : undefined;
   }
 
   /** A path that goes on beyond what is written stops at the last place that is. */
-  private follow(path: JsonPath): { node: Written; whole: boolean } {
+  private follow(path: JsonPath): { node: SourceNode; whole: boolean } {
     let node = (this.root ??= this.read());
     for (const step of path.map(String)) {
       const member = node.member(step);
@@ -80,7 +83,7 @@ export class SourceMap {
   }
 
   /** Folding and indentation change only white space, so the nth visible character is the nth one written. */
-  private offsetInScalar(node: Written, offset: number): number | undefined {
+  private offsetInScalar(node: SourceNode, offset: number): number | undefined {
     if (!node.scalar) return undefined;
     const { start, end, value } = node.scalar;
     let characters = this.characters.get(node);
@@ -99,12 +102,12 @@ export class SourceMap {
     return characters.inSource[before] ?? characters.inSource.at(-1);
   }
 
-  private read(): Written {
+  private read(): SourceNode {
     if (formatOf(this.source) === 'yaml') return this.fromYaml(yamlTreeOf(this.source)?.contents, 0);
-    return fromJson(outgrows(this.source, { depth: LIMITS.nesting }) ? undefined : parseTree(this.source), 0);
+    return fromJson(exceedsLimits(this.source, { depth: LIMITS.nesting }) ? undefined : parseTree(this.source), 0);
   }
 
-  private fromYaml(node: unknown, start: number): Written {
+  private fromYaml(node: unknown, start: number): SourceNode {
     const member = membersOf(isMap(node) ? node.items.map(({ key }) => keyOf(key)) : undefined, (index) => {
       const pair = isMap(node) ? node.items[index] : undefined;
       const first = isSeq(node) ? node.items[index] : pair?.key;
@@ -120,14 +123,14 @@ export class SourceMap {
   }
 }
 
-/** The key that the template's reader makes of it: `Yes` is `true`, and `010` is `8`. */
+/** Returns a key as the template's reader would: `Yes` is `true`, and `010` is `8`. */
 function keyOf(key: unknown): string {
   const text = String(key);
   const type = isScalar(key) && key.type === 'PLAIN' && !key.tag && SCALAR_TYPES.find((each) => each.resolve(text));
   return type ? String(type.construct(text)) : text;
 }
 
-function fromJson(node: JsonNode | undefined, start: number): Written {
+function fromJson(node: JsonNode | undefined, start: number): SourceNode {
   const children = node?.children;
   const keys = node?.type === 'object' ? children?.map((property) => String(property.children?.[0]?.value)) : undefined;
   const member = membersOf(keys, (index) => {
@@ -139,9 +142,9 @@ function fromJson(node: JsonNode | undefined, start: number): Written {
 }
 
 /** Reads each member when it is first asked for. A list has no keys, and of two equal keys the last one counts. */
-function membersOf(keys: string[] | undefined, read: (index: number) => Written | undefined): Written['member'] {
+function membersOf(keys: string[] | undefined, read: (index: number) => SourceNode | undefined): SourceNode['member'] {
   const indexes = keys && new Map(keys.map((key, index) => [key, index]));
-  const members = new Map<string, Written | undefined>();
+  const members = new Map<string, SourceNode | undefined>();
   return (step) => {
     if (!members.has(step)) members.set(step, read(indexes ? (indexes.get(step) ?? -1) : Number(step)));
     return members.get(step);

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 
-/** A sentence, with its leading space, that offers the closest candidate; or nothing if none is close. */
+/** Returns a sentence, with its leading space, that offers the closest candidate. It is empty if none is close. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
   let best: string | undefined;
   let limit = Math.min(3, Math.ceil(name.length / 3));
@@ -14,7 +14,7 @@ export function didYouMean(name: string, candidates: Iterable<string>): string {
   return best === undefined ? '' : ` Did you mean ${best}?`;
 }
 
-/** As `didYouMean`, but lists the candidates when none is close. */
+/** Works like `didYouMean`, but lists the candidates when none is close. */
 export function offer(name: string, candidates: readonly string[]): string {
   if (candidates.length === 0) return '';
   const more = candidates.length > 12 ? ` and ${candidates.length - 12} more` : '';

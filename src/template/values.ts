@@ -1,4 +1,6 @@
-import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../lib/json.ts';
+
+// These helpers read and walk the JSON values of a template.
 
 export type Scalar = string | number | boolean;
 
@@ -15,7 +17,7 @@ export function own<T>(record: Record<string, T>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-/** The value if it is an object, else an empty one: for sections that may be left out. */
+/** Returns the value if it is an object, and otherwise an empty one, which suits sections that may be left out. */
 export function objectOf(value: Json | undefined): JsonObject {
   return isJsonObject(value) ? value : {};
 }
@@ -32,17 +34,18 @@ export function descend(value: Json, trail: (string | number)[], visit: (child: 
   else if (isJsonObject(value)) for (const key of Object.keys(value)) step(value[key] ?? null, key);
 }
 
-/** A copy with each member converted. Members that become undefined are left out. */
+/** Returns a copy with each member converted. Members that become undefined are left out. */
 export function mapMembers(object: JsonObject, convert: (value: Json, key: string) => Json | undefined): JsonObject {
   const entries: [string, Json][] = [];
-  for (const [key, value] of Object.entries(object)) {
-    const converted = convert(value, key);
+  // `Object.entries` is several times slower on an object of many members.
+  for (const key of Object.keys(object)) {
+    const converted = convert(object[key] as Json, key);
     if (converted !== undefined) entries.push([key, converted]);
   }
   return Object.fromEntries(entries);
 }
 
-/** As `mapMembers`, for lists too. A scalar has no children and comes back as it is. */
+/** Works like `mapMembers`, on lists too. A scalar has no children and comes back as it is. */
 export function mapChildren(value: Json, convert: (child: Json, key: string | number) => Json | undefined): Json {
   if (Array.isArray(value)) return value.map(convert).filter((item) => item !== undefined);
   return isJsonObject(value) ? mapMembers(value, convert) : value;
@@ -60,6 +63,12 @@ export function walk(root: Json, rootPath: JsonPath, visit: (value: Json, path: 
 
 export function pointer(path: JsonPath): string {
   return `/${path.join('/')}`;
+}
+
+/** Formats a path below a resource's Properties, such as `SecurityGroupIngress[0].FromPort`. */
+export function propertyName(path: JsonPath): string {
+  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step}`));
+  return steps.join('').slice(1);
 }
 
 export function isDecimal(text: string): boolean {

@@ -8,8 +8,8 @@ import { authenticate } from '../../src/api/auth/authenticate.ts';
 import { endpointOf } from '../../src/api/endpoint.ts';
 import { createGateway } from '../../src/api/gateway.ts';
 import { action, defineApi } from '../../src/api/service-api.ts';
-import { ssmApi } from '../../src/api/ssm/api.ts';
-import { signIdentity } from '../../src/services/instance-identity.ts';
+import { signIdentity } from '../../src/aws/ec2/instance-identity.ts';
+import { ssmApi } from '../../src/aws/ssm/api/api.ts';
 import { Store } from '../../src/store/store.ts';
 import { startGateway } from '../support/gateway.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { GroupStack } from '../support/group-stack.ts';
 import { awaitsSignals, oneGroup, rolling, SIGNAL } from '../support/group-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';

@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { lineOf } from '../support/examples.ts';
-import { AWAITS_SIGNAL, BOX, DEBIAN, oneInstance, serving } from '../support/guest-templates.ts';
+import { AWAITS_SIGNAL, BOX, DEBIAN, GET_HELPERS, oneInstance, serving } from '../support/guest-templates.ts';
+import { filesHolding } from '../support/home-search.ts';
 import { scratchStackyard } from '../support/stackyard.ts';
 
 const yard = scratchStackyard();
@@ -21,7 +22,8 @@ test('multipart user data runs its #cloud-config and its script, on Debian, and 
     ),
     part(
       'text/x-shellscript',
-      '#!/bin/sh\ncfn-signal -i only -d "$(cat /etc/note) $(id -un deploy) $(curl -s https://downloads.example.com/motd)" \'${Handle}\'',
+      `#!/bin/sh\n${GET_HELPERS}\n` +
+        'cfn-signal -i only -d "$(cat /etc/note) $(id -un deploy) $(curl -s https://downloads.example.com/motd)" \'${Handle}\'',
     ),
     '--edge--\n',
   ].join('');
@@ -64,6 +66,11 @@ test('a failing command rolls the stack back, is pointed at, and leaves its logs
   const logs = await yard.cli(['logs', 'failing/Box']);
   expect(logs.stdout).toContain('Command migrate failed');
   expect(logs.stdout + result.stderr).not.toContain('correct-horse');
+
+  // The guest's saved logs and reports hold the password for only as long as the stack does.
+  expect(filesHolding(yard.home, 'correct-horse')).toContainEqual(expect.stringMatching(/^i-\w+\.json$/));
+  await yard.cli(['down', 'failing']);
+  expect(filesHolding(yard.home, 'correct-horse')).toEqual([]);
 });
 
 test('logs that are being followed mask a secret that an update brings', async () => {
@@ -95,14 +102,17 @@ test('user data that dies before its signal fails at once, with the mirror that 
       line: lineOf(file, 'curl -fsS'),
       cause: 'download-blocked',
       message: expect.stringContaining('--mirror https://absent.example.com/app.tgz=PATH'),
-      reason: 'Failed to receive 1 resource signal(s) within the specified duration',
     },
   ]);
+  // AWS would not have blocked it, so the time-out is the stack's reason and is not given as AWS's.
+  expect(result.stderr).toContain('Failed to receive 1 resource signal(s) within the specified duration');
+  expect(result.diagnosis[0].reason).toBeUndefined();
 
   // The kept guest's identity opens its own stack and no other.
+  await yard.up(yard.write('neighbour.json', { Resources: { Box: { Type: 'AWS::SQS::Queue' } } }));
   const read = (stack) => yard.sh('blocked/Box', `cfn-get-metadata --stack ${stack} --resource Box`);
   expect((await read('blocked')).stderr).toContain('does not specify any metadata');
-  expect((await read('failing')).stderr).toMatch(/^AccessDenied: /);
+  expect((await read('neighbour')).stderr).toMatch(/^AccessDenied: /);
 });
 
 test('failed user data that no signal depends on completes the stack, as on AWS, and fails up', async () => {
@@ -129,5 +139,6 @@ sleep 60
 test('doctor boots a probe and opens its page', async () => {
   const { code, stdout } = await yard.cli(['doctor']);
   expect(stdout).toMatch(/^ok +A guest boots, runs its user data and signals\n(ok|note) /m);
+  expect(stdout).toMatch(/^note +Virtual machines are emulated.*STACKYARD_KVM/m);
   expect(code).toBe(0);
 });

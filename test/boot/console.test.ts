@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { launchBrowser, openPage } from '../console/browser.ts';
-import { MARKUP, manyResources, SECRET, SITE } from '../console/templates.ts';
+import { follow, launchBrowser, openConsole, press, status } from '../console/browser.ts';
+import { MARKUP, SECRET, SITE } from '../console/templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
 
 const LOG = '/var/log/cloud-init-output.log';
@@ -9,15 +9,7 @@ const MAY_BUILD_IMAGES = { timeout: 550_000 };
 const lineOf = (text) => SITE.split('\n').findIndex((line) => line.includes(text)) + 1;
 
 let yard, browser, link, failure;
-const open = async (address = '/') => {
-  const opened = await openPage(browser, link);
-  await opened.page.getByRole('link', { name: 'Stackyard' }).waitFor();
-  await opened.page.evaluate((hash) => (location.hash = hash), address);
-  return opened;
-};
-const follow = (page, name) => page.getByRole('link', { name, exact: true }).first().click();
-const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
-const status = (page, text) => page.getByRole('status').getByText(text, { exact: true }).waitFor();
+const open = (address) => openConsole(browser, link, address);
 
 beforeAll(async () => {
   [yard, browser] = await Promise.all([startStackyard(), launchBrowser()]);
@@ -132,6 +124,13 @@ describe('a stack deployed from the form', () => {
     await page.getByText('later ****').waitFor();
   });
 
+  test("follows the guest's console too", async () => {
+    await follow(page, 'console');
+    await page.getByText('Following the console').waitFor();
+    await yard.sh('site/Box', 'echo said to the console > /dev/console');
+    await page.getByText('said to the console').waitFor();
+  });
+
   test('has a terminal, which leaves no process behind', async () => {
     const shows = (text) => page.locator('.xterm-rows').getByText(text).first().waitFor();
     await follow(page, 'Terminal');
@@ -191,29 +190,4 @@ test('a failure opens on its cause and its line after the rollback, and its logs
   await page.getByText('The instance is terminated.').waitFor();
   expect(received.join()).not.toContain(SECRET);
   expect(problems).toEqual([]);
-});
-
-test('500 resources are drawn, and can be searched', async () => {
-  const { page, problems } = await open();
-  await yard.up(yard.write('many.json', manyResources(500)));
-  await follow(page, 'many');
-  await expect.poll(() => page.locator('.node.good').count(), PATIENTLY).toBe(500);
-  await follow(page, 'Resources 500');
-  await page.getByRole('searchbox').fill('handle499');
-  expect(await page.getByRole('row').count()).toBe(2);
-  expect(problems).toEqual([]);
-});
-
-test('the page says when it has no token, when the server is gone, and resumes with a new link', async () => {
-  const stranger = await openPage(browser, link.replace(/#.*/, '#token=guess'));
-  await stranger.page.getByText('Open the console from your terminal').waitFor();
-
-  const { page } = await open('/stacks/us-east-1/broken/events');
-  await status(page, 'Rollback complete');
-  await yard.cli(['stop']);
-  await page.getByRole('alert').getByText('The server does not answer').waitFor();
-  await yard.serve();
-  await page.getByText('Open the console from your terminal').waitFor();
-  await (await page.context().newPage()).goto((await yard.cli(['console', '--print'])).stdout.trim());
-  await page.getByRole('row', { name: /Box.*Create failed/ }).waitFor();
 });

@@ -70,7 +70,7 @@ test.concurrent('a failed first guest stays, and new user data gives a fresh one
 
   yard.write('solo.json', site({}));
   const recovered = await dev.next();
-  expect(recovered).toMatchObject({ status: 'CREATE_COMPLETE', diagnosis: [] });
+  expect(recovered).toMatchObject({ status: 'UPDATE_COMPLETE', diagnosis: [] });
 
   yard.write('solo.json', site({ before: 'touch /srv/broken' }));
   const failed = await dev.next();

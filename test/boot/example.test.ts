@@ -1,9 +1,9 @@
-import { connect } from 'node:net';
 import { once } from 'node:events';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { connectEngine } from '../../src/compute/docker/connect.ts';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { connectRuntime } from '../../src/compute/docker/connect.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { run, startStackyard } from '../support/stackyard.ts';
 
 // The README's example, from `up` to `down`. The tests follow on from one another.
@@ -104,7 +104,7 @@ test('the guest survives a reboot, and its user data does not run again', async 
 test('down leaves no container and no port, and the logs remain', async () => {
   const { id } = JSON.parse((await yard.cli(['ls', '--json'])).stdout)[0].instances[0];
   const vpcId = (await yard.aws('ec2', 'describe-vpcs', '--query', 'Vpcs[0].VpcId', '--output', 'text')).stdout.trim();
-  const engine = await connectEngine({ runFolder: join(yard.folder, 'run'), log: () => {} });
+  const engine = await connectRuntime({ runFolder: join(yard.folder, 'run'), log: () => {} });
   const ours = async () =>
     (await engine.docker.listContainers({ all: true })).filter(
       ({ Names }) => Names[0].endsWith(id) || Names[0].endsWith(vpcId),

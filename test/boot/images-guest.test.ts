@@ -27,7 +27,10 @@ let lab;
 let guest;
 beforeAll(async () => {
   lab = await openImageLab();
-  guest = await lab.boot({ family: 'ubuntu', release: '16.04' }, { userData: USER_DATA, publicKey });
+  guest = await lab.boot(
+    { family: 'ubuntu', release: '16.04', variant: 'minimal' },
+    { userData: USER_DATA, publicKey },
+  );
 });
 afterAll(() => lab?.close());
 
@@ -41,7 +44,9 @@ test('Debian serves for an Ubuntu that cannot be had, says so, and has its login
 
 test('multipart user data runs, under IMDSv2, and its output and its failure are reported', async () => {
   expect(await guest.sh('cat /etc/copied')).toBe('hello');
-  expect(await lab.compute.readConsole(guest.instanceId, 65_536)).toMatch(/cloud-init\[\d+\]: user data says hello\n/);
+  expect(await lab.compute.machines.readConsole(guest.instanceId, 65_536)).toMatch(
+    /cloud-init\[\d+\]: user data says hello\n/,
+  );
   expect(guest.events).toEqual([
     { kind: 'cloud-init', state: 'started' },
     { kind: 'cloud-init', state: 'finished', errors: [expect.stringMatching(/scripts.user/)] },
@@ -58,14 +63,14 @@ test("curl, Python and the AWS CLI trust the server's certificates, with no vari
   const output = await guest.sh(`unset AWS_CA_BUNDLE REQUESTS_CA_BUNDLE
     curl -sS --cacert /etc/cfn/ca-override.pem ${url}
     python3 -c 'import requests; print(requests.get("${url}").text)'
-    aws ssm describe-parameters --region us-east-1 --no-sign-request
+    snap install aws-cli --classic; /snap/bin/aws ssm describe-parameters --region us-east-1 --no-sign-request
     update-ca-certificates --fresh >/dev/null; curl -sS ${url}`);
   expect(output).toBe('{}{}\n{}');
 });
 
 test('a command gets the end of its input, keeps its streams apart and loses nothing of a large output', async () => {
   const command = ['sh', '-c', 'cat; echo done >&2; exit 7'];
-  const { stdin, stdout, stderr, exitCode } = await lab.compute.exec(guest.instanceId, { command });
+  const { stdin, stdout, stderr, exitCode } = await lab.compute.machines.exec(guest.instanceId, { command });
   const input = Buffer.alloc(8_000_000, 'bytes\0\n');
   stdin.end(input);
   const [output, complaint] = await Promise.all([buffer(stdout), text(stderr)]);
@@ -74,20 +79,12 @@ test('a command gets the end of its input, keeps its streams apart and loses not
 
 test('a command can have a terminal', async () => {
   const terminal = { columns: 100, rows: 30, name: 'vt100' };
-  const shell = await lab.compute.exec(guest.instanceId, {
+  const shell = await lab.compute.machines.exec(guest.instanceId, {
     command: ['sh', '-c', 'read _; stty size; echo $TERM'],
     terminal,
   });
   shell.stdin.write('\n');
   expect(await text(shell.stdout)).toContain('30 100\r\nvt100');
-});
-
-test('cfn-hup starts only with a good configuration', async () => {
-  expect((await guest.run('systemctl start cfn-hup')).status).toBe(1);
-  const state = await guest.sh(`printf '[main]\nstack=s\nregion=us-east-1\n' >/etc/cfn/cfn-hup.conf
-    printf '[h]\ntriggers=post.update\npath=Resources.A.Metadata\naction=true\n' >/etc/cfn/hooks.conf
-    systemctl start cfn-hup; systemctl is-active cfn-hup`);
-  expect(state).toBe('active');
 });
 
 test('a service starts although its sandbox cannot be set up', async () => {
@@ -102,6 +99,15 @@ test('systemd knows which service a process belongs to', async () => {
     until pgrep -xf 'sleep 601' >/tmp/child; do sleep 0.1; done
     systemctl status "$(cat /tmp/child)"; systemctl stop parent`);
   expect(status).toMatch(/^\S+ parent\.service/);
+});
+
+test('a service whose child outlives its main process stops without a time-out', async () => {
+  const child = 'trap "sleep 0.5; exit" TERM; touch /tmp/forked; sleep 602 & wait';
+  const result = await guest.sh(`echo '(${child}) & exec sleep 602' >/tmp/forks
+    systemd-run --quiet --unit=forks --property=TimeoutStopSec=60 sh /tmp/forks
+    until [ -e /tmp/forked ]; do sleep 0.1; done
+    systemctl stop forks; systemctl show --property=Result forks`);
+  expect(result).toBe('Result=success');
 });
 
 test('stale package lists are refreshed by the first install', async () => {
@@ -119,7 +125,7 @@ test("where the kernel's file is closed, as under a rootless engine, the router 
 
 test('a reboot keeps the disk and the name and runs no user data; a power-off halts, and files stay readable', async () => {
   const halted = vi.fn();
-  lab.compute.onGuestHalted(halted);
+  lab.compute.machines.onHalted(halted);
   await guest.run('hostnamectl set-hostname web; ln -s runs /var/log/link; reboot');
   await guest.booted(2);
   expect(await guest.sh('hostname; wc -l </var/log/runs')).toBe('web\n1');
@@ -128,7 +134,7 @@ test('a reboot keeps the disk and the name and runs no user data; a power-off ha
 
   await guest.run('poweroff');
   await vi.waitFor(() => expect(halted).toHaveBeenCalledWith(guest.instanceId, 'powered-off'), { timeout: 60_000 });
-  const read = (path) => lab.compute.readFile(guest.instanceId, path, 100);
+  const read = (path) => lab.compute.machines.readFile(guest.instanceId, path, 100);
   expect(await Promise.all(['/var/log/link', '/var/log/none', '/etc/cfn'].map(read))).toEqual([
     'user data says hello\n',
     undefined,

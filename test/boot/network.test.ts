@@ -7,8 +7,9 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { execIn } from '../../src/compute/docker/exec.ts';
-import { S3_ADDRESS, VISITOR_ADDRESS } from '../../src/protocol/addresses.ts';
-import type { NetworkPlan } from '../../src/protocol/network-plan.ts';
+import { S3_ADDRESS, VISITOR_ADDRESS } from '../../src/lib/addresses.ts';
+import type { NetworkPlan } from '../../src/protocol/router/network-plan.ts';
+import { killOnce } from '../support/engine.ts';
 import {
   ALL_TRAFFIC,
   ANYWHERE,
@@ -40,7 +41,7 @@ const defaultApi = world.api;
 async function change(edit: (plan: NetworkPlan) => unknown) {
   const plan = structuredClone(main);
   edit(plan);
-  await world.compute.applyNetwork(plan);
+  await world.compute.networks.apply(plan);
 }
 
 beforeAll(async () => {
@@ -50,7 +51,7 @@ beforeAll(async () => {
 });
 afterEach(async () => {
   world.api = defaultApi;
-  await world.compute.applyNetwork(main);
+  await world.compute.networks.apply(main);
 });
 afterAll(() => world.dispose());
 
@@ -152,7 +153,7 @@ s.sendto(b"\x08\0\xf7\xff\0\0\0\0", ("10.0.1.10", 0)); print("type", s.recv(99)[
       groupOf(plan, 'web').ingress = [ALL_TRAFFIC];
     });
     const listen = `import socket; s = socket.socket(2, 2); s.bind(("", 5000)); print("ready", flush=True); print(s.recvfrom(9)[1][0])`;
-    const { stdout } = await world.compute.exec('web', { command: ['python3', '-c', listen] });
+    const { stdout } = await world.compute.machines.exec('web', { command: ['python3', '-c', listen] });
     await once(stdout, 'readable');
     const send = `import socket
 for source in "10.0.1.12", "10.0.1.11": s = socket.socket(2, 2); s.bind((source, 0)); s.sendto(b"x", ("10.0.1.10", 5000))`;
@@ -183,12 +184,12 @@ describe('public addresses', () => {
   test('an open port answers on the host, and a closed one is closed', async () => {
     expect(await visit(WEB, 8080)).toBe(`web sees ${VISITOR_ADDRESS}`);
     expect(await visit(TWIN, 8080)).toBe(`twin sees ${VISITOR_ADDRESS}`);
-    expect(await world.compute.hostEndpoint(WEB, 8080)).toEqual({ host: WEB, port: 8080 });
+    expect(await world.compute.networks.hostEndpoint(WEB, 8080)).toEqual({ host: WEB, port: 8080 });
     expect(await visit(WEB, 9090)).toBe('ECONNREFUSED');
 
     await change((plan) => (groupOf(plan, 'web').ingress = [tcp(8080, { cidr: '203.0.113.0/24' }), tcp(8081)]));
     expect(await visit(WEB, 8080)).toBe('ECONNREFUSED');
-    expect(await world.compute.hostEndpoint(WEB, 8080)).toBeUndefined();
+    expect(await world.compute.networks.hostEndpoint(WEB, 8080)).toBeUndefined();
     expect(await visit(WEB, 8081)).toBe('ECONNRESET');
   });
 
@@ -202,7 +203,7 @@ describe('public addresses', () => {
     const taken = createServer().listen(9090, WEB);
     await once(taken, 'listening');
     await change((plan) => groupOf(plan, 'web').ingress.push(tcp(9090)));
-    const { host, port } = (await world.compute.hostEndpoint(WEB, 9090))!;
+    const { host, port } = (await world.compute.networks.hostEndpoint(WEB, 9090))!;
     taken.close();
     expect(host).toBe('127.0.0.1');
     expect(await visit(host, port)).toBe(`web sees ${VISITOR_ADDRESS}`);
@@ -249,11 +250,15 @@ describe('the tunnel', () => {
 
     let outcome: unknown;
     world.api = async ({ body, closed }) => {
+      outcome = 'begun';
       outcome = await buffer(body).then(String, () => ({ aborted: closed.aborted }));
       return { status: 200 };
     };
     const upload = String.raw`PUT / HTTP/1.1\r\nHost: s3.amazonaws.com\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n`;
-    await world.sh('app', `{ printf '${upload}'; sleep 0.5; } >/dev/tcp/s3.amazonaws.com/80`);
+    const command = ['bash', '-c', `{ printf '${upload}'; read; } >/dev/tcp/s3.amazonaws.com/80`];
+    const sender = await world.compute.machines.exec('app', { command });
+    await expect.poll(() => outcome, PATIENTLY).toBe('begun');
+    sender.stdin.end();
     await expect.poll(() => outcome, PATIENTLY).toEqual({ aborted: true });
   });
 
@@ -273,7 +278,7 @@ describe('the tunnel', () => {
     const stall = String.raw`for i in {1..100}; do
       exec {s}<>/dev/tcp/s3.amazonaws.com/80; printf 'GET /endless HTTP/1.1\r\nHost: s3.amazonaws.com\r\n\r\n' >&$s
     done; read`;
-    const staller = await world.compute.exec('app', { command: ['bash', '-c', stall] });
+    const staller = await world.compute.machines.exec('app', { command: ['bash', '-c', stall] });
     await expect.poll(() => downloads.length, PATIENTLY).toBe(100);
     expect(await world.curl('app', `-d signal ${API}`)).toBe(`app POST ${API}/ signal`);
 
@@ -301,19 +306,19 @@ describe('recovery', () => {
   });
 
   test('a stopped guest keeps its disk, and reboots when asked', async () => {
-    await world.compute.stopGuest('web');
-    await world.compute.stopGuest('web');
+    await world.compute.machines.stop('web');
+    await world.compute.machines.stop('web');
     expect(await visit(WEB, 8080)).toBe('ECONNRESET');
     await Promise.all([world.start('vpc-main', 'web'), world.start('vpc-main', 'web')]);
     const first = await bootOf('web');
-    await world.compute.rebootGuest('web');
+    await world.compute.machines.reboot('web');
     expect(await bootOf('web')).not.toBe(first);
     await served();
     expect(world.halted).not.toContain('web');
   });
 
   test('a killed router is replaced', async () => {
-    await world.withContainers((containers) => containers.get('vpc-main').kill());
+    await world.withContainers((containers) => killOnce(containers.get('vpc-main')));
     await expect.poll(() => world.curl('app', `-m 10 ${API}`), PATIENTLY).toBe(`app GET ${API}/`);
     await served();
   });
@@ -325,16 +330,17 @@ describe('recovery', () => {
     const script = `systemd-run -q curl -s -o /run/held ${unseen}
       curl -s instance-data/latest/meta-data/instance-id ${API} 10.0.1.10:8080 -w ' %{http_code};'`;
     const meanwhile = await world.withContainers(async (containers) => {
-      const { stdout } = await execIn(containers.engine, containers.nameOf('app'), { command: ['sh', '-c', script] });
+      const { stdout } = await execIn(containers.runtime, containers.nameOf('app'), { command: ['sh', '-c', script] });
       return String(await buffer(stdout));
     });
     expect(meanwhile).toBe('app 200;The Stackyard server is not running.\n 503;web sees 10.0.1.11 200;');
 
     await world.open('none', mirrors);
+    world.compute.adopt({ guests: [{ id: 'web' }, { id: 'app' }], vpcIds: ['vpc-main'] });
     await expect.poll(() => world.curl('app', API), PATIENTLY).toBe(`app GET ${API}/`);
     // The router had no certificate for this host, and held the handshake.
     await expect.poll(() => world.sh('app', 'cat /run/held'), PATIENTLY).toBe(`app GET ${unseen}/`);
-    await world.compute.applyNetwork(main);
+    await world.compute.networks.apply(main);
     await world.start('vpc-main', 'app');
     await served();
     expect(await bootOf('app')).toBe(boot);
@@ -348,10 +354,11 @@ describe('recovery', () => {
 
   test('removal leaves nothing behind', async () => {
     const remaining = () => world.withContainers(async (containers) => (await containers.list()).length);
-    await world.compute.removeOrphans({ instanceIds: ['web', 'app'], vpcIds: ['vpc-main'] });
+    await world.compute.machines.remove('twin');
+    await world.compute.networks.remove('vpc-other');
     expect(await remaining()).toBe(3);
-    for (const id of ['web', 'app', 'app', 'never']) await world.compute.removeGuest(id);
-    for (const id of ['vpc-main', 'vpc-main', 'vpc-never']) await world.compute.removeNetwork(id);
+    for (const id of ['web', 'app', 'app', 'never']) await world.compute.machines.remove(id);
+    for (const id of ['vpc-main', 'vpc-main', 'vpc-never']) await world.compute.networks.remove(id);
     expect(await remaining()).toBe(0);
     expect(await visit(WEB, 8080)).toBe('ECONNREFUSED');
     expect(world.log.filter((line) => /^(Could not|Cannot)/.test(line))).toEqual([]);

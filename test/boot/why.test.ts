@@ -89,6 +89,18 @@ test('a signal to the wrong region is named as that', async () => {
   ]);
 });
 
+test('a signal that names a wait handle fails at once, and says to pass its URL', async () => {
+  const template = oneInstance(`#!/bin/bash\ncfn-signal ${BOX.replace('Box', 'Handle')} || true\n`);
+  Object.assign(template.Resources, {
+    Handle: { Type: 'AWS::CloudFormation::WaitConditionHandle' },
+    Wait: { Type: 'AWS::CloudFormation::WaitCondition', Properties: { Handle: { Ref: 'Handle' }, Timeout: '43200' } },
+  });
+  const result = await yard.up(yard.write('handle.json', template));
+  expect(result.diagnosis).toMatchObject([
+    { cause: 'wrong-signal', message: expect.stringContaining("Pass the handle's URL") },
+  ]);
+});
+
 test('a step that hangs shows what is running, and the security group in its way', async () => {
   const commands = { wait_for_database: { command: { 'Fn::Sub': 'curl http://${Database.PrivateIp}:3306/' } } };
   const template = oneInstance(`#!/bin/bash\ncfn-init ${BOX}\ncfn-signal -e $? ${BOX}\n`, {

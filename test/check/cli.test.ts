@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
-import { HELPER_OPTIONS } from '../../src/check/boot/helper-call.ts';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { HELPER_OPTIONS } from '../../src/bootstrap/helper-call.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { run, scratchStackyard } from '../support/stackyard.ts';
 import { INIT, instance, SIGNAL } from './support.ts';
 

@@ -44,6 +44,7 @@ test('a new stack is planned in order, with no server and no home', async () => 
 
     Wave 1
       Web    AWS::EC2::Instance
+        gets a container
         user data: script
           $ login \${Key}
           $ /opt/aws/bin/cfn-init -v --stack \${AWS::StackName} --resource Web --region us-east-1 -c both

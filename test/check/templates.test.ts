@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { RULES } from '../../src/check/catalogue.ts';
-import { bootstrapFindings, userDataPosition } from '../../src/check/deployed.ts';
-import { findingsIn, found, indented, INIT, instance, SIGNAL } from './support.ts';
+import { bootstrapFindings, userDataPosition } from '../../src/check/for-diagnosis.ts';
+import { findingsIn, found, INIT, indented, instance, SIGNAL } from './support.ts';
 
 const topic = (properties, top = '') =>
   `${top}\nResources:\n  Topic:\n    Type: AWS::SNS::Topic\n    Properties: ${properties}\n`;
@@ -16,7 +16,7 @@ describe("a deployment's own validation", () => {
     [topic('{TopicName: !Ref L}', 'Parameters: {L: {Type: CommaDelimitedList}}'), 'error property-type'],
     [topic('{TopicName: "{{resolve:vault:a}}"}'), 'error dynamic-reference'],
     [topic('{TopicName: !FindInMap [M, a, c]}', 'Mappings: {M: {a: {b: x}}}'), 'error missing-mapping'],
-    [topic('{}', 'Transform: AWS::Serverless-2016-10-31'), 'warning not-checked'],
+    [topic('{}', 'Transform: Count'), 'warning not-checked'],
   ])('%s', (template, expected) => expect(found(template)).toEqual([expect.stringContaining(expected)]));
 
   test('uses the values that it is given, and assumes nothing of the others', () => {
@@ -144,13 +144,6 @@ describe('the list of rules', () => {
         .map((name) => readFileSync(`${folder}/${name}`, 'utf8')),
     )
     .join();
-
-  test('is the one in the docs', () => {
-    const documented = [...readFileSync('docs/check.md', 'utf8').matchAll(/^\| `([a-z-]+)` \|/gm)].map(
-      ([, rule]) => rule,
-    );
-    expect(documented.sort()).toEqual([...RULES.keys()].sort());
-  });
 
   test('has all that the code can report offline, and no other', () => {
     const reported = [

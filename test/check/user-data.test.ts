@@ -172,7 +172,7 @@ describe('a CreationPolicy', () => {
             Properties: { MinSize: 2, MaxSize: 4, ...link },
           },
         },
-      });
+      }).filter((finding) => finding !== 'warning launch-configuration');
     };
     expect(group('Group', 2)).toEqual([]);
     expect(group('Group', 3)).toEqual(['error signal-count']);

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { runIn } from '../../src/server/control/run-in.ts';
+import { runIn } from '../../src/operations/guests/run-in.ts';
 
 /** Runs a command with a terminal in a guest that is this machine. As with an engine, detaching ends nothing. */
 async function inTerminal(command, closed) {
@@ -19,7 +19,7 @@ async function inTerminal(command, closed) {
       detach() {},
     };
   };
-  const parts = { compute: { exec } };
+  const parts = { compute: { machines: { exec } } };
   const terminal = { name: 'xterm', columns: 80, rows: 24 };
   const shell = await runIn(parts, { id: 'i-1', image: {}, state: 'running' }, { command, terminal }, closed);
   return { shell, watcher: started[1] };

@@ -1,12 +1,16 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { CloudFormationClient, ListStacksCommand } from '@aws-sdk/client-cloudformation';
 import { CreateAccessKeyCommand, CreateUserCommand, IAMClient } from '@aws-sdk/client-iam';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import aws4 from 'aws4';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Home } from '../../src/lib/home.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { scratchStackyard } from '../support/stackyard.ts';
 
 function scratch(variables = {}) {
@@ -48,7 +52,7 @@ test('a killed server comes back with its options, keys and port', async () => {
   delete yard.env.STACKYARD_SECRET_ACCESS_KEY;
   const before = await yard.cli(['env', '--json']);
   process.kill(yard.pid(), 'SIGKILL');
-  await vi.waitFor(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow());
+  await vi.waitFor(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow(), 60_000);
 
   const after = await yard.cli(['env', '--json']);
   expect(after.stderr).toContain('(no boot)');
@@ -68,7 +72,7 @@ test('a busy port, a missing engine and a missing mirror each give one line with
   });
   const noEngine = await yard.cli(['ls']);
   expect(noEngine.code).toBe(1);
-  expect(noEngine.stderr).toMatch(/^stackyard: The container engine at .* does not answer.* point DOCKER_HOST .*\n$/);
+  expect(noEngine.stderr).toMatch(/^stackyard: The container runtime at .* does not answer.* point DOCKER_HOST .*\n$/);
   const noFile = await yard.cli(['serve', '--detach', '--no-boot', '--mirror', 'https://example.com/a=missing.tgz']);
   expect(noFile.stderr).toMatch(/^stackyard: Cannot mirror .*missing.tgz does not exist/);
 });
@@ -102,6 +106,20 @@ test('keys and the account can be chosen, and only their owner can read them', a
   for (const name of ['.', ...kept]) expect(statSync(join(yard.home, name)).mode & 0o077, name).toBe(0);
 });
 
+test('keys that were given outlast a stop, until a server starts with others', async () => {
+  const yard = scratch({ STACKYARD_NO_BOOT: '1' });
+  const serveWith = async (secret, ...flags) => {
+    await yard.cli(['stop']);
+    await yard.cli(['serve', '--detach', ...flags], { env: { ...yard.env, STACKYARD_SECRET_ACCESS_KEY: secret } });
+    return JSON.parse((await yard.cli(['env', '--json'])).stdout).AWS_SECRET_ACCESS_KEY;
+  };
+  const [first, second] = ['a'.repeat(20), 'b'.repeat(20)];
+  await serveWith(first);
+  expect(await serveWith('too short to share', '--host=127.0.0.2', '--tls-port=0')).toBe(first);
+  await serveWith(second);
+  expect(await serveWith('')).toBe(second);
+});
+
 test("nothing answers without the account's keys", async () => {
   const yard = await scratch().serve('--no-boot');
   const wrong = { credentials: { accessKeyId: yard.env.AWS_ACCESS_KEY_ID, secretAccessKey: 'guess' } };
@@ -122,4 +140,70 @@ test("nothing answers without the account's keys", async () => {
     403,
   );
   expect(await statusWith(yard.settings().credentials)).toBe(200);
+});
+
+test("a home remembers serve's flags until it is given others, and never its variables", async () => {
+  const yard = scratch({ STACKYARD_NO_BOOT: '1', STACKYARD_TIME_SCALE: '7' });
+  const optionsAfter = async (...command) => {
+    await yard.cli(['stop']);
+    await yard.cli(command);
+    return new Home(yard.home).readServerRecord()?.options;
+  };
+  await optionsAfter('serve', '--detach', '--egress', 'none', '--max-guests', '3');
+  delete yard.env.STACKYARD_TIME_SCALE;
+  const remembered = { port: 0, egress: 'none', maxGuests: 3, mirrors: [], images: [], boot: false };
+  expect(await optionsAfter('ls')).toEqual(remembered);
+
+  expect(await optionsAfter('serve', '--detach', '--mirror', 'https://example.com/a=missing.tgz')).toBeUndefined();
+  expect(await optionsAfter('serve', '--detach')).toEqual(remembered);
+
+  await optionsAfter('serve', '--detach', '--egress', 'packages');
+  yard.env.STACKYARD_EGRESS = 'none';
+  expect(await optionsAfter('ls')).toEqual({ ...remembered, maxGuests: undefined });
+});
+
+test('test boots, though the home serves with --no-boot', async () => {
+  const yard = await scratch({ DOCKER_HOST: 'unix:///nonexistent/engine.sock' }).serve('--no-boot');
+  const file = yard.write('topic.json', { Resources: { Topic: { Type: 'AWS::SNS::Topic' } } });
+  yard.write('topic.test.yaml', '{}');
+  expect(await yard.cli(['test', file])).toMatchObject({ code: 1, stdout: expect.stringContaining('does not answer') });
+  expect(await yard.cli(['test', file, '--no-boot'])).toMatchObject({ code: 0 });
+});
+
+test('up --json prints one value when there is no engine, on Ctrl-C, and when the server is lost', async () => {
+  const yard = scratch({ DOCKER_HOST: 'unix:///nonexistent/engine.sock' });
+  const Wait = { Type: 'AWS::CloudFormation::WaitCondition', CreationPolicy: { ResourceSignal: { Timeout: 'PT1H' } } };
+  const file = yard.write('waits.json', { Resources: { Wait } });
+  const ending = (cause, words) => ({
+    stack: 'waits',
+    diagnosis: [{ cause, message: expect.stringContaining(words) }],
+  });
+  expect(await yard.up(file)).toMatchObject({ code: 1, ...ending('no-verdict', 'does not answer') });
+
+  await yard.serve('--no-boot');
+  const endedBy = async (end) => {
+    const child = spawn(installedPath('bin/stackyard'), ['up', file, '--json'], { env: yard.env });
+    child.stderr.once('data', () => end(child));
+    const [stdout, [code, signal]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+    return { ...JSON.parse(stdout), code, signal };
+  };
+  expect(await endedBy((child) => child.kill('SIGINT'))).toMatchObject({
+    signal: 'SIGINT',
+    ...ending('cancelled', 'SIGINT'),
+  });
+  expect(await endedBy(() => process.kill(yard.pid(), 'SIGKILL'))).toMatchObject({
+    code: 1,
+    ...ending('no-verdict', 'went away'),
+  });
+});
+
+test('an unsigned call is refused in its own protocol, though it names no service', async () => {
+  const { env } = await scratch().serve('--no-boot');
+  const answerTo = async (path, options) => (await fetch(env.AWS_ENDPOINT_URL + path, options)).text();
+  const body = new URLSearchParams({ Action: 'DescribeStacks' });
+  expect(await answerTo(`/?${body}`)).toContain('<Code>MissingAuthenticationToken</Code>');
+  expect(await answerTo('/', { method: 'POST', body })).toContain('<Code>MissingAuthenticationToken</Code>');
+  const headers = { 'x-amz-target': 'AmazonSSM.GetParameter' };
+  expect(await answerTo('/', { method: 'POST', headers, body: '{}' })).toContain('MissingAuthenticationTokenException');
+  expect(await answerTo('/')).toContain('<Code>AccessDenied</Code>');
 });

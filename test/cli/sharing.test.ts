@@ -12,9 +12,9 @@ import {
 } from '@aws-sdk/client-s3';
 import { startServer } from 'stackyard';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { readSharing } from '../../src/cli/sharing-options.ts';
+import { readSharing } from '../../src/cli/connection/sharing-options.ts';
+import { Home } from '../../src/lib/home.ts';
 import { certificateFor } from '../../src/server/sharing-certificate.ts';
-import { Home } from '../../src/protocol/home.ts';
 import { AWS_CLI, run, scratchStackyard } from '../support/stackyard.ts';
 
 const SHARE = ['--no-boot', '--host', '127.0.0.2', '--tls-port', '0'];

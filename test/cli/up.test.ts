@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { stackNameOf } from '../../src/protocol/stack-name.ts';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { readParameters } from '../../src/cli/input/parameters.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
+import { stackNameOf } from '../../src/lib/stack-name.ts';
 import { run, startStackyard } from '../support/stackyard.ts';
 
 let yard;
@@ -113,12 +114,42 @@ test.each([
   expect(result.stderr).toMatch(new RegExp(`^  > +${diagnosis.line} \\| `, 'm'));
 });
 
-test('a stack that never deployed is replaced, but not for a template that is refused', async () => {
+test('a stack that was rolled back is replaced, but not for a template that is refused', async () => {
   const broken = yard.write('retry.yaml', GREETING.replace('      Type: String\n', ''));
-  expect(await yard.up(broken, '-p', 'Text=hi', '--keep')).toMatchObject({ code: 1, status: 'CREATE_FAILED' });
+  expect(await yard.up(broken, '-p', 'Text=hi')).toMatchObject({ code: 1, status: 'ROLLBACK_COMPLETE' });
   const mended = yard.write('retry.yaml', GREETING);
-  expect(await yard.up(mended)).toMatchObject({ code: 1, status: 'CREATE_FAILED' });
+  expect(await yard.up(mended)).toMatchObject({ code: 1, status: 'ROLLBACK_COMPLETE' });
   expect(await yard.up(mended, '-p', 'Text=hi')).toMatchObject({ code: 0, status: 'CREATE_COMPLETE' });
+});
+
+test.each([
+  ['{"Text": null}', 'Text is null'],
+  ['[{"ParameterKey": "Text", "ParameterValue": null}]', 'Text is null'],
+  ['Text:\n', 'Text is null'],
+  ['Text: [a, ~]\n', 'Text is null'],
+  ['{"Parameters": null}', 'its Parameters is null'],
+  ['null', 'it is empty'],
+  ['', 'it is empty'],
+  ['\uFEFF\r\n# Nothing yet\r\n', 'it is empty'],
+])('the parameter file %j is refused', async (content, message) => {
+  await expect(readParameters(yard.write('refused.yaml', content), [])).rejects.toThrow(message);
+});
+
+test('quoted, null and nothing are values, and a parameter file may list none', async () => {
+  const read = (content) => readParameters(yard.write('quoted.yaml', content), []);
+  expect(await read('A: "null"\nB: ""\nC: nullable')).toEqual({ A: 'null', B: '', C: 'nullable' });
+  expect(await read('{}')).toEqual({});
+});
+
+test.each([
+  [['--bogus', 'a.yaml'], ''],
+  [[], ''],
+  [['missing.yaml'], 'missing'],
+  [['missing.yaml', '--name', 'web'], 'web'],
+])('up %j --json prints one value', async (args, stack) => {
+  const { code, stdout } = await yard.cli(['up', ...args, '--json']);
+  expect(code).toBe(2);
+  expect(JSON.parse(stdout)).toMatchObject({ stack, status: null, outputs: {}, diagnosis: [{ cause: 'usage' }] });
 });
 
 test('local nested templates are sent along, and a fault in one points into its own file', async () => {
@@ -167,14 +198,14 @@ test('a key pair, a VPC and subnets are supplied for parameters left unset, and 
 });
 
 test('a recorded type is labelled, and --strict refuses it', async () => {
-  const file = yard.write('recorded.yaml', 'Resources:\n  Logs:\n    Type: AWS::Logs::LogGroup\n');
+  const file = yard.write('recorded.yaml', 'Resources:\n  Logs:\n    Type: AWS::ECS::Cluster\n');
   expect(await yard.up(file, '--strict')).toMatchObject({
     code: 1,
     status: null,
     diagnosis: [{ line: 3, cause: 'recorded-type' }],
   });
   const result = await yard.up(file);
-  expect(result.warnings).toContainEqual(expect.stringMatching(/^Logs: AWS::Logs::LogGroup is only recorded/));
+  expect(result.warnings).toContainEqual(expect.stringMatching(/^Logs: AWS::ECS::Cluster is only recorded/));
   expect(result.stderr).toContain('(recorded)');
 });
 
@@ -182,8 +213,8 @@ test("AWS's refusals are put in its mouth, and Stackyard's own are not", async (
   const refusal = async (name, Thing, ...flags) =>
     (await yard.cli(['up', yard.write(`${name}.json`, { Resources: { Thing } }), ...flags])).stderr;
   expect(await refusal('unknown', { Type: 'AWS::Logs::Nothing' })).toContain('AWS would say: Template format error');
-  const recorded = await refusal('own-limit', { Type: 'AWS::Logs::LogGroup' }, '--strict');
-  expect(recorded).toContain('Reason: Thing is of type AWS::Logs::LogGroup, which Stackyard only records.');
+  const recorded = await refusal('own-limit', { Type: 'AWS::ECS::Cluster' }, '--strict');
+  expect(recorded).toContain('Thing is of type AWS::ECS::Cluster, which Stackyard only records.');
   expect(recorded).not.toContain('AWS would say');
 });
 
@@ -195,6 +226,17 @@ test('a NoEcho value is never printed', async () => {
   const result = await yard.up(file, '-p', 'Secret=hunter2-hunter2');
   expect(result.diagnosis[0].message).toContain('****');
   expect(JSON.stringify(result) + readFileSync(join(yard.home, 'server.log'), 'utf8')).not.toContain('hunter2');
+});
+
+test('nor is one in an output', async () => {
+  const file = yard.write('secret-output.json', {
+    Parameters: { Secret: { Type: 'String', NoEcho: true } },
+    Resources: { Handle: { Type: 'AWS::CloudFormation::WaitConditionHandle' } },
+    Outputs: { Login: { Value: { 'Fn::Sub': 'admin:${Secret}' } } },
+  });
+  const result = await yard.up(file, '-p', 'Secret=hunter2-hunter2');
+  expect(result.outputs).toEqual({ Login: 'admin:****' });
+  expect(JSON.stringify(result)).not.toContain('hunter2');
 });
 
 test('nor is the beginning of one, where a long line of the template is cut', async () => {

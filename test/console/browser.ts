@@ -28,3 +28,16 @@ export async function openPage(browser, url) {
   await page.goto(url);
   return { page, problems, received };
 }
+
+/** The same, once the link's token has been taken, at an address within the console. */
+export async function openConsole(browser, link, address = '/') {
+  const opened = await openPage(browser, link);
+  await opened.page.getByRole('link', { name: 'Stackyard' }).waitFor();
+  await go(opened.page, address);
+  return opened;
+}
+
+export const go = (page, address) => page.evaluate((hash) => (location.hash = hash), address);
+export const follow = (page, name) => page.getByRole('link', { name, exact: true }).first().click();
+export const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+export const status = (page, text) => page.getByRole('status').getByText(text, { exact: true }).waitFor();

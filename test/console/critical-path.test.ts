@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { criticalChain, markGuest } from '../../src/server/console/critical-path.ts';
+import { criticalChain, markGuest } from '../../src/diagnose/timeline/critical-path.ts';
 
 const span = (label, start, end, state = 'succeeded') => ({ label, start, end, state, critical: false, children: [] });
 const chainOf = (spans, dependencies) =>

@@ -36,6 +36,12 @@ const asking = (name, template, parameters = {}) => ({
   texts: { '/t': template },
   parameters,
 });
+/** The same as Deploy again sends it. */
+const askingAgain = async (name, template, parameters) => ({
+  ...asking(name, template, parameters),
+  basis: (await get(`console/last-request?name=${name}`)).basis,
+  inherits: true,
+});
 
 describe('refusals', () => {
   test('a route needs the token, in its header', async () => {
@@ -90,7 +96,7 @@ describe('refusals', () => {
   test('a bad request is told why', async () => {
     expect((await post('console/deploy', { name: 'x' })).message).toContain('region');
     expect((await post('console/review', asking('x', ' '.repeat(2e6)))).message).toContain("larger than AWS's limit");
-    expect((await post('console/deploy', asking('x', SITE))).refusals[0].reason).toContain('[Password]');
+    expect((await post('console/deploy', asking('x', SITE))).refusals[0]).toContain('Password has no Default');
     expect((await get('console/stack?name=x')).message).toContain('There is no stack x');
   });
 });
@@ -123,26 +129,50 @@ test('an AWS client that offers to upgrade to HTTP/2 is answered in HTTP/1.1', a
   client.destroy();
 });
 
+test('the erased NoEcho value of a deleted stack is asked for again', async () => {
+  await post('console/deploy', asking('erased', SITE, { Password: SECRET }));
+  await yard.settled('erased');
+  const again = await askingAgain('erased', SITE);
+  await yard.cli(['down', 'erased']);
+  const { parameters } = await post('console/review', again);
+  expect(parameters.find(({ name }) => name === 'Password')).not.toHaveProperty('source');
+});
+
 test('a secret is masked in every answer, even where the template spells it out, and an update keeps it', async () => {
   const template = SITE.replace('NoEcho: true', `NoEcho: true, Default: ${SECRET}`);
   expect(await post('console/deploy', asking('secret', template))).toEqual({ refusals: [] });
   await yard.settled('secret');
   const routes = ['stack', 'events', 'timeline', 'verdict', 'source', 'last-request'];
+  const again = await askingAgain('secret', SITE);
   const answers = await Promise.all([
     ...routes.map((route) => get(`console/${route}?name=secret`)),
     get('stacks'),
-    post('console/review', asking('secret', SITE)),
-    post('plan', asking('secret', SITE, { Password: `new-${SECRET}` })),
+    post('console/review', again),
+    post('console/preview', { ...again, parameters: { Password: `new-${SECRET}` } }),
   ]);
   expect(answers.filter(({ message }) => message)).toEqual([]);
   expect(JSON.stringify(answers)).not.toContain(SECRET);
   expect(answers[4].text).toContain('Default: ****');
-  expect(answers[5].texts).toEqual({});
+  expect(answers[5].texts['/t'].replace(/«secret \w+»/, SECRET)).toBe(template);
 
-  await post('console/deploy', asking('secret', SITE, { Size: 't3.small' }));
+  await post('console/deploy', await askingAgain('secret', SITE, { Size: 't3.small' }));
   const { StackStatus, Outputs } = await yard.settled('secret');
   expect(StackStatus).toBe('UPDATE_COMPLETE');
   expect(Outputs).toContainEqual({ OutputKey: 'Login', OutputValue: `admin:${SECRET}` });
+});
+
+test.each([
+  ['updated', 0],
+  ['recreated', 9999],
+])('a stack that the console has %s still remembers its file', async (name, DelaySeconds) => {
+  const queue = (Properties) => JSON.stringify({ Resources: { Queue: { Type: 'AWS::SQS::Queue', Properties } } });
+  const file = yard.write(`${name}.json`, queue({ DelaySeconds }));
+  await yard.up(file);
+  expect(await post('console/deploy', await askingAgain(name, queue({ DelaySeconds: 1 })))).toEqual({ refusals: [] });
+  await yard.settled(name);
+  const { diagnosis } = await yard.up(yard.write(`other/${name}.json`, queue({})));
+  expect(diagnosis[0].message).toContain(`came from ${file}`);
+  expect(await yard.up(yard.write(`${name}.json`, queue({})))).toMatchObject({ code: 0 });
 });
 
 test("nested stacks are under their parents, and a failed update is shown in the child's own template", async () => {
@@ -174,16 +204,16 @@ test("nested stacks are under their parents, and a failed update is shown in the
 });
 
 test("a group's instances are outdated until a rolling update has replaced them", async () => {
-  const deploy = (script, PauseTime) => {
+  const deploy = async (form, script, PauseTime) => {
     const template = oneGroup(script, rolling({ WaitOnResourceSignals: false, PauseTime, MinInstancesInService: 1 }));
-    return post('console/deploy', asking('fleet', JSON.stringify(template)));
+    return post('console/deploy', await form('fleet', JSON.stringify(template)));
   };
   const members = async () =>
     (await get('console/group?name=fleet&resource=Group')).members.map(({ source, outdated }) => [source, outdated]);
-  await deploy('true', 'PT0S');
+  await deploy(asking, 'true', 'PT0S');
   await yard.settled('fleet');
   expect(await members()).toEqual(Array(2).fill(['version 1', false]));
-  await deploy('echo new', 'PT10M');
+  await deploy(askingAgain, 'echo new', 'PT10M');
   await expect.poll(members, { timeout: 50_000 }).toEqual([
     ['version 1', true],
     ['version 2', false],

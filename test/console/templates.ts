@@ -9,7 +9,7 @@ Parameters:
   Size: { Type: String, Default: t3.micro, AllowedValues: [t3.micro, t3.small] }
 Resources:
   Logs:
-    Type: AWS::Logs::LogGroup
+    Type: AWS::ECS::Cluster
   Firewall:
     Type: AWS::EC2::SecurityGroup
     Properties:

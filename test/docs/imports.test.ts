@@ -1,12 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { run, scratchStackyard } from '../support/stackyard.ts';
-
-const FOLDERS = readdirSync(installedPath('src'));
-const OPEN_TO_ALL = ['protocol', 'schemas'];
-const read = (path) => readFileSync(installedPath(path), 'utf8');
 
 const importsOf = (path) => [
   `import { thing } from '${path}';`,
@@ -15,37 +11,25 @@ const importsOf = (path) => [
   `await import('${path}');`,
 ];
 
-/** What the architecture page says that each folder imports. */
-function documentedImports() {
-  const table = /^\| Under `src\/`.*?\n\n/ms.exec(read('docs/architecture.md'))[0];
-  const rows = table.trim().split('\n').slice(2);
-  return new Map(
-    rows.flatMap((row) => {
-      const [, folders, , imports] = row.split('|');
-      const names = imports.replace(/\(.*?\)/g, '').match(/\w+/g) ?? [];
-      return folders.match(/\w+/g).map((folder) => [folder, [...names, ...OPEN_TO_ALL]]);
-    }),
-  );
-}
-
-test('the linter refuses exactly the imports that the architecture page leaves out', async () => {
-  const documented = documentedImports();
-  expect([...documented.keys()].sort()).toEqual(FOLDERS);
+test('the linter keeps the folders of src/ to their table of imports, at every depth and in every form', async () => {
   const yard = scratchStackyard({ STACKYARD_NO_BOOT: '1' });
   onTestFinished(() => yard.dispose());
-  yard.write('.oxlintrc.json', read('.oxlintrc.json'));
+  const copy = (path) => yard.write(path, readFileSync(installedPath(path), 'utf8'));
+  copy('.oxlintrc.json');
+  await run(process.execPath, [copy('scripts/import-rules.mjs')]);
 
-  const wrong = [];
-  for (const [from, allowed] of documented) {
-    for (const to of FOLDERS.filter((folder) => folder !== from)) {
-      const files = [0, 1, 2].flatMap((depth) =>
-        importsOf(`${'../'.repeat(depth + 1)}${to}/thing.ts`).map((text, form) =>
-          yard.write(`src/${from}/${'inner/'.repeat(depth)}${to}-${form}.ts`, text),
-        ),
-      );
-      if (!allowed.includes(to)) wrong.push(...files.map((file) => relative(yard.folder, file)));
-    }
-  }
+  const plant = (from, to) =>
+    [0, 1, 2].flatMap((depth) =>
+      importsOf(`${'../'.repeat(depth + 1)}${to}/thing.ts`).map((text, form) =>
+        relative(yard.folder, yard.write(`src/${from}/${'inner/'.repeat(depth)}${to}-${form}.ts`, text)),
+      ),
+    );
+  // Nothing imports the command line, so a folder that the table lacks shows here.
+  const folders = readdirSync(installedPath('src')).filter((folder) => folder !== 'cli');
+  const wrong = [...folders.flatMap((folder) => plant(folder, 'cli')), ...plant('engine', 'aws')];
+  for (const folder of folders) plant(folder, 'lib');
+  plant('aws', 'engine');
+  yard.write('src/engine/inner/sibling.ts', "import { thing } from '../aws/thing.ts';");
 
   const { stdout } = await run(installedPath('node_modules/.bin/oxlint'), ['--format', 'json'], { cwd: yard.folder });
   const refused = JSON.parse(stdout).diagnostics.filter(({ code }) => code.includes('no-restricted-imports'));

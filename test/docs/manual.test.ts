@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { program } from '../../src/cli/program.ts';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { blocksOf, PAGES, readPage } from '../support/manual.ts';
 
 const matches = (text, pattern) => [...text.matchAll(pattern)].map(([, found]) => found);
@@ -62,11 +62,12 @@ test.each(PAGES)('%s gives only commands and options that the program has', (pag
 
 test('the page of commands has every command and option', () => {
   const words = new Set(codeOf('docs/commands.md').flatMap((code) => code.split(/[ [\]]/)));
-  const all = program.commands.flatMap((command) => [command.name(), ...flagsOf(command)]);
+  const shown = program.commands.filter((command) => program.createHelp().visibleCommands(program).includes(command));
+  const all = shown.flatMap((command) => [command.name(), ...flagsOf(command)]);
   expect(all.filter((word) => !words.has(word) && !['-h', '--help'].includes(word))).toEqual([]);
 });
 
 test("the README's table has every page", () => {
-  const linked = matches(readPage('README.md'), /\]\((docs\/[\w-]+\.md)/g);
+  const linked = matches(readPage('README.md'), /\]\((docs\/[\w/-]+\.md)/g);
   expect(PAGES.filter((page) => page.startsWith('docs/') && !linked.includes(page))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { continueUpdateRollback } from '../../src/engine/operations/roll-back.ts';
+import { continueUpdateRollback } from '../../src/engine/actions/roll-back.ts';
 import { thing, World } from './world.ts';
 
 let world;

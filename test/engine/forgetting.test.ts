@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { engineEnvironment } from '../../src/aws/engine-environment.ts';
+import { createServices } from '../../src/aws/services.ts';
+import { createStack } from '../../src/engine/actions/create-stack.ts';
+import { deleteStack } from '../../src/engine/actions/delete-stack.ts';
 import { Clock } from '../../src/engine/clock.ts';
 import { Engine } from '../../src/engine/engine.ts';
-import { createStack } from '../../src/engine/operations/create-stack.ts';
-import { deleteStack } from '../../src/engine/operations/delete-stack.ts';
-import { engineEnvironment } from '../../src/server/engine-environment.ts';
-import { keepForgetting } from '../../src/server/forgetting.ts';
-import { createServices } from '../../src/services/services.ts';
+import { sweepOldRecords } from '../../src/operations/cleanup/old-records.ts';
 import { scratchContext } from '../support/context.ts';
 import { oneGroup } from '../support/group-templates.ts';
 import { definitionOf } from './world.ts';
@@ -41,7 +41,7 @@ test('a deleted stack is remembered for as long as it has left an instance, or a
 
   vi.setSystemTime(Date.now() + 100 * 24 * 3600 * 1000);
   await vi.waitFor(() => {
-    keepForgetting({ engine, services })();
+    sweepOldRecords({ engine, services })();
     expect([...engine.stacks.history()].map(({ name }) => name)).toEqual(['instance', 'group']);
   }, 60_000);
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cancelUpdate, continueUpdateRollback, rollBackStack } from '../../src/engine/operations/roll-back.ts';
+import { cancelUpdate, continueUpdateRollback, rollBackStack } from '../../src/engine/actions/roll-back.ts';
 import { thing, World } from './world.ts';
 
 const { MODEL_RUNS = '40', MODEL_SEED = '1' } = process.env;

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { createChangeSet, executeChangeSet } from '../../src/engine/operations/change-sets.ts';
-import { forgetDeletedStacks } from '../../src/engine/operations/forget-stacks.ts';
+import { createChangeSet, executeChangeSet } from '../../src/engine/actions/change-sets.ts';
+import { forgetDeletedStacks } from '../../src/engine/actions/forget-stacks.ts';
 import { definitionOf, thing, World } from './world.ts';
 
 const DAY_MS = 24 * 3600 * 1000;

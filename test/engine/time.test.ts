@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { signalResource } from '../../src/engine/operations/signal-resource.ts';
+import { signalResource } from '../../src/engine/actions/signal-resource.ts';
+import { shownTimeOf } from '../../src/engine/state/journal.ts';
 import { thing, World } from './world.ts';
 
 let world;
@@ -110,4 +111,35 @@ test("a nested stack's time-out fails its parent", async () => {
   expect(world.events()).toContain(
     `Child CREATE_FAILED: Embedded stack ${world.record('Child').physicalId} was not successfully created: Stack creation time exceeded the specified timeout`,
   );
+});
+
+test('shown event times are distinct across a kill, stay near the clock, and leave the true times alone', async () => {
+  const start = Date.now();
+  const all = () => world.engine.journal.since(world.id, 0);
+  await world.create({ Resources: { Box: thing('n', '1') } });
+  await world.settle();
+  world.kill();
+  await world.update({ Resources: { Box: thing('n', '2') } });
+  expect(await world.settle()).toBe('UPDATE_COMPLETE');
+  expect(all().map(shownTimeOf)).toEqual(all().map((_, index) => start + index));
+
+  const more = () =>
+    world.engine.journal.record(world.stack, { logicalId: 'Box', physicalId: '', status: 'UPDATE_COMPLETE' });
+  for (let count = 0; count < 3100; count++) more();
+  expect(shownTimeOf(more())).toBe(start + 3000);
+  expect(new Set(all().map(({ timestamp }) => timestamp))).toEqual(new Set([start]));
+  vi.advanceTimersByTime(4000);
+  expect(shownTimeOf(more())).toBe(start + 4000);
+});
+
+test.each([
+  ['a CreationPolicy', signalled({ Timeout: 'PT2M' }), {}],
+  ['a wait condition', waiting(120), {}],
+  ['TimeoutInMinutes', waiting(600), { timeoutInMinutes: 2 }],
+])('%s stretches when an emulated guest starts during the wait', async (_, template, options) => {
+  await world.create(template, options);
+  await after(60);
+  world.slowness = 10;
+  expect(await after(1139)).toBe('CREATE_IN_PROGRESS');
+  expect(await after(1)).toBe('ROLLBACK_COMPLETE');
 });

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { cloudFormationService } from '../../src/aws/cloudformation/index.ts';
+import { WaitHandles } from '../../src/aws/cloudformation/wait-handles.ts';
+import { createStack } from '../../src/engine/actions/create-stack.ts';
+import { deleteStack } from '../../src/engine/actions/delete-stack.ts';
+import { updateStack } from '../../src/engine/actions/update-stack.ts';
 import { Clock } from '../../src/engine/clock.ts';
 import { ResourceFailure } from '../../src/engine/contract.ts';
 import { Engine } from '../../src/engine/engine.ts';
-import { createStack } from '../../src/engine/operations/create-stack.ts';
-import { deleteStack } from '../../src/engine/operations/delete-stack.ts';
-import { updateStack } from '../../src/engine/operations/update-stack.ts';
-import { isBusy } from '../../src/protocol/statuses.ts';
-import { cloudFormationTypes } from '../../src/resources/cloudformation/types.ts';
-import { WaitHandles } from '../../src/services/wait-handles.ts';
+import { isBusy } from '../../src/lib/statuses.ts';
 import { Store } from '../../src/store/store.ts';
 import { EMPTY_ACCOUNT } from '../support/templates.ts';
 
@@ -127,9 +127,10 @@ export class World {
     this.engine = new Engine({
       store,
       clock: new Clock(store),
+      slownessOf: () => this.slowness ?? 1,
       accountId: '123456789012',
       log: (message) => life.dead || this.logged.push(message),
-      handlerFor: (type) => this.handlers[type] ?? cloudFormationTypes[type] ?? thingHandler,
+      handlerFor: (type) => this.handlers[type] ?? cloudFormationService.types[type] ?? thingHandler,
       services: { waitHandles: this.waitHandles },
       account: () => EMPTY_ACCOUNT,
       readUrl: async (url) => {

@@ -1,6 +1,6 @@
 import { NormalizedSchema } from '@smithy/core/schema';
 import { beforeAll, describe, expect } from 'vitest';
-import { apisOf } from '../../src/server/apis.ts';
+import { apisOf } from '../../src/aws/services.ts';
 import { HANDLE } from '../support/stacks.ts';
 import { fuzz, ODD_TEXTS } from './fuzz.ts';
 import { deployEveryType, EVERY_TYPE, requireNoFault, useServer } from './server.ts';
@@ -13,7 +13,8 @@ const CLIENTS = [
   ['ElasticLoadBalancingV2', 'elastic-load-balancing-v2', 'elasticloadbalancing'],
   ['Route53', 'route-53', 'route53'],
   ['SecretsManager', 'secrets-manager', 'secretsmanager'],
-  ...['RDS', 'SNS', 'SQS', 'SSM', 'STS', 'IAM', 'S3', 'EC2'].map((name) => [name, name.toLowerCase()]),
+  ['CloudWatchLogs', 'cloudwatch-logs', 'logs'],
+  ...['Lambda', 'RDS', 'SNS', 'SQS', 'SSM', 'STS', 'IAM', 'S3', 'EC2'].map((name) => [name, name.toLowerCase()]),
 ];
 const POLICY = EVERY_TYPE.Resources.Managed.Properties.PolicyDocument;
 const HEADERS = [

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { bootstrapFindings, userDataPosition } from '../../src/check/deployed.ts';
-import { diagnoseBootstrap } from '../../src/diagnose/bootstrap.ts';
-import { oversightsOf } from '../../src/diagnose/oversights.ts';
+import { bootstrapFindings, userDataPosition } from '../../src/check/for-diagnosis.ts';
+import { diagnoseBootstrap } from '../../src/diagnose/causes/bootstrap.ts';
+import { oversightsOf } from '../../src/diagnose/causes/oversights.ts';
 import { render } from '../../src/helpers/apply/mustache.ts';
 import { Failure } from '../../src/helpers/common/failure.ts';
 import { parseCommandLine, UsageError } from '../../src/helpers/common/options.ts';

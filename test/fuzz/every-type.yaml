@@ -24,6 +24,8 @@ Resources:
     Type: AWS::EC2::Instance
     Metadata: { AWS::CloudFormation::Init: { config: { files: { /etc/motd: { content: hello, mode: '000644' } } } } }
     Properties: { ImageId: ami-12345678, InstanceType: t3.micro, SubnetId: !Ref SubnetA, UserData: !Base64 "#!/bin/sh" }
+  Volume: { Type: AWS::EC2::Volume, Properties: { AvailabilityZone: !GetAtt Instance.AvailabilityZone, Size: 10, VolumeType: gp3 } }
+  VolumeAttachment: { Type: AWS::EC2::VolumeAttachment, Properties: { InstanceId: !Ref Instance, VolumeId: !Ref Volume, Device: /dev/sdf } }
   Address: { Type: AWS::EC2::EIP, Properties: { Domain: vpc } }
   Addressed: { Type: AWS::EC2::EIPAssociation, DependsOn: Attachment, Properties: { InstanceId: !Ref Instance, AllocationId: !GetAtt Address.AllocationId } }
   Launch: { Type: AWS::EC2::LaunchTemplate, Properties: { LaunchTemplateData: { ImageId: ami-12345678, InstanceType: t3.micro } } }
@@ -34,11 +36,16 @@ Resources:
     UpdatePolicy: { AutoScalingRollingUpdate: { MaxBatchSize: 1, MinInstancesInService: 0, PauseTime: PT0S, SuspendProcesses: [HealthCheck] } }
     Properties: { MinSize: 1, MaxSize: 2, VPCZoneIdentifier: [!Ref SubnetA], LaunchTemplate: { LaunchTemplateId: !Ref Launch, Version: !GetAtt Launch.LatestVersionNumber } }
   Scaling: { Type: AWS::AutoScaling::ScalingPolicy, Properties: { AutoScalingGroupName: !Ref Group, AdjustmentType: ChangeInCapacity, ScalingAdjustment: 1 } }
+  Hook: { Type: AWS::AutoScaling::LifecycleHook, Properties: { AutoScalingGroupName: !Ref Group, LifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING', HeartbeatTimeout: 30 } }
   Classic: { Type: AWS::ElasticLoadBalancing::LoadBalancer, Properties: { Scheme: internal, Subnets: [!Ref SubnetA], Listeners: [{ LoadBalancerPort: 80, InstancePort: 80, Protocol: HTTP }], HealthCheck: { Target: 'HTTP:80/', Interval: 10, Timeout: 5, HealthyThreshold: 2, UnhealthyThreshold: 2 } } }
   Balancer: { Type: AWS::ElasticLoadBalancingV2::LoadBalancer, Properties: { Scheme: internal, Subnets: [!Ref SubnetA, !Ref SubnetB] } }
   Targets: { Type: AWS::ElasticLoadBalancingV2::TargetGroup, Properties: { VpcId: !Ref Vpc, Port: 80, Protocol: HTTP, Matcher: { HttpCode: 200-299 } } }
   Listener: { Type: AWS::ElasticLoadBalancingV2::Listener, Properties: { LoadBalancerArn: !Ref Balancer, Port: 80, Protocol: HTTP, DefaultActions: [{ Type: forward, TargetGroupArn: !Ref Targets }] } }
   Rule: { Type: AWS::ElasticLoadBalancingV2::ListenerRule, Properties: { ListenerArn: !Ref Listener, Priority: 1, Conditions: [{ Field: path-pattern, Values: [/old/*] }], Actions: [{ Type: redirect, RedirectConfig: { Path: /new, StatusCode: HTTP_301 } }] } }
+  Caching: { Type: AWS::CloudFront::CachePolicy, Properties: { CachePolicyConfig: { Name: !Ref AWS::StackName, MinTTL: 0, DefaultTTL: 1, MaxTTL: 1, ParametersInCacheKeyAndForwardedToOrigin: { EnableAcceptEncodingGzip: true, CookiesConfig: { CookieBehavior: all }, HeadersConfig: { HeaderBehavior: none }, QueryStringsConfig: { QueryStringBehavior: all } } } } }
+  Passing: { Type: AWS::CloudFront::OriginRequestPolicy, Properties: { OriginRequestPolicyConfig: { Name: !Ref AWS::StackName, CookiesConfig: { CookieBehavior: none }, HeadersConfig: { HeaderBehavior: allViewer }, QueryStringsConfig: { QueryStringBehavior: none } } } }
+  Inside: { Type: AWS::CloudFront::VpcOrigin, DependsOn: Attachment, Properties: { VpcOriginEndpointConfig: { Name: inside, Arn: !Ref Balancer, OriginProtocolPolicy: http-only } } }
+  Edge: { Type: AWS::CloudFront::Distribution, Properties: { DistributionConfig: { Enabled: true, Origins: [{ Id: o, DomainName: !GetAtt Balancer.DNSName, VpcOriginConfig: { VpcOriginId: !Ref Inside } }], DefaultCacheBehavior: { TargetOriginId: o, ViewerProtocolPolicy: allow-all, CachePolicyId: !Ref Caching, OriginRequestPolicyId: !Ref Passing } } } }
   Files: { Type: AWS::EFS::FileSystem, Properties: { Encrypted: true } }
   Mount: { Type: AWS::EFS::MountTarget, Properties: { FileSystemId: !Ref Files, SubnetId: !Ref SubnetA, SecurityGroups: [!Ref Firewall] } }
   Access: { Type: AWS::EFS::AccessPoint, Properties: { FileSystemId: !Ref Files, RootDirectory: { Path: /a, CreationInfo: { OwnerUid: 1, OwnerGid: 1, Permissions: 755 } } } }
@@ -69,9 +76,24 @@ Resources:
   TopicPolicy: { Type: AWS::SNS::TopicPolicy, Properties: { Topics: [!Ref Topic], PolicyDocument: { Statement: [{ Effect: Allow, Principal: '*', Action: sns:Publish, Resource: '*' }] } } }
   Subscription: { Type: AWS::SNS::Subscription, Properties: { TopicArn: !Ref Topic, Protocol: sqs, Endpoint: !GetAtt Queue.Arn, FilterPolicy: { size: [{ numeric: ['>', 1] }, { prefix: a }] } } }
   Parameter: { Type: AWS::SSM::Parameter, Properties: { Type: String, Value: a } }
+  Document: { Type: AWS::SSM::Document, Properties: { Content: { schemaVersion: '2.2', parameters: { word: { type: String } }, mainSteps: [{ name: say, action: 'aws:runShellScript', inputs: { runCommand: ['echo {{ word }}'] } }] } } }
+  SsmAssociation: { Type: AWS::SSM::Association, Properties: { Name: !Ref Document, Parameters: { word: [a] }, Targets: [{ Key: InstanceIds, Values: [!Ref Instance] }] } }
   Secret: { Type: AWS::SecretsManager::Secret, Properties: { GenerateSecretString: { SecretStringTemplate: '{}', GenerateStringKey: password, PasswordLength: 12 } } }
   SecretPolicy: { Type: AWS::SecretsManager::ResourcePolicy, Properties: { SecretId: !Ref Secret, ResourcePolicy: { Statement: [{ Effect: Allow, Principal: { AWS: !Ref AWS::AccountId }, Action: 'secretsmanager:*', Resource: '*' }] } } }
   Handle: { Type: AWS::CloudFormation::WaitConditionHandle, Properties: {} }
   Wait: { Type: AWS::CloudFormation::WaitCondition, Properties: { Handle: !Ref Handle, Timeout: 1, Count: 0 } }
   Child: { Type: AWS::CloudFormation::Stack, Properties: { TemplateURL: https://templates.s3.amazonaws.com/child } }
   Analytics: { Type: AWS::CDK::Metadata, Properties: { Analytics: v2 } }
+  Runner: { Type: AWS::IAM::Role, Properties: { AssumeRolePolicyDocument: { Statement: [{ Effect: Allow, Action: sts:AssumeRole, Principal: { Service: [lambda.amazonaws.com, states.amazonaws.com] } }] } } }
+  Layer: { Type: AWS::Lambda::LayerVersion, Properties: { Content: { S3Bucket: elsewhere, S3Key: layer.zip } } }
+  Function: { Type: AWS::Lambda::Function, Properties: { Runtime: python3.13, Handler: index.handler, Role: !GetAtt Runner.Arn, Code: { ZipFile: 'def handler(event, context): pass' } } }
+  Release: { Type: AWS::Lambda::Version, Properties: { FunctionName: !Ref Function } }
+  Live: { Type: AWS::Lambda::Alias, Properties: { FunctionName: !Ref Function, FunctionVersion: !GetAtt Release.Version, Name: live } }
+  MayInvoke: { Type: AWS::Lambda::Permission, Properties: { FunctionName: !Ref Function, Action: lambda:InvokeFunction, Principal: sns.amazonaws.com } }
+  Macro: { Type: AWS::CloudFormation::Macro, Properties: { Name: Expand, FunctionName: !GetAtt Function.Arn } }
+  Cipher: { Type: AWS::KMS::Key, Properties: { Description: Data } }
+  CipherAlias: { Type: AWS::KMS::Alias, Properties: { AliasName: !Sub 'alias/${Cipher}', TargetKeyId: !Ref Cipher } }
+  Certificate: { Type: AWS::CertificateManager::Certificate, Properties: { DomainName: www.example.com } }
+  Logs: { Type: AWS::Logs::LogGroup, Properties: { RetentionInDays: 7 } }
+  Stream: { Type: AWS::Logs::LogStream, Properties: { LogGroupName: !Ref Logs } }
+  Machine: { Type: AWS::StepFunctions::StateMachine, Properties: { RoleArn: !GetAtt Runner.Arn, Definition: { StartAt: Done, States: { Done: { Type: Succeed } } } } }

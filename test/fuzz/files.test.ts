@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { readParameters } from '../../src/cli/parameters.ts';
-import { readCases } from '../../src/cli/testing/checks-file.ts';
+import { readParameters } from '../../src/cli/input/parameters.ts';
+import { readChecksFile } from '../../src/cli/testing/checks-file.ts';
 import { UsageError } from '../../src/cli/usage-error.ts';
 import { fuzz, INHERITED, ODD_TEXTS } from './fuzz.ts';
 
@@ -35,7 +35,7 @@ async function readBothWays(read, text) {
 fuzz('a checks file is read, or refused with its name', 200, async (dice, note) => {
   const checks = dice.pick(CHECKS);
   const text = note(dice.oneIn(3) ? dice.garble(stringify(checks), SYNTAX) : stringify(dice.mutate(checks)));
-  const result = await readBothWays(readCases, text);
+  const result = await readBothWays(readChecksFile, text);
   if (typeof result === 'string') expect(result).toContain(folder.split('/').at(-1));
 });
 

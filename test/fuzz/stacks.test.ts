@@ -1,6 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { REAL_TYPES } from '../../src/resources/registry.ts';
-import { RANGES } from '../../src/schemas/ranges.ts';
+import { REAL_TYPES } from '../../src/aws/resource-types.ts';
 import { resourceSchema } from '../../src/schemas/resource-schemas.ts';
 import { usesOfResource } from '../../src/template/functions/uses.ts';
 import { findingsIn } from '../check/support.ts';
@@ -60,6 +59,42 @@ test('the template that the fuzzers start from has every real type', () => {
   expect(new Set(Object.values(RESOURCES).map(({ Type }) => Type))).toEqual(new Set(Object.keys(REAL_TYPES)));
 });
 
+const PORT = [1, 65_535];
+const THRESHOLD = [2, 10];
+const RANGES = {
+  'AWS::EC2::NetworkAclEntry': { RuleNumber: [1, 32_766] },
+  'AWS::ElasticLoadBalancing::LoadBalancer': {
+    'ConnectionSettings.IdleTimeout': [1, 4000],
+    'HealthCheck.HealthyThreshold': THRESHOLD,
+    'HealthCheck.Interval': [5, 300],
+    'HealthCheck.Timeout': [2, 60],
+    'HealthCheck.UnhealthyThreshold': THRESHOLD,
+    'Listeners.InstancePort': PORT,
+    'Listeners.LoadBalancerPort': PORT,
+  },
+  'AWS::ElasticLoadBalancingV2::Listener': { Port: PORT },
+  'AWS::ElasticLoadBalancingV2::ListenerRule': { Priority: [1, 50_000] },
+  'AWS::ElasticLoadBalancingV2::TargetGroup': {
+    HealthCheckIntervalSeconds: [5, 300],
+    HealthCheckTimeoutSeconds: [2, 120],
+    HealthyThresholdCount: THRESHOLD,
+    Port: PORT,
+    UnhealthyThresholdCount: THRESHOLD,
+  },
+  'AWS::IAM::Role': { MaxSessionDuration: [3600, 43_200] },
+  'AWS::RDS::DBInstance': { BackupRetentionPeriod: [0, 35] },
+  'AWS::Route53::RecordSet': { TTL: [0, 2 ** 31 - 1] },
+  'AWS::SecretsManager::Secret': { 'GenerateSecretString.PasswordLength': [1, 4096] },
+  'AWS::SQS::Queue': {
+    DelaySeconds: [0, 900],
+    KmsDataKeyReusePeriodSeconds: [60, 86_400],
+    MaximumMessageSize: [1024, 1_048_576],
+    MessageRetentionPeriod: [60, 1_209_600],
+    ReceiveMessageWaitTimeSeconds: [0, 20],
+    VisibilityTimeout: [0, 43_200],
+  },
+};
+
 test.concurrent.for(Object.entries(RANGES))(
   'check and a deployment both refuse each number of %s out of range',
   async ([type, ranges]) => {
@@ -73,7 +108,7 @@ test.concurrent.for(Object.entries(RANGES))(
           .reduce((parent, key) => [(parent[key] ??= {})].flat()[0], Resources[name].Properties);
         owner[keys.at(-1)] = number;
         expect(findingsIn({ Resources })).toMatchObject([
-          { severity: 'error', message: `${path} must be from ${min} to ${max}.` },
+          { severity: 'error', message: expect.stringContaining(`${keys.at(-1)} must be from ${min} to ${max}.`) },
         ]);
         const stack = aws.stack();
         await stack.create({ Resources }, CAPABILITIES);

@@ -3,7 +3,10 @@ import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { RULES } from '../../src/check/catalogue.ts';
 import { checkTemplate, merged } from '../../src/check/check.ts';
-import { planCreation } from '../../src/check/plan/order.ts';
+import { planCreation } from '../../src/check/plan/creation.ts';
+import { emptyAccount } from '../../src/operations/assume/account.ts';
+import { assumptionsFor } from '../../src/operations/assume/assumptions.ts';
+import { assumedRegion } from '../../src/operations/assume/region.ts';
 import { TemplateError } from '../../src/template/diagnostic.ts';
 import { subParts } from '../../src/template/functions/call.ts';
 import { compileJavaPattern } from '../../src/template/java-pattern.ts';
@@ -122,6 +125,24 @@ fuzz('a template gets the same verdict as JSON and as YAML, and can be planned',
     parameters: {},
   });
   expect(errors.every(({ severity }) => severity === 'error')).toBe(true);
+});
+
+// Every deployment that fails asks for these, so a fault in them would hide its cause.
+fuzz('the assumptions of any template can be worked out, and are the same each time', 150, (dice, note) => {
+  const document = mutant(dice);
+  const text = note(
+    JSON.stringify(dice.oneIn(4) ? { ...document, Transform: 'AWS::Serverless-2016-10-31' } : document),
+  );
+  const subject = {
+    file: '/t',
+    texts: { '/t': text },
+    stackName: 's',
+    region: 'us-east-1',
+    parameters: {},
+    boot: false,
+  };
+  const assume = () => [assumptionsFor(subject, emptyAccount()), assumedRegion(text, {})];
+  expect(assume()).toEqual(assume());
 });
 
 fuzz('garbled text gives the same findings when it is saved on Windows', 100, (dice, note) => {

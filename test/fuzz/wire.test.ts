@@ -2,19 +2,19 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import aws4 from 'aws4';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { s3Api } from '../../src/api/s3/api.ts';
-import { decodeChunks } from '../../src/api/s3/aws-chunked.ts';
-import { stsApi } from '../../src/api/sts/api.ts';
+import { conditionContext } from '../../src/aws/iam/policy/conditions.ts';
+import { evaluate } from '../../src/aws/iam/policy/evaluate.ts';
+import { checkPolicy } from '../../src/aws/iam/policy/grammar.ts';
+import { statementsOf } from '../../src/aws/iam/policy/statements.ts';
+import { isLike } from '../../src/aws/iam/policy/wildcards.ts';
+import { s3Api } from '../../src/aws/s3/api/api.ts';
+import { decodeChunks } from '../../src/aws/s3/api/aws-chunked.ts';
+import { checkFilterPolicy, passesFilter } from '../../src/aws/sns/filter-policy.ts';
+import { stsApi } from '../../src/aws/sts/api/api.ts';
 import { readFrames } from '../../src/compute/docker/frames.ts';
-import { ApiError } from '../../src/protocol/api-error.ts';
-import { outgrows } from '../../src/protocol/json-text.ts';
-import { lookUpZones } from '../../src/protocol/zones.ts';
-import { conditionContext } from '../../src/services/iam/policy/conditions.ts';
-import { evaluate } from '../../src/services/iam/policy/evaluate.ts';
-import { checkPolicy } from '../../src/services/iam/policy/grammar.ts';
-import { statementsOf } from '../../src/services/iam/policy/statements.ts';
-import { isLike } from '../../src/services/iam/policy/wildcards.ts';
-import { checkFilterPolicy, passesFilter } from '../../src/services/sns/filter-policy.ts';
+import { ApiError } from '../../src/lib/api-error.ts';
+import { lookUpZones } from '../../src/lib/dns-zones.ts';
+import { exceedsLimits } from '../../src/lib/json-text.ts';
 import { startGateway } from '../support/gateway.ts';
 import { fuzz, ODD_TEXTS, unlessRefused } from './fuzz.ts';
 
@@ -117,7 +117,7 @@ fuzz("a JSON text's depth is measured without reading it", 300, (dice, note) => 
   const depthOf = (each) =>
     typeof each === 'object' && each ? 1 + Math.max(0, ...Object.values(each).map(depthOf)) : 0;
   const depth = dice.below(6);
-  expect(outgrows(JSON.stringify(value), { depth })).toBe(depthOf(value) > depth);
+  expect(exceedsLimits(JSON.stringify(value), { depth })).toBe(depthOf(value) > depth);
 });
 
 fuzz('a policy is refused, or can be evaluated', 500, (dice, note) => {

@@ -51,7 +51,7 @@ test('files merge, DEFAULT is inherited, and keys refer to each other', () => {
 test('a bare % is kept, with a warning', () => {
   const { ini, tolerate } = read('[h]\naction=date +%s%(none)s');
   expect(ini.get('h', 'action')).toBe('date +%s%(none)s');
-  expect(tolerate).toHaveBeenCalledOnce();
+  expect(tolerate.mock.calls).toEqual([[expect.stringContaining('Write %%'), 'hup-bare-percent']]);
 });
 
 test.each([

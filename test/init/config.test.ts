@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readAuthentication } from '../../src/init/authentication.ts';
-import { readConfig } from '../../src/init/config.ts';
+import { readConfig } from '../../src/init/init.ts';
 import { parseValue } from '../../src/init/parse-value.ts';
 import { valueOf } from '../../src/init/value.ts';
 
@@ -81,4 +81,12 @@ test('unusable authentication entries only warn', () => {
     ['c', { type: 's3', keys: { role: 'r' }, buckets: ['x,y'] }],
   ]);
   expect(warnings).toMatchObject([{ lenient: false }, { lenient: false }]);
+});
+
+test('a list as roleName is read, and names no role', () => {
+  const warnings = [];
+  const entries = { a: { type: 'S3', roleName: ['r'] } };
+  const read = readAuthentication(valueOf({ 'AWS::CloudFormation::Authentication': entries }), warnings);
+  expect(read.get('a').keys).toEqual({ role: '["r"]' });
+  expect(warnings).toMatchObject([{ lenient: false, message: expect.stringContaining('uses this entry fails') }]);
 });

@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeBase64 } from '../../src/init/base64.ts';
 import { formatValue } from '../../src/init/format-value.ts';
 import { parseValue } from '../../src/init/parse-value.ts';
-import { isEmpty, isSameValue, isTruthy, valueAt, valueOf } from '../../src/init/value.ts';
+import { decodeBase64, isEmpty, isSameValue, isTruthy, valueAt, valueOf } from '../../src/init/value.ts';
 
 test('any JSON survives parsing and formatting, as ASCII', () => {
   fc.assert(

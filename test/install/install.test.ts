@@ -55,7 +55,7 @@ test('from a read-only folder with a space and an accent in its name, with no en
     await user.attempt(`${nodeAlone} && ${stackyard} up "$(${stackyard} examples)/web-server.yaml"`),
   ).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/^stackyard: (No container engine was found|You have no permission).*Podman.*\n$/),
+    stderr: expect.stringMatching(/^stackyard: (No container runtime was found|You have no permission).*Podman.*\n$/),
   });
   await expectExampleToBoot(user, stackyard);
 });

@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { AS_NOBODY, engineForNobody, NOBODY } from '../support/nobody.ts';
 import { pack } from '../support/package.ts';
 import { run } from '../support/stackyard.ts';

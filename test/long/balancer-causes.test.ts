@@ -1,6 +1,6 @@
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { classic } from '../load-balancing/templates.ts';
+import { classic } from '../aws/load-balancing/templates.ts';
 import { oneInstance, serving } from '../support/guest-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
 

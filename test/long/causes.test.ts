@@ -7,7 +7,7 @@ import { startStackyard } from '../support/stackyard.ts';
 
 let yard;
 beforeAll(async () => {
-  yard = await startStackyard();
+  yard = await startStackyard('--guests', 'container');
 });
 afterAll(() => yard.dispose());
 
@@ -134,7 +134,7 @@ services:
     { userData: `#!/bin/bash -e\naws s3 ls\n${SIGNAL}` },
     ['no-role', /aws s3 ls/, /IamInstanceProfile/],
   ],
-  'a mount, which guests cannot make': [
+  'a mount, which a container cannot make': [
     { userData: `#!/bin/bash -e\nmount -t tmpfs none /mnt\n${SIGNAL}` },
     ['guest-limit', /mount -t/, /Stackyard/],
   ],
@@ -163,6 +163,16 @@ test('a failure that the script goes on from, and an Init that nothing runs, pas
     warnings: expect.arrayContaining([
       'Box: The user data failed at its line 2, `ls /missing`, with status 2, and went on.',
       'Box: Its Init has not run: nothing called cfn-init.',
+    ]),
+  });
+});
+
+test('a signal that nothing waits for passes with a warning', async () => {
+  const file = yard.write('unasked.yaml', template({ userData: `#!/bin/bash -e\ntrue\n${SIGNAL}`, signal: '' }));
+  expect(await yard.up(file)).toMatchObject({
+    code: 0,
+    warnings: expect.arrayContaining([
+      'Box: Its signal was refused, as on AWS, because no CreationPolicy waits for it.',
     ]),
   });
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { awsJson, copyExample, runConfined } from '../support/clients.ts';
-import { run, startStackyard } from '../support/stackyard.ts';
+import { run, startStackyard, until } from '../support/stackyard.ts';
 
 // examples/cdk-app, from `cdk bootstrap` to `cdk destroy`. The tests follow on from one another.
 
@@ -24,43 +24,39 @@ async function cdk(...args) {
 
 /** Takes the app as the last command synthesised it, which saves running it again. */
 const SYNTHESISED = '--app=cdk.out';
-
-async function deployAndOpen(...flags) {
-  const output = await cdk('deploy', '--require-approval=never', ...flags);
-  const [url] = /(?<=WebsiteURL = )\S+/.exec(output);
-  return (await yard.sh(await runningInstance(), `curl -s ${url}`)).stdout;
-}
+const deploy = () => cdk('deploy', '--require-approval=never', SYNTHESISED);
 
 const running = () =>
   awsJson(yard, 'ec2', 'describe-instances', "--query=Reservations[].Instances[?State.Name=='running'].InstanceId[]");
+const buckets = () => awsJson(yard, 's3api', 'list-buckets', '--query=Buckets[].Name');
+const siteBucket = async () => (await buckets()).find((name) => name.startsWith('cdksite-'));
 
-async function runningInstance() {
-  const ids = await running();
-  expect(ids).toHaveLength(1);
-  return ids[0];
-}
-
-test('after bootstrap and deploy, the instance serves the asset, which only its role can read', async () => {
+test("after bootstrap and deploy, each of the CDK's providers has done its work, and the balancer serves the page", async () => {
   expect(await cdk('bootstrap')).toContain('bootstrapped');
-  expect(await deployAndOpen(SYNTHESISED)).toContain("<h1>Fetched from S3 with the instance's role</h1>");
+  const output = await deploy();
+  expect(output).toMatch(/FirstZone = use1-az1/);
+  expect(output).toMatch(/PageBytes = [1-9]\d+/);
 
-  const [bucket] = await awsJson(yard, 's3api', 'list-buckets', '--query=Buckets[].Name');
-  const [key] = await awsJson(yard, 's3api', 'list-objects-v2', '--bucket', bucket, '--query=Contents[].Key');
-  expect((await fetch(`${yard.env.AWS_ENDPOINT_URL}/${bucket}/${key}`)).status).toBe(403);
+  const [url] = /(?<=WebsiteURL = )\S+/.exec(output);
+  const [instanceId] = await running();
+  await until(async () => expect((await yard.sh(instanceId, `curl -s ${url}`)).stdout).toContain('<h1>Deployed by'));
+  expect((await fetch(`${yard.env.AWS_ENDPOINT_URL}/${await siteBucket()}/index.html`)).status).toBe(403);
+
+  const query = "--query=SecurityGroups[?GroupName=='default'].length(IpPermissionsEgress)";
+  expect(await awsJson(yard, 'ec2', 'describe-security-groups', query)).toContain(0);
 });
 
-test('a changed asset shows in diff, and deploy replaces the instance', async () => {
-  const before = await runningInstance();
-  yard.write('cdk-app/index.html', 'Second edition');
-  const difference = await cdk('diff', '--method=change-set');
-  expect(difference).toMatch(/\[-\] AWS::EC2::Instance Server .*\n.*\[\+\] AWS::EC2::Instance Server/);
-  expect(await deployAndOpen(SYNTHESISED)).toBe('Second edition');
-  expect(await runningInstance()).not.toBe(before);
+test('a changed page shows in diff, and deploy puts it in the bucket', async () => {
+  yard.write('cdk-app/site/index.html', 'Second edition');
+  expect(await cdk('diff', '--method=change-set')).toContain('[~] Custom::CDKBucketDeployment');
+  await deploy();
+  expect((await yard.aws('s3', 'cp', `s3://${await siteBucket()}/index.html`, '-')).stdout).toBe('Second edition');
 });
 
-test('destroy leaves only the bootstrap stack', async () => {
+test('destroy empties the bucket, and leaves only the bootstrap stack', async () => {
   await cdk('destroy', '--force', SYNTHESISED);
   expect(await running()).toEqual([]);
+  expect(await siteBucket()).toBeUndefined();
   expect(await awsJson(yard, 'cloudformation', 'describe-stacks', '--query=Stacks[].StackName')).toEqual([
     'CDKToolkit',
   ]);

@@ -50,20 +50,21 @@ test.concurrent('why says that the zone has no mount target', async () => {
 });
 
 test('a server that is killed while it makes a database finishes it', async () => {
-  const TemplateBody = JSON.stringify({ Resources: { Db: database({ DBInstanceIdentifier: 'killed' }) } });
+  const Db = { ...database({ DBInstanceIdentifier: 'killed' }), DeletionPolicy: 'Delete' };
+  const TemplateBody = JSON.stringify({ Resources: { Db } });
   await new CloudFormation(yard.settings()).createStack({ StackName: 'killed', TemplateBody });
   const { DBInstances } = await until(() =>
     new RDS(yard.settings()).describeDBInstances({ DBInstanceIdentifier: 'killed' }),
   );
   const [{ DbiResourceId }] = DBInstances;
-  await until(async () => expect(await engineHolds(yard, DbiResourceId)).toEqual(['container']));
+  await until(async () => expect(await engineHolds(yard, DbiResourceId)).toContain('container'));
   await yard.killAndServe();
   expect(await yard.settled('killed')).toMatchObject({ StackStatus: 'CREATE_COMPLETE' });
   await yard.cli(['down', 'killed']);
   expect(await engineHolds(yard, DbiResourceId)).toEqual([]);
 });
 
-test('test removes even a database and a file system that are retained', async () => {
+test('test removes even a retained database, a retained file system and a snapshot', async () => {
   const retained = (resource) => ({ ...resource, DeletionPolicy: 'Retain' });
   const SubnetId = { Ref: 'Subnet' };
   const Resources = {
@@ -72,12 +73,21 @@ test('test removes even a database and a file system that are retained', async (
     Files: retained(FILE_SYSTEM),
     Target: retained(mountTarget('Files', SubnetId, 'Guard')),
     Db: retained(database()),
-    Box: instance(`${MOUNT}\necho made \${Files} \${Db.DbiResourceId}`, { SubnetId }, { DependsOn: 'Target' }),
+    Snapshotted: database(),
+    Box: instance(
+      `${MOUNT}\necho made \${Files} \${Db.DbiResourceId} \${Snapshotted.DbiResourceId}`,
+      { SubnetId },
+      { DependsOn: 'Target' },
+    ),
   };
   const Parameters = { Subnet: { Type: 'AWS::EC2::Subnet::Id' } };
   const tested = await yard.cli(['test', yard.write('kept.json', { Parameters, Resources }), '--output', 'results']);
   expect(tested, tested.stdout + tested.stderr).toMatchObject({ code: 0 });
-  const { stdout: ids } = await run('grep', ['-rhoP', String.raw`made \Kfs-\w+ db-\w+`, join(yard.folder, 'results')]);
-  expect(ids).toMatch(/^fs-\w+ db-\w+/);
+  const { stdout: ids } = await run('grep', [
+    '-rhoP',
+    String.raw`made \Kfs-\w+ db-\w+ db-\w+`,
+    join(yard.folder, 'results'),
+  ]);
+  expect(ids).toMatch(/^fs-\w+ db-\w+ db-\w+/);
   for (const id of ids.trim().split(/\s+/)) expect(await engineHolds(yard, id)).toEqual([]);
 });

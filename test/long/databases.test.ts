@@ -5,11 +5,17 @@ import { RDS } from '@aws-sdk/client-rds';
 import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { admitting, attribute, database, instance, outputs, ref } from '../support/data-templates.ts';
-import { engineHolds, killContainer } from '../support/engine.ts';
+import {
+  engineHolds,
+  killContainer,
+  moveDataIntoContainer,
+  removeContainer,
+  volumesBeside,
+} from '../support/engine.ts';
 import { startStackyard } from '../support/stackyard.ts';
 
 const AWKWARD = "it's\\a;$pass`--";
-let yard, first;
+let yard, first, hosts, managed;
 
 const parameters = (Family, Parameters) => ({
   Type: 'AWS::RDS::DBParameterGroup',
@@ -48,6 +54,7 @@ const template = ({ password = AWKWARD, group = 'Open', connections = 77 } = {})
     pg: attribute('Pg.Endpoint.Address'),
     secret: attribute('Pg.MasterUserSecret.SecretArn'),
     resourceId: attribute('My.DbiResourceId'),
+    pgResourceId: attribute('Pg.DbiResourceId'),
   }),
 });
 
@@ -62,25 +69,14 @@ async function inBox(...command) {
   return (stdout + stderr).trim();
 }
 const mysql = (password, sql) =>
-  inBox(
-    'mysql',
-    '--connect-timeout=3',
-    '-Nh',
-    first.outputs.my,
-    '-P3307',
-    '-umaster',
-    `-p${password}`,
-    'shop',
-    '-e',
-    sql,
-  );
+  inBox('mysql', '--connect-timeout=3', '-Nh', hosts.my, '-P3307', '-umaster', `-p${password}`, 'shop', '-e', sql);
 const psql = (password, sql) =>
   inBox(
     'env',
     `PGPASSWORD=${password}`,
     'psql',
     '-qAt',
-    `host=${first.outputs.pg} user=postgres dbname=Shop sslmode=require`,
+    `host=${hosts.pg} user=postgres dbname=Shop sslmode=require`,
     '-c',
     sql,
   );
@@ -88,6 +84,7 @@ const psql = (password, sql) =>
 beforeAll(async () => {
   yard = await startStackyard();
   first = await up();
+  hosts = first.outputs;
 }, 1_200_000);
 afterAll(() => yard.dispose(), 120_000);
 
@@ -104,7 +101,9 @@ test('MySQL is MariaDB, with the user, database, port and parameters asked for',
 test('PostgreSQL takes the password that RDS manages', async () => {
   const secret = await new SecretsManager(yard.settings()).getSecretValue({ SecretId: first.outputs.secret });
   const { password } = JSON.parse(secret.SecretString);
-  const sql = "CREATE TABLE t (n INT); SELECT current_setting('timezone'), current_setting('is_superuser')";
+  managed = password;
+  const sql =
+    "CREATE TABLE t (n INT); INSERT INTO t VALUES (8); SELECT current_setting('timezone'), current_setting('is_superuser')";
   expect(await psql(password, sql)).toBe('Asia/Tokyo|off');
   expect(await psql('another-password', 'SELECT 1')).toContain('password authentication failed');
 });
@@ -135,17 +134,71 @@ test('a value that the server refuses fails the update, and the server goes on',
   expect(await mysql('second-password', 'SELECT @@max_connections')).toBe('88');
 });
 
-test('a database outlives a killed server and its own container ending', async () => {
+/** Waits until both databases give these rows. */
+const haveRows = (my, pg, password = 'second-password') =>
+  vi.waitFor(
+    async () => {
+      const sql = 'SELECT n FROM t ORDER BY n';
+      expect(await Promise.all([mysql(password, sql), psql(managed, sql)])).toEqual([my, pg]);
+    },
+    { timeout: 180_000, interval: 1000 },
+  );
+
+test('a database outlives a killed server, and its container being killed or removed', async () => {
+  const { resourceId, pgResourceId } = first.outputs;
   await yard.killAndServe();
   expect(await mysql('second-password', 'SELECT n FROM t')).toBe('7');
-  await killContainer(yard, first.outputs.resourceId);
-  const answers = async () => expect(await mysql('second-password', 'SELECT n FROM t')).toBe('7');
-  await vi.waitFor(answers, { timeout: 120_000, interval: 1000 });
+  await Promise.all([killContainer(yard, resourceId), removeContainer(yard, pgResourceId)]);
+  await haveRows('7', '8');
+  expect(await psql(managed, 'SHOW timezone')).toBe('Asia/Tokyo');
 });
 
-test('down leaves nothing', async () => {
-  expect(await engineHolds(yard, first.outputs.resourceId)).toEqual(['container']);
+test('databases that have their data in the container, as in store format 1, are carried over', async () => {
+  const ids = [first.outputs.resourceId, first.outputs.pgResourceId];
+  await yard.cli(['stop']);
+  for (const id of ids) await moveDataIntoContainer(yard, id);
+  expect(await engineHolds(yard, ids[0])).toEqual(['container']);
+  await yard.serve();
+  await haveRows('7', '8');
+  for (const id of ids) expect(await engineHolds(yard, id)).toEqual(['container', 'volume']);
+});
+
+test('snapshots restore the rows of their moment, and deleting everything leaves nothing', async () => {
+  const rds = new RDS(yard.settings());
+  const volumes = await volumesBeside(yard, first.outputs.resourceId);
+  const [{ DBInstanceIdentifier }] = (await rds.describeDBInstances({})).DBInstances;
+  await rds.createDBSnapshot({ DBInstanceIdentifier, DBSnapshotIdentifier: 'early' });
+  await expect.poll(async () => (await rds.describeDBSnapshots({})).DBSnapshots[0].Status).toBe('available');
+  await Promise.all([
+    mysql('second-password', 'INSERT INTO t VALUES (70)'),
+    psql(managed, 'INSERT INTO t VALUES (80)'),
+  ]);
+  await haveRows('7\n70', '8\n80');
+
+  const { Clients, Open, Box } = template().Resources;
+  const file = yard.write('data.json', { Resources: { Clients, Open, Box } });
+  expect((await yard.cli(['plan', file])).stdout).toContain('It is deleted after a snapshot.');
+  expect(await yard.up(file)).toMatchObject({ code: 0 });
+  expect(await engineHolds(yard, first.outputs.resourceId)).toEqual(['volume']);
+  expect((await new SecretsManager(yard.settings()).listSecrets({})).SecretList).toEqual([]);
+
+  const { DBSnapshots } = await rds.describeDBSnapshots({});
+  const restored = (DBSnapshotIdentifier, more) => ({
+    Type: 'AWS::RDS::DBInstance',
+    DeletionPolicy: 'Delete',
+    Properties: { DBSnapshotIdentifier, VPCSecurityGroups: [attribute('Open.GroupId')], ...more },
+  });
+  const My = restored('early', { MasterUserPassword: 'third-password' });
+  const Pg = restored(DBSnapshots.find(({ Engine }) => Engine === 'postgres').DBSnapshotIdentifier);
+  const Outputs = outputs({ my: attribute('My.Endpoint.Address'), pg: attribute('Pg.Endpoint.Address') });
+  const result = await yard.up(yard.write('data.json', { Resources: { Clients, Open, Box, My, Pg }, Outputs }));
+  expect(result, result.stderr).toMatchObject({ code: 0 });
+  hosts = result.outputs;
+  for (const { DBSnapshotIdentifier } of DBSnapshots) await rds.deleteDBSnapshot({ DBSnapshotIdentifier });
+  await haveRows('7', '8\n80', 'third-password');
+
+  expect(await volumes()).toHaveLength(2);
   expect(await yard.cli(['down', 'data'])).toMatchObject({ code: 0 });
   expect(await engineHolds(yard, first.outputs.resourceId)).toEqual([]);
-  expect((await new SecretsManager(yard.settings()).listSecrets({})).SecretList).toEqual([]);
+  expect(await volumes()).toEqual([]);
 });

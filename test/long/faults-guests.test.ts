@@ -2,6 +2,7 @@ import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { RDS } from '@aws-sdk/client-rds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { attribute, database, outputs } from '../support/data-templates.ts';
+import { removeContainer } from '../support/engine.ts';
 import { eventually, faultWorld, PAUSE, page, SERVICE, signalling } from '../support/faults/world.ts';
 import { GroupStack } from '../support/group-stack.ts';
 import { awaitsSignals, classicBalancer, oneGroup, SIGNAL } from '../support/group-templates.ts';
@@ -139,7 +140,7 @@ test('a group replaces a member that is killed in its bootstrap or removed, and 
   await eventually(async () => expect((await world.why('group')).diagnosis).toEqual([]));
 });
 
-test('a killed database keeps its rows, and one whose container is removed has failed', async () => {
+test('a database keeps its rows when its container is killed or removed, and has failed without its volume', async () => {
   const template = { Resources: { Db: database() }, Outputs: outputs({ id: attribute('Db.DbiResourceId') }) };
   const { id } = (await deployed('data', template)).outputs;
   const status = async () => (await new RDS(world.yard.settings()).describeDBInstances({})).DBInstances[0];
@@ -151,6 +152,9 @@ test('a killed database keeps its rows, and one whose container is removed has f
   expect(await status()).toMatchObject({ DBInstanceStatus: 'available' });
 
   await world.withoutServer(() => world.engine.remove(id));
+  await eventually(async () => expect(await sql('SELECT n FROM kept.t')).toBe('7\n'));
+
+  await world.withoutServer(() => removeContainer(world.yard, id, { volume: true }));
   await eventually(async () => expect(await status()).toMatchObject({ DBInstanceStatus: 'failed' }));
   expect((await world.why('data')).diagnosis).toMatchObject([{ resource: 'Db', cause: 'container-lost' }]);
   expect(await world.yard.cli(['down', 'data'])).toMatchObject({ code: 0 });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DeleteObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { awsJson } from '../support/clients.ts';
 import { example, lineOf } from '../support/examples.ts';
 import { run, scratchStackyard } from '../support/stackyard.ts';
 
@@ -32,6 +33,24 @@ test.concurrent("instances with different tags share one resource's Init", async
   await deploy(example('shared-init/template.yaml'), 'shared');
   expect((await yard.sh('shared/Web', 'cat /etc/job')).stdout).toBe('web\n');
   expect((await yard.sh('shared/Worker', 'cat /etc/job')).stdout).toBe('worker\n');
+});
+
+test.concurrent('one child template, used twice, boots two instances with tags of their own', async () => {
+  const deployed = await yard.up(example('shared-child/root.yaml'), '--name', 'shared-child');
+  expect(deployed, deployed.stderr).toMatchObject({ code: 0, status: 'CREATE_COMPLETE' });
+
+  const ofStack = '--filters=Name=tag:aws:cloudformation:stack-name,Values=shared-child*';
+  const instances = await awsJson(yard, 'ec2', 'describe-instances', ofStack, '--query=Reservations[].Instances[]');
+  expect(instances).toHaveLength(2);
+  for (const [id, Name, Team] of [
+    [deployed.outputs.FrontendId, 'frontend', 'web'],
+    [deployed.outputs.BackendId, 'backend', 'data'],
+  ]) {
+    const { State, Tags } = instances.find(({ InstanceId }) => InstanceId === id);
+    expect(State.Name).toBe('running');
+    expect(Object.fromEntries(Tags.map(({ Key, Value }) => [Key, Value]))).toMatchObject({ Name, Team });
+    expect((await yard.sh(id, 'cat /etc/motd')).stdout).toBe(`This is ${Name}, of the ${Team} team.\n`);
+  }
 });
 
 test.concurrent('cfn-hup changes a page in place, and a replacement keeps its address', async () => {

@@ -44,9 +44,43 @@ test.concurrent("up gives the helpers' warnings and failures, from the boot and 
     diagnosis: [{ cause: 'command-failed', line: lineOf(`${yard.folder}/watched.json`, '"migrate"') }],
     warnings: expect.arrayContaining([expect.stringContaining('hook apply exited with 1')]),
   });
+});
 
-  const restarting = await up({ restart: { command: 'systemctl restart cfn-hup', test: 'mkdir /srv/once' } });
-  expect(restarting, restarting.stderr).toMatchObject({ code: 0 });
+test.concurrent('up follows a hook that restarts cfn-hup, and says if it never ends', async () => {
+  const up = (commands) => yard.up(yard.write('restarted.json', watched(commands)));
+  const restartThen = (mark, command) => ({
+    '1-restart': { command: 'systemctl restart cfn-hup', test: `mkdir /srv/${mark}` },
+    '2-then': { command },
+  });
+  const unfinished = ({ warnings }) => warnings.filter((warning) => warning.includes('fully applied'));
+  expect(await up({})).toMatchObject({ code: 0 });
+
+  const resumed = await up(restartThen('first', 'sleep 1; echo done >/srv/resumed'));
+  expect(resumed.code, resumed.stderr).toBe(0);
+  expect(unfinished(resumed)).toEqual([]);
+  expect((await yard.sh('restarted/Box', 'cat /srv/resumed')).stdout).toBe('done\n');
+
+  expect(await up(restartThen('second', 'exit 7'))).toMatchObject({
+    code: 1,
+    diagnosis: [{ cause: 'command-failed', line: lineOf(`${yard.folder}/restarted.json`, '"2-then"') }],
+  });
+
+  // Without this, systemd would give up on the unit after five starts, if they came fast enough.
+  const unlimited = '[Unit]\nStartLimitIntervalSec=0\n';
+  const dropIn = '/etc/systemd/system/cfn-hup.service.d';
+  await yard.sh('restarted/Box', `mkdir ${dropIn}; echo '${unlimited}' >${dropIn}/limit.conf; systemctl daemon-reload`);
+  const endless = await up({ restart: { command: 'systemctl restart cfn-hup' } });
+  expect(endless.code, endless.stderr).toBe(0);
+  expect(unfinished(endless)).toEqual([expect.stringMatching(/^Box: A hook restarts cfn-hup each time/)]);
+});
+
+test.concurrent('up says so if a hook stops cfn-hup', async () => {
+  const up = (commands) => yard.up(yard.write('stopped.json', watched(commands)));
+  expect(await up({})).toMatchObject({ code: 0 });
+  expect(await up({ stop: { command: 'systemctl stop cfn-hup' } })).toMatchObject({
+    code: 0,
+    warnings: expect.arrayContaining([expect.stringMatching(/^Box: cfn-hup stopped while a hook ran/)]),
+  });
 });
 
 test.concurrent('up waits for a replacement whose wait condition was met by the instance before it', async () => {

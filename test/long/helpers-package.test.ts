@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { AWAITS_SIGNAL, BOX, oneInstance } from '../support/guest-templates.ts';
 import { run, scratchStackyard } from '../support/stackyard.ts';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { describe, expect, test } from 'vitest';
-import { useCapped } from '../limits/capped.ts';
+import { useCapped } from '../support/capped.ts';
 import { LEGAL, REFUSED } from '../support/excesses.mjs';
 import { HANDLE } from '../support/stacks.ts';
 
@@ -55,5 +55,8 @@ describe.each(['check', 'plan', 'up'])('%s, under a memory cap', (command) => {
   test.for(Object.entries(LEGAL))('takes %s', async ([, make]) => {
     const { code, stdout, stderr } = await run(command, make());
     expect(code, (stdout + stderr).slice(-1000)).toBe(0);
+    if (command !== 'up') return;
+    // A server holds its live stacks, and the cap is for one template.
+    expect(await yard.cli(['down', `s${stacks}`])).toMatchObject({ code: 0 });
   });
 });

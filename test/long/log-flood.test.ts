@@ -58,7 +58,7 @@ test("the engine keeps only the console's end", async () => {
   expect(atob(Output)).toContain('console-ends');
 });
 
-test('no file outgrows the root volume, whoever writes it', async () => {
+test('no file exceeds the root volume, whoever writes it', async () => {
   // Files with holes take no space.
   const tryBoth = 'truncate -s 8G /tmp/f && echo fits; truncate -s 9G /tmp/f || echo refused; rm /tmp/f';
   for (const way of ['sh -c', 'systemd-run --quiet --pipe sh -c', 'su ec2-user -c', 'sudo -u ec2-user sh -c'])
@@ -71,12 +71,13 @@ test('a flood of reports takes bounded space and memory, and the diagnosis stays
 import json, urllib.request
 step = {"kind": "step", "state": "succeeded", "path": ["flood"], "title": "t", "output": "o" * 8000}
 noise = {"kind": "warning", "lenient": False, "message": "m" * 8000}
-for _ in range(200):
+for _ in range(600):
     urllib.request.urlopen("http://169.254.169.254/stackyard/events", json.dumps([step, noise] * 60).encode())
 print("sent")`;
   expect(await sh(`python3 -c '${post}'`)).toBe('sent\n');
   expect(homeBytes() - before.disk).toBeLessThan(32 * MIB);
-  expect(peakMemory() - before.memory).toBeLessThan(150 * MIB);
+  // Of the 550 MiB that were sent, up to 160 may be garbage at one time.
+  expect(peakMemory() - before.memory).toBeLessThan(256 * MIB);
   expect((await world.why('flood')).diagnosis).toMatchObject([{ message: expect.stringContaining('`ls /missing`') }]);
 });
 

@@ -5,22 +5,17 @@ import { blocksOf, follow, PAGES } from '../support/manual.ts';
 const NOT_FOLLOWED = [
   // They run the tests, or have tests of their own that give them a machine, a network or a client.
   'npm ',
-  'STACKYARD_TEST_SEEDS=',
   '# On the server',
-  '. ./yard.env',
   'cd examples/cdk-app',
-  'cdk deploy',
+  'stackyard up examples/managed-fleet/',
   // They belong in an instance.
   'cfn-',
-  'mount ',
   'mkdir -p /opt/aws',
   // They would change the engine's images under the other tests.
-  'stackyard prune',
   'export STACKYARD_EGRESS=packages STACKYARD_CACHE=',
   // They wait for a person, or need a value of the reader's.
   'stackyard check web.yaml ',
   'curl -X PUT',
-  'aws route53 change-resource-record-sets',
 ];
 
 const followed = (page) =>

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { DEBIAN, serving } from '../support/guest-templates.ts';
+import { DEBIAN, GET_HELPERS, serving } from '../support/guest-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
 import { defaultRoute, ec2, group, natInstance, ref, tcpFrom, twoSubnets } from '../support/vpc-template.ts';
 
@@ -58,10 +58,16 @@ const toS3 = (more = {}) => ({
     ...more,
   }),
 });
+/** Its route waits for its signal, so `Inner` first finds no route at all, which must not be taken for the cause. */
+function lateNat(setUp) {
+  const resources = natInstance(script(`${setUp}\nsleep 8\ncfn-signal --stack \${AWS::StackName} --resource Nat`));
+  resources.Nat.CreationPolicy = { ResourceSignal: { Timeout: 'PT1H' } };
+  return resources;
+}
 const closedOut = group();
 closedOut.Properties.SecurityGroupEgress = [tcpFrom('0.0.0.0/0', 80)];
 
-test.for([
+test.concurrent.for([
   [
     'no-address',
     { WayOut: defaultRoute('PrivateRoutes', { GatewayId: ref('Gateway') }) },
@@ -81,7 +87,7 @@ test.for([
   ['acl-deny', behindAcl({ Deny: entry(90, 'deny', true, 443) }), 'network-acl', 'Deny', 'outbound rule 90 of Acl'],
   ['checked', natInstance({ SourceDestCheck: true }), 'nat-instance', 'Nat', 'Set SourceDestCheck to false'],
   ['not-forwarding', natInstance(script(MASQUERADE)), 'nat-instance', 'Nat', 'which passed nothing back'],
-  ['not-masquerading', natInstance(script(FORWARD)), 'nat-instance', 'Nat', 'which passed nothing back'],
+  ['not-masquerading', lateNat(FORWARD), 'nat-instance', 'Nat', 'which passed nothing back'],
   [
     'nat-group',
     { ...natInstance(), NatGroup: group() },
@@ -119,23 +125,23 @@ async function deployed(name, template) {
   return result;
 }
 
-test('up waits for a NAT instance that is slow to set itself up', async () => {
+test.concurrent('up waits for a NAT instance that is slow to set itself up', async () => {
   const slow = natInstance(script(`sleep 15\n${MASQUERADE}\n${FORWARD}`));
   expect(await deployed('slow-nat', twoSubnets(slow))).toMatchObject({ status: 'CREATE_COMPLETE' });
 });
 
-test("an endpoint for S3 leads to Amazon Linux's packages, and not to Debian's", async () => {
+test.concurrent("an endpoint for S3 leads to Amazon Linux's packages, and not to Debian's", async () => {
   const ways = { ...endpoint(true, tcpFrom('10.0.0.0/16', 443)), ...toS3() };
   const thenSignal = (command) => script(`${command}\ncfn-signal -e $? --stack \${AWS::StackName} --resource Inner`);
   expect(await deployed('amazon', twoSubnets(ways, thenSignal('yum install -y tree')))).toMatchObject({ code: 0 });
   const debian = await deployed(
     'debian',
-    twoSubnets(ways, { ImageId: DEBIAN, ...thenSignal('timeout 10 apt-get update') }),
+    twoSubnets(ways, { ImageId: DEBIAN, ...thenSignal(`${GET_HELPERS}\ntimeout 10 apt-get update`) }),
   );
   expect(debian.diagnosis).toMatchObject([{ cause: 'no-route' }]);
 });
 
-test("an endpoint's policy can keep a signal from its wait handle", async () => {
+test.concurrent("an endpoint's policy can keep a signal from its wait handle", async () => {
   const PolicyDocument = {
     Statement: [{ Effect: 'Allow', Principal: '*', Action: 's3:*', Resource: 'arn:aws:s3:::ours/*' }],
   };
@@ -157,7 +163,7 @@ test("an endpoint's policy can keep a signal from its wait handle", async () => 
   expect(readFileSync(file, 'utf8').split('\n')[line - 1]).toContain('"ToS3": {');
 });
 
-test("an output's URL follows a public zone, and when it is closed up names the ACL or route table", async () => {
+test.concurrent("an output's URL follows a public zone, and when it is closed up names the ACL or route table", async () => {
   const server = { ImageId: DEBIAN, SubnetId: ref('Public'), SecurityGroupIds: [ref('WebGroup')] };
   const { Resources } = twoSubnets({
     WebGroup: group(tcpFrom('0.0.0.0/0', 8080)),

@@ -3,15 +3,15 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { connectEngine } from '../../src/compute/docker/connect.ts';
+import { connectRuntime } from '../../src/compute/docker/connect.ts';
 import { openImageLab } from '../support/image-lab.ts';
 
 test('an image that is removed between its preparing and its use is built again', async () => {
   const runFolder = mkdtempSync(join(tmpdir(), 'stackyard-removed-'));
-  const [lab, engine] = await Promise.all([openImageLab(), connectEngine({ runFolder, log() {} })]);
-  const base = await lab.compute.prepareImage({ family: 'stand-in' }, () => {});
+  const [lab, engine] = await Promise.all([openImageLab(), connectRuntime({ runFolder, log() {} })]);
+  const base = await lab.compute.images.prepare({ family: 'stand-in' }, () => {});
   // The random name makes this a layer that no other test has.
-  const image = await lab.compute.warmImage(base, ['yum:tree', `yum:absent-${randomUUID()}`], () => {});
+  const image = await lab.compute.images.warm(base, ['yum:tree', `yum:absent-${randomUUID()}`], () => {});
   expect(image.reference).not.toBe(base.reference);
   const removeImage = () => engine.docker.getImage(image.reference).remove({ noprune: true });
   onTestFinished(async () => {

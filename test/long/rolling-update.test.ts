@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
-import { scaledMs } from '../../src/services/context.ts';
+import { scaledMs } from '../../src/aws/common/context.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { GroupStack } from '../support/group-stack.ts';
 import { classicBalancer, oneGroup } from '../support/group-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
@@ -33,7 +33,7 @@ async function underRequests(url, work) {
   return { outcome, answers };
 }
 
-test('three servers are replaced without a failed request, and a bad update rolls back without one', async () => {
+test.concurrent('three servers are replaced without a failed request, and a bad update rolls back without one', async () => {
   const first = await yard.up(EXAMPLE);
   expect(first, first.stderr).toMatchObject({ code: 0 });
   const stack = new GroupStack(yard, 'rolling-update', 'Servers');
@@ -54,7 +54,7 @@ test('three servers are replaced without a failed request, and a bad update roll
   expect((await stack.steady(3)).ids).toEqual(ids);
 });
 
-test("an instance that fails its load balancer's check is replaced, and one that is still booting is not", async () => {
+test.concurrent("an instance that fails its load balancer's check is replaced, and one that is still booting is not", async () => {
   const script = 'until [ -e /run/go ]; do sleep 0.1; done\nsystemd-run --unit web python3 -m http.server 80';
   const properties = {
     MinSize: 1,

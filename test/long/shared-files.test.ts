@@ -1,7 +1,8 @@
 import { EC2 } from '@aws-sdk/client-ec2';
+import { EFS } from '@aws-sdk/client-efs';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { admitting, attribute, FILE_SYSTEM, instance, mountTarget, outputs, ref } from '../support/data-templates.ts';
-import { engineHolds, killContainer } from '../support/engine.ts';
+import { engineHolds, killContainer, removeContainer } from '../support/engine.ts';
 import { DEBIAN } from '../support/guest-templates.ts';
 import { until } from '../support/stacks.ts';
 import { startStackyard } from '../support/stackyard.ts';
@@ -65,6 +66,12 @@ test('instances share a folder, and stay unprivileged', async () => {
   expect(await said('Two', 'mount -t tmpfs none /mnt')).toContain('permission denied');
 });
 
+test('a file in EFS may be larger than the disks of its instance', async () => {
+  const script =
+    'truncate -s 20G /data/big; systemd-run -q --wait truncate -s 30G /data/big; du -bh /data/big; rm /data/big';
+  expect(await said('One', script)).toBe('30G\t/data/big');
+});
+
 test('a folder is mounted read-only, and unmounted unless it is busy', async () => {
   const script = `mkdir -p /data/part; echo inner > /data/part/file
     mount -t nfs -o ro ${stack.address}:/part /mnt; cat /mnt/file; touch /mnt/new
@@ -125,12 +132,31 @@ test("fstab mounts it again after a reboot, also once the data's container has d
   );
 });
 
-test('data outlives the instances and the server, and goes with the file system', async () => {
+test('data outlives the instances and the server', async () => {
   await up({ instances: false });
   await yard.killAndServe();
   await up();
   expect(await said('Two', 'cat /data/greeting')).toBe('hello');
   expect(await engineHolds(yard, stack.files)).toEqual(['container', 'volume']);
+});
+
+test('a file system whose volume is gone says so, and does not come back empty', async () => {
+  process.kill(yard.pid(), 'SIGKILL');
+  await until(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow());
+  await removeContainer(yard, stack.shut, { volume: true });
+  await yard.serve();
+  const lost = [{ resource: 'ShutFiles', cause: 'container-lost', message: expect.stringContaining('is gone') }];
+  const opened = template();
+  opened.Resources.Shut = admitting(2049);
+  expect(await yard.up(yard.write('files.json', opened))).toMatchObject({ code: 1, diagnosis: lost });
+  expect(await said('Two', `mount -t nfs4 ${nameOf(stack.shut)}:/ /mnt`)).toContain(`data of ${stack.shut} is gone`);
+  const { FileSystems } = await new EFS(yard.settings()).describeFileSystems({ FileSystemId: stack.shut });
+  expect(FileSystems).toMatchObject([{ LifeCycleState: 'error' }]);
+  expect(await engineHolds(yard, stack.shut)).toEqual([]);
+  expect(await said('Two', 'cat /data/greeting')).toBe('hello');
+});
+
+test('data goes with the file system', async () => {
   expect(await yard.cli(['down', 'files'])).toMatchObject({ code: 0 });
   expect(await engineHolds(yard, stack.files)).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { launchBrowser } from '../console/browser.ts';
 import { oneInstance, serving } from '../support/guest-templates.ts';
 import { AWS_CLI, run, scratchStackyard } from '../support/stackyard.ts';

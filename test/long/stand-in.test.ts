@@ -98,11 +98,11 @@ END
 
 usesOf('2', [
   [
-    "RPM files in cfn-init: an agent's is installed, and another is refused, not skipped",
+    "RPM files in cfn-init: an agent's is installed, and one that cannot be had is not skipped",
     `init() { echo '{"AWS::CloudFormation::Init":{"config":{"packages":{"rpm":{"a":"https://example.com/'$1'"}}}}}' | cfn-init - 2>&1; }
     init amazon-cloudwatch-agent.rpm; chkconfig amazon-cloudwatch-agent on
-    init tool-1.2-3.x86_64.rpm | grep -o -m1 'cannot install RPM files'`,
-    ['cannot install RPM files'],
+    init tool-1.2-3.x86_64.rpm | grep -o -m1 'Could not successfully install'`,
+    ['Could not successfully install'],
   ],
   [
     'what it ships with',

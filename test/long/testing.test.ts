@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { connectEngine } from '../../src/compute/docker/connect.ts';
-import { testingYard, verdicts } from '../testing/fixture.ts';
+import { connectRuntime } from '../../src/compute/docker/connect.ts';
+import { testingYard, verdicts } from '../cli/testing/fixture.ts';
 
 // Neither protection nor retention may keep a container alive.
 const template = (script, keeping) => `
@@ -45,7 +45,7 @@ buckets: {artifacts: {public: true, objects: {note.txt: from the bucket}}}`,
 afterEach(() => yard.dispose());
 
 async function containers() {
-  const engine = await connectEngine({ runFolder: join(yard.folder, 'run'), log: () => {} });
+  const engine = await connectRuntime({ runFolder: join(yard.folder, 'run'), log: () => {} });
   const filters = { label: [`stackyard.vpc=${vpcId}`] };
   return engine.docker.listContainers({ all: true, filters }).finally(() => engine.close());
 }

@@ -159,6 +159,30 @@ test('a NAT gateway needs a way out of its own subnet, whose ACL applies too', a
   await expectDropped(API);
 });
 
+test("a firewall's endpoint passes traffic on by its own subnet's routes, as a leniency", async () => {
+  const { AllocationId } = await ec2.allocateAddress({});
+  const { NatGatewayId } = (await ec2.createNatGateway({ SubnetId: ids.Public, AllocationId })).NatGateway;
+  const { SubnetId } = (await ec2.createSubnet({ VpcId: ids.Vpc, CidrBlock: '10.0.99.0/28' })).Subnet;
+  const { RouteTableId } = (await ec2.createRouteTable({ VpcId: ids.Vpc })).RouteTable;
+  const { AssociationId } = await ec2.associateRouteTable({ RouteTableId, SubnetId });
+  const endpoint = { VpcId: ids.Vpc, VpcEndpointType: 'GatewayLoadBalancer', SubnetIds: [SubnetId] };
+  const { VpcEndpointId } = (await ec2.createVpcEndpoint(endpoint)).VpcEndpoint;
+  await ec2.replaceRoute({ ...privateDefault(), VpcEndpointId });
+  await expectDropped(API);
+  await ec2.createRoute({ RouteTableId, DestinationCidrBlock: ANYWHERE, NatGatewayId });
+  await expectAws();
+  expect((await yard.up('net.json')).warnings).toContainEqual(
+    expect.stringMatching(/^PrivateRoutes: .*\[uninspected-traffic]$/),
+  );
+
+  await ec2.replaceRoute({ ...privateDefault(), NatGatewayId });
+  await ec2.deleteVpcEndpoints({ VpcEndpointIds: [VpcEndpointId] });
+  await ec2.disassociateRouteTable({ AssociationId });
+  await ec2.deleteRouteTable({ RouteTableId });
+  await ec2.deleteSubnet({ SubnetId });
+  await ec2.deleteNatGateway({ NatGatewayId });
+});
+
 test('an ACL is stateless and ordered, and spares DNS and metadata', () =>
   withAcl(ids.Private, async ({ allow, deny }) => {
     expect(await reach('instance-data/latest/meta-data/local-ipv4')).toBe('10.0.1.10');

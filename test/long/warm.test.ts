@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { AWAITS_SIGNAL, BOX, DEBIAN, oneInstance } from '../support/guest-templates.ts';
+import { AWAITS_SIGNAL, BOX, DEBIAN, GET_HELPERS, oneInstance } from '../support/guest-templates.ts';
 import { startStackyard } from '../support/stackyard.ts';
 
 let yard;
@@ -38,7 +38,10 @@ test.concurrent('warm guests share packages and no identity, and cfn-init instal
 });
 
 test.concurrent("Debian's services are enabled by a warm install, and an unknown package still fails", async () => {
-  const template = installing({ apt: { memcached: [], 'no-such-package': [] } }, { image: DEBIAN });
+  const template = installing(
+    { apt: { memcached: [], 'no-such-package': [] } },
+    { image: DEBIAN, before: GET_HELPERS },
+  );
   const result = await yard.up(yard.write('debian.json', template), '--warm', '--keep');
   expect(result.diagnosis).toMatchObject([
     { cause: 'package-failed', message: expect.stringContaining('have no-such-package') },

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { droppedTraffic } from '../../src/diagnose/drops.ts';
-import { isInForce } from '../../src/protocol/drops.ts';
+import { droppedTraffic, isInForce } from '../../src/diagnose/causes/drops.ts';
 
 // test/long/network-causes.test.ts has each kind of drop from a real guest.
 

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { Egress, type EgressOptions } from '../../src/services/egress/egress.ts';
+import { Egress, type EgressOptions } from '../../src/egress/egress.ts';
 import { smallDisk } from '../support/faults/small-disk.ts';
 import { requestFor, serve, summary } from '../support/network-http.ts';
 
@@ -79,6 +79,22 @@ describe('mirrors', () => {
     expect(response).toEqual({ status: 200, headers: expect.objectContaining({ 'content-length': '10' }) });
   });
 
+  test('a server answers for everything below its mirror, and its redirects lead back there', async () => {
+    const { origin, stop } = await serve(({ url, headers }, response) => {
+      if (url === '/hub/v2') response.writeHead(301, { location: `${origin}/hub/v2/` });
+      response.end(`${url} ${headers.accept}`);
+    });
+    onTestFinished(stop);
+    const egress = egressWith({ mode: 'none', mirrors: [{ url: 'https://registry.example', path: `${origin}/hub` }] });
+    const get = (path) => egress.get(`https://registry.example${path}`, { accept: 'manifest' });
+    expect(await get('/v2/')).toBe('200 /hub/v2/ manifest');
+    expect(await get('/v2/app/blobs/sha256:ab?n=1')).toBe('200 /hub/v2/app/blobs/sha256:ab?n=1 manifest');
+    expect(await get('/v2/%252e%252e/secret')).toBe('200 /hub/v2/%252e%252e/secret manifest');
+    const moved = await egress.handle(requestFor('https://registry.example/v2'));
+    expect(moved.headers.location).toBe('https://registry.example/v2/');
+    expect(await summary(egress.handle(requestFor('https://registry.example/v2/', {}, 'PUT')))).toMatch(/^403/);
+  });
+
   test('their hosts are answered, and the refusal of anything else names the cure but no query', async () => {
     const egress = mirrored();
     expect([await egress.answersHost('example.org.'), await egress.answersHost('www.example.org')]).toEqual([
@@ -125,6 +141,12 @@ describe('the package proxy', () => {
     for (const response of [...early, late]) expect(await summary(Promise.resolve(response))).toBe('200 first second');
     expect(await open().get(`${origin}/debian/pool/a_1+b.deb`, { range: 'bytes=6-' })).toBe('206 second');
     expect(asked).toHaveLength(1);
+  });
+
+  test('servers that want a package at once download it once', async () => {
+    const { origin, asked, open } = await repository((response) => setTimeout(() => response.end('whole'), 100));
+    const answers = await Promise.all([open(), open(), open()].map((each) => each.get(`${origin}/debian/a.deb`)));
+    expect([answers, asked]).toEqual([Array(3).fill('200 whole'), ['/debian/a.deb']]);
   });
 
   test('keeps nothing of a download that breaks off', async () => {

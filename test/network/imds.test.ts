@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { ImdsPlan } from '../../src/protocol/network-plan.ts';
+import type { ImdsPlan } from '../../src/protocol/router/network-plan.ts';
 import { answerMetadata } from '../../src/router/imds.ts';
 import { requestFor, summary } from '../support/network-http.ts';
 
@@ -30,6 +30,7 @@ function ask(
       tokenKey: 'key',
       now,
       forward: async ({ headers, url }) => ({ status: 200, body: `server ${headers.host}${url}` }),
+      report: async () => {},
       acceptEvents: async () => ({ status: 200, body: 'accepted' }),
     }),
   );

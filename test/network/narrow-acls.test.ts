@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { balancer, forward, listener, network, targetGroup } from '../load-balancing/templates.ts';
+import { balancer, forward, listener, network, targetGroup } from '../aws/load-balancing/templates.ts';
 import { useStacks } from '../support/stacks.ts';
 import { ec2, ref } from '../support/vpc-template.ts';
 

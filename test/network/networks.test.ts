@@ -1,9 +1,9 @@
 import { expect, test, vi } from 'vitest';
-import { Networks } from '../../src/compute/network/networks.ts';
+import { ContainerNetworks } from '../../src/compute/networks/container-networks.ts';
 
 test("a removed VPC's network and its health report are not kept, even if its drops are asked for", async () => {
   const onHealth = vi.fn();
-  const networks = new Networks({ containers: { remove: async () => {} }, onHealth });
+  const networks = new ContainerNetworks({ containers: { remove: async () => {} }, onHealth });
   const of = vi.spyOn(networks, 'of');
   await networks.remove('vpc-1');
   expect(onHealth).toHaveBeenCalledWith('vpc-1', {});

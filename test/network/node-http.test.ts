@@ -5,8 +5,8 @@ import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import type { HttpHandler } from '../../src/protocol/http.ts';
-import { requestListener } from '../../src/protocol/node-http.ts';
+import type { HttpHandler } from '../../src/lib/http.ts';
+import { requestListener } from '../../src/lib/node-http.ts';
 import { serve } from '../support/network-http.ts';
 
 const echo: HttpHandler = async ({ scheme, url, headers }) => ({

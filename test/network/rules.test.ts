@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { listenOnHost } from '../../src/compute/network/host-listener.ts';
-import { openRanges, portsToListenOn } from '../../src/compute/network/open-ports.ts';
-import { VISITOR_ADDRESS, WEB_ADDRESS } from '../../src/protocol/addresses.ts';
-import { isInRegion, serviceOfHost } from '../../src/protocol/aws-hosts.ts';
-import type { FirewallRule } from '../../src/protocol/network-plan.ts';
+import { listenOnHost } from '../../src/compute/networks/host-listener.ts';
+import { openRanges, portsToListenOn } from '../../src/compute/networks/open-ports.ts';
+import { VISITOR_ADDRESS, WEB_ADDRESS } from '../../src/lib/addresses.ts';
+import { isInRegion, serviceOfHost } from '../../src/lib/aws-hosts.ts';
+import type { FirewallRule } from '../../src/protocol/router/network-plan.ts';
 import { firewallRules } from '../../src/router/firewall.ts';
 import { resolveName } from '../../src/router/names.ts';
 import { serve } from '../support/network-http.ts';

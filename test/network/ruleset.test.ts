@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
+import { run } from '../../src/lib/run.ts';
 import { firewallRules } from '../../src/router/firewall.ts';
 import { Ruleset } from '../../src/router/ruleset.ts';
-import { run } from '../../src/router/run.ts';
 import { groupOf, guestPlan, networkPlan, tcp } from '../support/network-plans.ts';
 
 /** A ruleset in a network namespace of its own. A rootless engine's belongs to a user namespace. */

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { Duplex, PassThrough } from 'node:stream';
-import { Tunnel } from '../../src/compute/network/tunnel.ts';
+import { Tunnel } from '../../src/compute/networks/tunnel.ts';
 import { ServerLink } from '../../src/router/server-link.ts';
 
 const ignore = () => {};

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Excerpt } from '../../src/compute/docker/excerpt.ts';
-import { endOf, startOf } from '../../src/protocol/mask.ts';
+import { endOf, startOf } from '../../src/lib/mask.ts';
 import { Redactor } from '../../src/store/redactor.ts';
 import { Store } from '../../src/store/store.ts';
 

@@ -41,6 +41,12 @@ describe.each(HOMES)('the home in %s', (archive) => {
     expect(said.why).toMatchObject([{ cause: 'command-failed', output: expect.stringContaining('no such table') }]);
   });
 
+  test('knows which file a stack came from', async () => {
+    const other = yard.write('account.yaml', { Resources: { Topic: { Type: 'AWS::SNS::Topic' } } });
+    const { errors } = JSON.parse((await yard.cli(['plan', other, '--json'])).stdout);
+    expect(errors).toMatchObject([{ message: expect.stringMatching(/came from \/.*\/templates\/account\.yaml/) }]);
+  });
+
   test('has its objects and messages', async () => {
     const { Body } = await new S3(settings).getObject({ Bucket: 'kept', Key: 'naïve.txt' });
     expect(await Body.transformToString()).toBe('newer');

@@ -1,10 +1,12 @@
-import { copyFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import Database from 'libsql';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FORMAT_VERSION } from '../../src/store/migrations.ts';
+import { Redactor } from '../../src/store/redactor.ts';
 import { Store } from '../../src/store/store.ts';
+import { filesHolding } from '../support/home-search.ts';
 
 function scratchFile() {
   const folder = mkdtempSync(join(tmpdir(), 'stackyard-test-'));
@@ -76,4 +78,44 @@ test('a store from a later release is refused and left alone', () => {
   later.exec(`PRAGMA user_version = ${FORMAT_VERSION + 1}`);
   later.close();
   expect(() => new Store(file)).toThrow(`has format ${FORMAT_VERSION + 1}`);
+});
+
+test('erasing leaves no copy of a deleted document, however often its page was split and merged', async () => {
+  const file = scratchFile();
+  const store = new Store(file);
+  const notes = store.collection('notes');
+  let seed = 1;
+  const random = (limit) => (seed = (seed * 48_271) % 0x7fff_ffff) % limit;
+  for (let count = 0; count < 20_000; count++) {
+    if (random(3) === 0) notes.delete('', String(random(3000)));
+    else notes.put('', String(random(3000)), `<${count}>${'x'.repeat(random(500))}`);
+  }
+  store.eraseDeleted();
+  await store.synced();
+  const marksIn = (text) => new Set(text.match(/<\d+>(?=xxx)/g));
+  const stored = readFileSync(file, 'latin1') + readFileSync(`${file}-wal`, 'latin1');
+  expect(marksIn(stored)).toEqual(marksIn(notes.all().join()));
+  await store.close();
+});
+
+test("format 1's secrets are still masked, and neither they nor what it deleted can be read", async () => {
+  const file = scratchFile();
+  await new Store(file).close();
+  const old = new Database(file);
+  old.exec(`
+    INSERT INTO documents (collection, scope, key, body) VALUES
+      ('stack-secrets', 'stack', 'correct-horse', '"correct-horse"'),
+      ('secrets.secrets', '', 'gone', '"${'battery-staple '.repeat(2000)}"'),
+      ('guest-report-counts', '', 'i-1', '7'),
+      ('guest-report-counts', 'i-1', 'step', '3');
+    DELETE FROM documents WHERE key = 'gone';
+    PRAGMA user_version = 1`);
+  old.close();
+  expect(filesHolding(dirname(file), 'battery-staple')).toEqual(['store.db']);
+
+  const store = new Store(file);
+  expect(new Redactor(store).redact('stack', 'a correct-horse')).toBe('a ****');
+  expect(store.collection('guest-report-counts').all()).toEqual([3]);
+  expect(['correct-horse', 'battery-staple'].flatMap((text) => filesHolding(dirname(file), text))).toEqual([]);
+  await store.close();
 });

@@ -3,7 +3,7 @@ import { cpSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { run } from './stackyard.ts';
 
 /** Copies an example to the working folder, since its tools write beside it, and gives the copy's path. */

@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Store } from '../../src/store/store.ts';
@@ -16,7 +17,8 @@ export function scratchContext() {
     log: () => {},
     dispose: async () => {
       await store.close();
-      rmSync(dataFolder, { recursive: true, force: true });
+      // A guest that is still terminating may be saving its logs.
+      await rm(dataFolder, { recursive: true, force: true, maxRetries: 5 });
     },
   };
 }

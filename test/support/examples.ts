@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 
 export function example(path) {
   return installedPath(`examples/${path}`);

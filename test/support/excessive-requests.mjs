@@ -30,7 +30,10 @@ export const REQUESTS = {
   ],
   'an endless review': [() => ({ ...control('console/review', '{}'), endless: true, console: true }), /larger than/],
   'a deep review': [() => ({ ...control('console/review', deep(15e6)), console: true }), /nested more than/],
-  'a wide plan': [() => ({ ...control('plan', `[${'{},'.repeat(1e7)}{}]`), console: true }), /more than 200000 values/],
+  'a wide preview': [
+    () => ({ ...control('console/preview', `[${'{},'.repeat(1e7)}{}]`), console: true }),
+    /more than 200000 values/,
+  ],
   'huge headers': [
     () => ({ ...query('sts', 'GetCallerIdentity'), headers: { 'X-Large': 'x'.repeat(263_000) } }),
     /^431/,

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createGateway } from '../../src/api/gateway.ts';
-import { requestListener } from '../../src/protocol/node-http.ts';
-import { createServices } from '../../src/services/services.ts';
+import { createServices } from '../../src/aws/services.ts';
+import { requestListener } from '../../src/lib/node-http.ts';
 import { scratchContext } from './context.ts';
 
 /**

@@ -1,6 +1,9 @@
 export const STAND_IN = '{{resolve:ssm:/aws/service/ami-amazon-linux-latest/amzn2-ami-hvm-x86_64-gp2}}';
 export const DEBIAN = '{{resolve:ssm:/aws/service/debian/release/12/latest/amd64}}';
 
+/** Gives Debian the helper scripts, without the time that installing pip takes. */
+export const GET_HELPERS = '/opt/stackyard/bin/install-helpers /usr/local/bin >/dev/null';
+
 /** The arguments that name the instance `Box` to a helper, for a script that goes through `Fn::Sub`. */
 export const BOX = '--stack ${AWS::StackName} --resource Box --region ${AWS::Region}';
 

@@ -16,6 +16,8 @@ export function drivenResource(handler, members, run) {
     identify: (id) => (resource.physicalId = id),
     saveCheckpoint: (values) => Object.assign(resource.checkpoint, values),
     generateName: (maxLength) => generateName(resource.stack.name, resource.logicalId, resource.token, maxLength),
+    metadataOf: () => undefined,
+    declared: () => [],
     progress: () => {},
     notice: (notice) => resource.notices.push(notice),
     siblingsSettled: async () => {},

@@ -6,9 +6,9 @@ import { json, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { openCompute } from '../../src/compute/container-compute.ts';
-import { GUEST_EVENTS_PATH } from '../../src/protocol/guest-events.ts';
-import { Home } from '../../src/protocol/home.ts';
-import { Egress } from '../../src/services/egress/egress.ts';
+import { Egress } from '../../src/egress/egress.ts';
+import { Home } from '../../src/lib/home.ts';
+import { GUEST_EVENTS_PATH } from '../../src/protocol/guest/guest-events.ts';
 import { networkPlan, subnetPlan, THROUGH_NAT } from './network-plans.ts';
 
 export const { cacheFolder } = new Home();
@@ -30,7 +30,9 @@ export async function openImageLab() {
     log,
     answersHost: (host) => egress.answersHost(host),
     async handleGuestRequest(request) {
-      if (request.headers.host.endsWith('.amazonaws.com')) return { status: 200, body: '{}' };
+      if (request.headers.host.endsWith('.amazonaws.com')) {
+        return (await egress.fromInstallers(request)) ?? { status: 200, body: '{}' };
+      }
       if (request.url !== GUEST_EVENTS_PATH) return egress.handle(request);
       events.get(request.instanceId).push(...(await json(request.body)));
       return { status: 204 };
@@ -42,20 +44,22 @@ export async function openImageLab() {
 
   /** Takes a request for an image, or a prepared image. Resolves when cloud-init has finished. */
   async function boot(request, { userData = '', publicKey = '' } = {}) {
-    const image = request.reference ? request : await compute.prepareImage(request, log);
+    const image = request.reference ? request : await compute.images.prepare(request, log);
     const guest = guestPlan(plan.guests.length + 10, userData, publicKey);
     const { instanceId } = guest;
     events.set(instanceId, []);
     plan.guests.push(guest);
-    await compute.applyNetwork(structuredClone(plan));
-    await compute.startGuest({ instanceId, vpcId: plan.vpcId, hostname: guest.dnsNames[0].split('.')[0], image });
+    await compute.networks.apply(structuredClone(plan));
+    await compute.machines.start({ instanceId, vpcId: plan.vpcId, hostname: guest.dnsNames[0].split('.')[0], image });
 
     const ends = () => events.get(instanceId).filter(({ state }) => state === 'finished');
     const booted = (times) => until(() => ends().length >= times);
     await booted(1);
 
     async function run(script) {
-      const { stdin, stdout, stderr, exitCode } = await compute.exec(instanceId, { command: ['bash', '-ec', script] });
+      const { stdin, stdout, stderr, exitCode } = await compute.machines.exec(instanceId, {
+        command: ['bash', '-ec', script],
+      });
       stdin.end();
       const [out, err] = await Promise.all([text(stdout), text(stderr)]);
       return { status: await exitCode, stdout: out, stderr: err };
@@ -70,7 +74,7 @@ export async function openImageLab() {
   }
 
   async function close() {
-    await compute.removeOrphans({ instanceIds: [], vpcIds: [] });
+    await compute.removeAll();
     await compute.close();
     rmSync(homeFolder, { recursive: true });
   }

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 import { AWS_CLI, run, scratchStackyard } from './stackyard.ts';
 
 const pagesIn = (folder) =>
@@ -9,7 +9,12 @@ const pagesIn = (folder) =>
     .filter((name) => name.endsWith('.md') && !name.includes('node_modules'))
     .map((name) => `${folder}/${name}`);
 
-export const PAGES = ['README.md', ...['docs', 'examples', 'images'].flatMap(pagesIn)];
+export const PAGES = [
+  'README.md',
+  'CONTRIBUTING.md',
+  'CHANGELOG.md',
+  ...['docs', 'examples', 'images', 'scripts', 'src'].flatMap(pagesIn),
+];
 export const readPage = (page) => readFileSync(installedPath(page), 'utf8');
 
 export function blocksOf(page) {

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import type { HttpRequest, HttpResponse } from '../../src/protocol/http.ts';
+import type { HttpRequest, HttpResponse } from '../../src/lib/http.ts';
 
 /** A request for this URL, with its path exactly as written. */
 export function requestFor(url: string, headers: Record<string, string> = {}, method = 'GET'): HttpRequest {

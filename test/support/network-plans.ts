@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
-import type { FirewallRule, GuestPlan, NetworkPlan } from '../../src/protocol/network-plan.ts';
-import type { RouteTargetPlan, SubnetPlan } from '../../src/protocol/route-plan.ts';
+import type { FirewallRule, GuestPlan, NetworkPlan } from '../../src/protocol/router/network-plan.ts';
+import type { RouteTargetPlan, SubnetPlan } from '../../src/protocol/router/route-plan.ts';
 
 export const ANYWHERE = { cidr: '0.0.0.0/0' };
 export const ALL_TRAFFIC: FirewallRule = { protocol: -1, from: -1, to: -1, peer: ANYWHERE };

@@ -5,16 +5,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
-import type { EgressMode, GuestImage } from '../../src/compute/compute.ts';
+import type { EgressMode } from '../../src/compute/compute.ts';
 import { type ContainerCompute, openCompute } from '../../src/compute/container-compute.ts';
 import { Containers } from '../../src/compute/containers.ts';
-import { connectEngine } from '../../src/compute/docker/connect.ts';
-import { isAwsHost, METADATA_ADDRESS } from '../../src/protocol/aws-hosts.ts';
-import { Home } from '../../src/protocol/home.ts';
-import type { HttpHandler } from '../../src/protocol/http.ts';
-import type { NetworkPlan } from '../../src/protocol/network-plan.ts';
-import { Egress } from '../../src/services/egress/egress.ts';
-import type { Mirror } from '../../src/services/egress/mirrors.ts';
+import { connectRuntime } from '../../src/compute/docker/connect.ts';
+import type { GuestImage } from '../../src/compute/images/images.ts';
+import { Egress } from '../../src/egress/egress.ts';
+import type { Mirror } from '../../src/egress/mirrors.ts';
+import { isAwsHost, METADATA_ADDRESS } from '../../src/lib/aws-hosts.ts';
+import { Home } from '../../src/lib/home.ts';
+import type { HttpHandler } from '../../src/lib/http.ts';
+import type { NetworkPlan } from '../../src/protocol/router/network-plan.ts';
 
 export const PATIENTLY = { timeout: 90_000, interval: 200 };
 
@@ -67,31 +68,33 @@ export class NetworkWorld {
       onBlocked: (blocked) => this.blocked.push(blocked),
       log,
     });
-    this.compute.onGuestHalted((instanceId) => this.halted.push(instanceId));
+    this.compute.machines.onHalted((instanceId) => this.halted.push(instanceId));
   }
 
   /** Boots every guest of the plan, with user data that installs and starts the web server. */
   async boot(plan: NetworkPlan) {
     for (const { instanceId, imds } of plan.guests) imds.userDataBase64 = btoa(userData(instanceId));
-    await this.compute.applyNetwork(plan);
+    await this.compute.networks.apply(plan);
     await Promise.all(plan.guests.map(({ instanceId }) => this.start(plan.vpcId, instanceId)));
     for (const { instanceId } of plan.guests) await this.serving(instanceId);
   }
 
   async start(vpcId: string, instanceId: string) {
-    this.#image ??= await this.compute.prepareImage({ family: 'debian' }, () => {});
-    await this.compute.startGuest({ instanceId, vpcId, hostname: instanceId, image: this.#image });
+    this.#image ??= await this.compute.images.prepare({ family: 'debian' }, () => {});
+    await this.compute.machines.start({ instanceId, vpcId, hostname: instanceId, image: this.#image });
   }
 
   async serving(instanceId: string) {
     const wait = 'timeout 120 sh -c "until curl -s localhost:9090; do sleep 0.2; done"';
     const answer = await this.sh(instanceId, wait);
-    expect(answer, await this.compute.readConsole(instanceId, 3000)).toContain(`${instanceId} sees`);
+    expect(answer, await this.compute.machines.readConsole(instanceId, 3000)).toContain(`${instanceId} sees`);
   }
 
   /** What the script prints, on either stream. */
   async sh(instanceId: string, script: string) {
-    const { stdin, stdout } = await this.compute.exec(instanceId, { command: ['bash', '-c', `exec 2>&1; ${script}`] });
+    const { stdin, stdout } = await this.compute.machines.exec(instanceId, {
+      command: ['bash', '-c', `exec 2>&1; ${script}`],
+    });
     stdin.end();
     return (await text(stdout)).trim();
   }
@@ -110,7 +113,7 @@ export class NetworkWorld {
 
   /** Acts on the server's containers behind its back. */
   async withContainers<T>(action: (containers: Containers) => Promise<T>) {
-    const engine = await connectEngine({ runFolder: join(this.folder, 'observer'), log: () => {} });
+    const engine = await connectRuntime({ runFolder: join(this.folder, 'observer'), log: () => {} });
     try {
       return await action(new Containers(engine, this.serverId));
     } finally {

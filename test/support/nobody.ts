@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { chmodSync, chownSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { connectEngine } from '../../src/compute/docker/connect.ts';
+import { connectRuntime } from '../../src/compute/docker/connect.ts';
 
 export const NOBODY = 65534;
 /** Goes before a command. */
@@ -10,7 +10,7 @@ export const AS_NOBODY = ['setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '
 
 /** Gives `nobody` the folder, and in it the access to the engine that the docker group would give. */
 export async function engineForNobody(folder) {
-  const engine = await connectEngine({ runFolder: join(folder, 'run'), log: () => {} });
+  const engine = await connectRuntime({ runFolder: join(folder, 'run'), log: () => {} });
   const { socketPath } = engine.docker.modem;
   const relay = createServer({ allowHalfOpen: true }, (client) => {
     const upstream = connect({ path: socketPath, allowHalfOpen: true });

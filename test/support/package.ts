@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { installedPath } from '../../src/lib/installed-path.ts';
 
 /** `npm pack` of what is built. It packs a copy with no scripts, as a build would pull `dist/` from under other tests. */
 export function pack(folder) {

@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { CloudFormation, paginateDescribeStackEvents } from '@aws-sdk/client-cloudformation';
 import { S3 } from '@aws-sdk/client-s3';
 import { SSM } from '@aws-sdk/client-ssm';
-import { afterAll, beforeAll, expect, vi } from 'vitest';
-import { startStackyard } from './stackyard.ts';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { startStackyard, until } from './stackyard.ts';
+
+export { until };
 
 export const HANDLE = { Type: 'AWS::CloudFormation::WaitConditionHandle' };
 
@@ -131,8 +133,6 @@ export class TestStack {
   }
 }
 
-export const until = (check) => vi.waitFor(check, { timeout: 240_000, interval: 15 });
-
 /** A server for the tests of one file, and clients of it. */
 export function useStacks(flags = ['--no-boot']) {
   const aws = {
@@ -165,7 +165,7 @@ export function useStacks(flags = ['--no-boot']) {
     aws.ssm = new SSM(aws.yard.settings());
     aws.s3 = new S3(aws.yard.settings({ forcePathStyle: true }));
     await aws.s3.createBucket({ Bucket: 'templates' });
-  }, 60_000);
-  afterAll(() => aws.yard.dispose(), 120_000);
+  });
+  afterAll(() => aws.yard.dispose());
   return aws;
 }

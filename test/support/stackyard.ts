@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
-import { expect, vi } from 'vitest';
-import { installedPath } from '../../src/protocol/installation.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'vitest';
+import { installedPath } from '../../src/lib/installed-path.ts';
 
 /** Debian's, wherever other copies are on the PATH. */
 export const AWS_CLI = '/usr/bin/aws';
@@ -19,6 +19,22 @@ export async function run(program, args, { input = '', ...options } = {}) {
   return { code, stdout, stderr };
 }
 
+/**
+ * Repeats `check` until it no longer throws, and gives its result. The pauses grow with the wait, because eager polling
+ * takes the processor from what is waited for.
+ */
+export async function until(check, timeoutMs = 300_000) {
+  for (const started = performance.now(); ; ) {
+    try {
+      return await check();
+    } catch (error) {
+      const waitedMs = performance.now() - started;
+      if (waitedMs > timeoutMs) throw error;
+      await sleep(Math.min(10 + waitedMs / 10, 500));
+    }
+  }
+}
+
 /** The built product with a home and a working folder of its own, and no server yet. Call `dispose` when done. */
 export function scratchStackyard(variables = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'stackyard-test-'));
@@ -29,6 +45,7 @@ export function scratchStackyard(variables = {}) {
     STACKYARD_HOME: home,
     STACKYARD_PORT: '0',
     STACKYARD_EGRESS: 'packages',
+    STACKYARD_KVM: 'off',
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_CONFIG_FILE: '/dev/null',
     AWS_SHARED_CREDENTIALS_FILE: '/dev/null',
@@ -58,7 +75,7 @@ export function scratchStackyard(variables = {}) {
     /** Ends the server with SIGKILL, and starts another. */
     async killAndServe(...flags) {
       process.kill(yard.pid(), 'SIGKILL');
-      await vi.waitFor(() => expect(fetch(env.AWS_ENDPOINT_URL)).rejects.toThrow(), 60_000);
+      await until(() => expect(fetch(env.AWS_ENDPOINT_URL)).rejects.toThrow());
       await yard.serve(...flags);
     },
 
@@ -93,22 +110,25 @@ export function scratchStackyard(variables = {}) {
     }),
 
     /** Polls until the stack has no operation under way, and describes it. */
-    settled(StackName, overrides = {}) {
+    async settled(StackName, overrides = {}) {
+      const { CloudFormationClient, DescribeStacksCommand } = await import('@aws-sdk/client-cloudformation');
       const client = new CloudFormationClient(yard.settings(overrides));
       const describe = async () => {
         const [stack] = (await client.send(new DescribeStacksCommand({ StackName }))).Stacks;
         expect(stack.StackStatus).not.toMatch(/_IN_PROGRESS$/);
         return stack;
       };
-      return vi.waitFor(describe, { timeout: 300_000, interval: 25 }).finally(() => client.destroy());
+      return until(describe).finally(() => client.destroy());
     },
 
     /** Deletes the stacks that have guests, so that no container is left, then the server and the folder. */
     async dispose() {
-      const listed = await yard.cli(['ls', '--json']);
+      // Listing may start a server, and a home that has no certificate authority has never had a guest.
+      const listed = existsSync(join(home, 'authority')) && (await yard.cli(['ls', '--json']));
       for (const { name, region, instances } of listed.code === 0 ? JSON.parse(listed.stdout) : []) {
         if (instances.some(({ image }) => image)) await yard.cli(['down', name, '--region', region]);
       }
+      if (listed.code === 0) await deleteSnapshots(yard);
       await yard.cli(['stop']);
       rmSync(folder, { recursive: true, force: true });
     },
@@ -119,4 +139,15 @@ export function scratchStackyard(variables = {}) {
 /** The same with its server running: `await startStackyard('--no-boot')`. */
 export function startStackyard(...flags) {
   return scratchStackyard().serve(...flags);
+}
+
+/** A deleted database leaves a snapshot by default, and that is a volume of the shared container runtime. */
+async function deleteSnapshots(yard) {
+  const retained = JSON.parse((await yard.cli(['ls', '--retained', '--json'])).stdout || '[]');
+  for (const { id, region } of retained.filter(({ type }) => type === 'AWS::RDS::DBSnapshot')) {
+    await yard.aws('rds', 'delete-db-snapshot', '--db-snapshot-identifier', id, '--region', region);
+  }
+  for (const { id, region } of retained.filter(({ type }) => type === 'AWS::EC2::Snapshot')) {
+    await yard.aws('ec2', 'delete-snapshot', '--snapshot-id', id, '--region', region);
+  }
 }

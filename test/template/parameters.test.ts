@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { compileJavaPattern } from '../../src/template/java-pattern.ts';
 import { missingParameterValues, resolveParameters } from '../../src/template/parameters.ts';
 import { checkRules } from '../../src/template/rules.ts';
-import { parse, problemOf, problemsOf, PSEUDO } from '../support/templates.ts';
+import { PSEUDO, parse, problemOf, problemsOf } from '../support/templates.ts';
 
 const STORED = new Map([
   ['/image', { type: 'String', value: 'ami-1' }],

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { resolveParameters } from '../../src/template/parameters.ts';
 import { expandTransforms } from '../../src/template/transforms.ts';
-import { bind, DEPLOYED, EMPTY_ACCOUNT, parse, probing, PSEUDO, TOPIC } from '../support/templates.ts';
+import { bind, DEPLOYED, EMPTY_ACCOUNT, PSEUDO, parse, probing, TOPIC } from '../support/templates.ts';
 
 const FILES = new Map([
   ['s3://demo/queue.yaml', 'Queue:\n  Type: AWS::SQS::Queue\n  Metadata: {Topic: !Ref Topic}'],
@@ -12,11 +12,12 @@ const FILES = new Map([
   ['s3://demo/broken.json', '{"a"'],
 ]);
 
-function expand(sections) {
+function expand(sections, runMacro = () => Promise.reject(new Error('No macro'))) {
   const template = parse(sections);
   return expandTransforms(template, {
     parameters: resolveParameters(template, {}, EMPTY_ACCOUNT),
     pseudo: PSEUDO,
+    runMacro,
     fetchInclude: async (location) => FILES.get(location) ?? Promise.reject(new Error('No such key')),
   });
 }
@@ -25,11 +26,70 @@ async function evaluate(expression, sections, resolver = DEPLOYED) {
   return bind(await expand(probing(expression, sections))).resolveResource('Probe', resolver).metadata.Value;
 }
 
-test('a plain template has nothing to expand, and a macro names the limit', async () => {
+test("a plain template has nothing to expand, and another transform of AWS's names the limit", async () => {
   expect(await expand({})).toBeUndefined();
-  await expect(expand({ Transform: ['AWS::Serverless-2016-10-31'] })).rejects.toThrow(
-    'Transform AWS::Serverless-2016-10-31 is not supported: Stackyard runs only',
+  await expect(expand({ Transform: ['AWS::CodeDeployBlueGreen'] })).rejects.toThrow(
+    'Transform AWS::CodeDeployBlueGreen is not supported by Stackyard.',
   );
+});
+
+test("a loop's key with no value is left out", async () => {
+  const inner = { 'Fn::ForEach::Inner': ['B', ['x', 'y'], { '${A}${B}': TOPIC }] };
+  const Resources = { 'Fn::ForEach::Outer': ['A', ['One'], { '${A}': null, ...inner }] };
+  const { resources } = bind(await expand({ Transform: 'AWS::LanguageExtensions', Resources }));
+  expect([...resources.keys()]).toEqual(['Onex', 'Oney']);
+});
+
+describe('macros', () => {
+  const use = (Name, Parameters) => ({ 'Fn::Transform': { Name, Parameters } });
+
+  test('run from the innermost out and then in the order of the Transform section, each on what is beside it', async () => {
+    const calls = [];
+    const Metadata = {
+      beside: 1,
+      inner: use('Inner', { Size: { Ref: 'Size' }, Id: { Ref: 'Topic' } }),
+      ...use('Outer'),
+    };
+    const sections = {
+      Transform: ['First', 'Second'],
+      Parameters: { Size: { Type: 'CommaDelimitedList', Default: 's,m' } },
+      Resources: { Topic: { ...TOPIC, Metadata } },
+    };
+    const processed = await expand(sections, async (call) => {
+      calls.push(structuredClone(call));
+      return call.name === 'Inner' ? 'expanded' : { ...call.fragment, Description: call.name };
+    });
+    expect(calls.map(({ name }) => name)).toEqual(['Inner', 'Outer', 'First', 'Second']);
+    expect(calls[0]).toMatchObject({ params: { Size: ['s', 'm'], Id: { Ref: 'Topic' } } });
+    expect(calls[1].fragment).toEqual({ beside: 1, inner: 'expanded' });
+    expect(calls[2].templateParameterValues).toEqual({ Size: ['s', 'm'] });
+    expect(calls[2].fragment).not.toHaveProperty('Transform');
+    expect(JSON.parse(processed)).toMatchObject({
+      Description: 'Second',
+      Resources: { Topic: { Metadata: { Description: 'Outer' } } },
+    });
+  });
+
+  test.each([
+    ['text', 'is not a template'],
+    [{ Resources: use('Other') }, 'has a transform'],
+    [{ Description: 'x'.repeat(1_000_000) }, 'is too large'],
+  ])('a result that is no template fails: %#', (fragment, reason) =>
+    expect(expand({ Transform: 'Macro' }, async () => fragment)).rejects.toThrow(reason),
+  );
+
+  test('a parameter that one adds is our limit, if it is read', async () => {
+    const Parameters = { Size: { Type: 'String', Default: 's' } };
+    const adding = (Value) =>
+      expand({ Transform: 'Macro' }, async ({ fragment }) => ({ ...fragment, Parameters, Outputs: { O: { Value } } }));
+    await expect(adding({ Ref: 'Size' })).rejects.toThrow('Stackyard cannot give a value to the parameter Size');
+    expect(JSON.parse(await adding('s')).Parameters).toEqual(Parameters);
+  });
+
+  test('a template that declares SAM and uses none of it needs no translator', async () => {
+    const processed = await expand({ Transform: 'AWS::Serverless-2016-10-31', Resources: { Topic: TOPIC } });
+    expect(JSON.parse(processed)).toEqual({ Resources: { Topic: TOPIC } });
+  });
 });
 
 describe('AWS::Include', () => {

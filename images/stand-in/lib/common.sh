@@ -5,6 +5,8 @@ STAND_IN=/opt/stackyard/stand-in
 STATE=/var/lib/stackyard
 UNITS=/lib/systemd/system
 read -r RELEASE <"$STAND_IN/release"
+# shellcheck source=/dev/null
+source /etc/stackyard/facts
 PATH=/usr/sbin:/usr/bin
 
 die() {
@@ -17,9 +19,9 @@ plays() {
   [[ $RELEASE == any || " $* " == *" $RELEASE "* ]]
 }
 
-# Says that something succeeds here which may fail on AWS, or do more there.
+# Usage: warn_lenient NAME MESSAGE. Says that something succeeds here which may fail on AWS, or do more there.
 warn_lenient() {
-  /opt/stackyard/bin/warn-lenient "$1"
+  /opt/stackyard/bin/warn-lenient "$@"
 }
 
 # Whether systemd has a unit file for a service, rather than only a script in /etc/init.d.

@@ -21,8 +21,13 @@ DEBIAN_ONLY+='|software-properties-common|ufw|xz-utils|g\+\+|iproute2|lsb-releas
 
 # Sets NAME, NEEDS, VERSION, DEBIAN and ADAPTERS from a name's row.
 read_row() {
-  [[ -n $1 && -n ${TABLE[$1]:-} ]] || return 1
   local row
+  [[ -n $1 ]] || return 1
+  if [[ $1 != */* && -f $STATE/rpms/$1 ]]; then
+    read -ra row <"$STATE/rpms/$1"
+    TABLE[$1]="- ${row[0]} - rpm:$1"
+  fi
+  [[ -n ${TABLE[$1]:-} ]] || return 1
   read -ra row <<<"${TABLE[$1]}"
   NAME=$1 NEEDS=${row[0]} VERSION=${row[1]}
   IFS=, read -ra DEBIAN <<<"${row[2]#-}"
@@ -55,10 +60,42 @@ debian_names() {
   esac
 }
 
-# Like resolve, but a name that the table lacks may be one that Debian has. Sets GUESSED if so.
+rpm_file() {
+  python3 -I "$STAND_IN/lib/rpm_file.py" "$@"
+}
+
+# Prints the path of an RPM file, which is downloaded once if it is given as a URL.
+local_copy() {
+  local path=$1
+  if [[ $1 == *://* ]]; then
+    path=/var/cache/yum/stackyard-$EUID/$(md5sum <<<"$1" | cut -c -32).rpm
+    [[ -e $path ]] || curl -fsSL --connect-timeout 30 --create-dirs --remove-on-error -o "$path" "$1"
+  fi
+  [[ -f $path ]] && realpath "$path"
+}
+
+# Usage: note_rpm NAME VERSION LOCATION. Gives a row to a package that comes from an RPM file.
+note_rpm() {
+  TABLE[$1]="- $2 - rpm:$1"
+  if ((EUID == 0)); then echo "$2 $3" >"$STATE/rpms/$1"; fi
+}
+
+# Reads the row for a name from the repositories that the template has added.
+resolve_in_repositories() {
+  local name version url enabled
+  grep -qsE '^(baseurl|mirrorlist)' /etc/yum.repos.d/*.repo || return 1
+  IFS=, read -ra enabled <<<"${EXTRA_REPOSITORIES:-}"
+  read -r name version url < <(python3 -I "$STAND_IN/lib/repositories.py" "$RELEASE" "$1" "${enabled[@]}") || return 1
+  note_rpm "$name" "$version" "$url"
+  read_row "$name"
+  ASKED_VERSION=
+}
+
+# Like resolve, but a name that the table lacks may be in an added repository, or else in Debian, which sets GUESSED.
 resolve_or_guess() {
   GUESSED=
-  resolve "$1" && return
+  resolve "$1" && { is_available || is_installed; } && return
+  resolve_in_repositories "$1" || resolve "$1" && return
   [[ $1 =~ ^[a-z0-9][A-Za-z0-9.+-]+$ && ! $1 =~ $DEBIAN_ONLY && -z ${KNOWN[$1]:-} ]] || return 1
   local package version
   for package in $(debian_names "$1"); do
@@ -85,7 +122,12 @@ expand_wildcard() {
   printf '%s\n' "${matches[@]:-${1%'*'}}" | sort
 }
 
-# These three are about the row that was last read.
+# These four are about the row that was last read.
+
+# Whether the real image has a minimal build in this package's place, which dnf does not replace unasked.
+is_refused() {
+  [[ " $REFUSED_PACKAGES " == *" $NAME "* && ! -e $STATE/swapped/$NAME && ! -e $STATE/rpms/$NAME ]]
+}
 
 is_available() {
   local repository
@@ -96,6 +138,7 @@ is_available() {
 
 is_installed() {
   local item
+  is_refused && return 1
   if ((${#DEBIAN_INSTALLED[@]} == 0)); then
     while read -r _ item; do DEBIAN_INSTALLED[$item]=1; done < <(
       dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' | grep '^installed'
@@ -169,6 +212,7 @@ remove_packages() {
     adapted+=("${DEBIAN[@]::1}")
     [[ -e $STATE/adapters/${ADAPTERS[-1]} ]] || continue
     while read -r unit; do
+      [[ $unit == /* ]] && rm -f "$unit" && continue
       systemctl --quiet --no-reload disable --now "$unit"
       rm -f "$UNITS/$unit" "/etc/init.d/${unit%.service}"
     done <"$STATE/adapters/${ADAPTERS[-1]}"
@@ -187,9 +231,9 @@ adapt() {
   for adapter; do
     [[ -e $STATE/adapters/$adapter ]] && continue
     IFS=: read -ra words <<<"$adapter"
-    # An adapter prints the services that it adds.
-    bash -eu "$STAND_IN/lib/run-adapter.sh" "${words[@]}" >"$STATE/adapting" ||
+    # An adapter prints the services and files that go when its package is removed.
+    bash -eu "$STAND_IN/lib/run-adapter.sh" "${words[@]}" >"$STATE/adapting-$$" ||
       die "Error: Stackyard's stand-in for Amazon Linux could not set up $adapter."
-    mv "$STATE/adapting" "$STATE/adapters/$adapter"
+    mv "$STATE/adapting-$$" "$STATE/adapters/$adapter"
   done
 }

@@ -40,14 +40,18 @@ report_missing() {
 }
 
 yum_install() {
-  local spec wanted=() missing=() satisfied=
+  local spec specs=() wanted=() missing=() satisfied=
+  # Files come first, since one may be what another requires.
   for spec; do
+    if [[ $spec == *.rpm ]]; then spec=$(package_in_file "$spec") || exit; fi
+    specs+=("$spec")
+  done
+  for spec in "${specs[@]}"; do
     case $spec in
     @*) spec=$(group_name "${spec#@}") ;;
     /?(usr/)?(s)bin/*) spec=${spec##*/} ;; # Most programs are in a package of their own name.
     perl\(*\)) spec=${spec//::/-} spec=perl-${spec:5:-1} ;;
     dnf-command\(*\)) spec=dnf-plugins-core ;;
-    *.rpm) spec=$(package_in_file "$spec") || exit ;;
     esac
     while read -r spec; do
       if ! resolve_or_guess "$spec" || ! { is_installed || is_available; }; then
@@ -55,6 +59,7 @@ yum_install() {
         report_missing "$spec"
         continue
       fi
+      replace_minimal_build || continue
       warn_of_differences
       if is_installed; then
         satisfied=1
@@ -77,13 +82,43 @@ yum_install() {
   fi
 }
 
+# Fails if the package is to be skipped.
+replace_minimal_build() {
+  if [[ $ERASING ]]; then
+    : >"$STATE/swapped/${NAME%-full}"
+  elif is_refused; then
+    [[ $STRICT ]] || return 1
+    die 'Error: ' " Problem: problem with installed package $NAME-minimal" \
+      "  - package $NAME-minimal from @System conflicts with $NAME provided by $NAME from amazonlinux" \
+      "(try to add '--allowerasing' to command line to replace conflicting packages or '--skip-broken' to skip uninstallable packages)"
+  fi
+}
+
 warn_of_differences() {
   if [[ $GUESSED ]]; then
-    warn_lenient "The stand-in does not know whether Amazon Linux has a package $NAME. Debian's ${DEBIAN[0]} was used."
+    warn_lenient unknown-package \
+      "The stand-in does not know whether Amazon Linux has a package $NAME. Debian's ${DEBIAN[0]} was used."
   elif [[ $ASKED_VERSION && $(full_version) != "$ASKED_VERSION"* ]]; then
-    warn_lenient "The template asks for $NAME $ASKED_VERSION. The stand-in has $VERSION, which was used."
-  elif [[ $RELEASE == 2023 && $NAME == @(curl|libcurl|gnupg2) && ! $ERASING ]]; then
-    warn_lenient "Amazon Linux 2023 ships $NAME-minimal, and refuses to install $NAME over it without --allowerasing."
+    warn_lenient package-version "The template asks for $NAME $ASKED_VERSION. The stand-in has $VERSION, which was used."
+  elif ((${#DEBIAN[@]} > 0)); then
+    warn_of_runtime
+  fi
+}
+
+# Debian has one version of each runtime, which plays all of Amazon Linux's.
+warn_of_runtime() {
+  local -A debian=([java]=17 [nodejs]=18 [php]=8.2 [python]=3.11 [ruby]=3.1)
+  [[ $NAME =~ ^(java)-(1\.)?([0-9]+) || $NAME =~ ^(nodejs|php|python|ruby)()([0-9.]*)$ ]] || return 0
+  local runtime=${BASH_REMATCH[1]} real=${BASH_REMATCH[3]} topic
+  # The server tells of the system's own Python, and only if the bootstrap runs it.
+  [[ $runtime == python && ${#real} -lt 2 ]] && return
+  if [[ -z $real ]]; then
+    [[ " $RUNTIMES " =~ \ $runtime=([0-9.]+) ]] && real=${BASH_REMATCH[1]}
+    for topic in "$STATE/repositories/$runtime"[0-9]*; do [[ -e $topic ]] && real=${topic##*/"$runtime"}; done
+  fi
+  [[ $runtime == @(java|nodejs) || $real == *.* || -z $real ]] || real=${real::1}.${real:1}
+  if [[ $real && $real != "${debian[$runtime]}" ]]; then
+    warn_lenient runtime-version "The package $NAME is $runtime $real on AWS, and ${debian[$runtime]} in the stand-in."
   fi
 }
 
@@ -117,15 +152,19 @@ group_name() {
   echo "group-${name// /-}"
 }
 
-# An RPM file cannot be installed on Debian. A few, such as EPEL's and AWS's agents', have a row that stands for them.
+# Prints the name of the package in an RPM file. A few, such as EPEL's and AWS's agents', have a row that stands for them.
 package_in_file() {
-  local file=${1##*/}
+  local file=${1##*/} name version
   [[ $1 == *://* || -e $1 ]] || die "Cannot open: $1. Skipping." 'Error: Nothing to do'
   file=${file%.rpm}
-  if resolve "${file%%-latest*}" && [[ ${#DEBIAN[@]} == 0 || $NAME == amazon-* ]]; then
+  if resolve "${file%%-latest*}" && [[ ! -e $STATE/rpms/$NAME && (${#DEBIAN[@]} == 0 || $NAME == amazon-*) ]]; then
     echo "$NAME"
-  else
-    die "Error: Stackyard's stand-in for Amazon Linux cannot install RPM files, such as $1." \
-      'This is a limit of Stackyard. Use Amazon Linux 2023 with --egress open, or your own base with --image.'
+    return
   fi
+  file=$(local_copy "$1") || die "Cannot open: $1. Skipping." 'Error: Nothing to do'
+  read -r name version < <(rpm_file name "$file") || die "Cannot open: $1. Skipping." 'Error: Nothing to do'
+  [[ $name == amazon-@(cloudwatch|ssm)-agent ]] && echo "$name" && return
+  if read_row "$name" && [[ $VERSION != "$version" ]]; then rm -f "$STATE/adapters/rpm:$name"; fi
+  note_rpm "$name" "$version" "$file"
+  echo "$name"
 }

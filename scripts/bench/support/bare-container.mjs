@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { bareMetadata } from './bare-metadata.mjs';
 import { timed } from './measure.mjs';
 import { loadProduct } from './product.mjs';
 
@@ -12,8 +13,8 @@ export async function openBareContainers(folder) {
   const product = await loadProduct();
   const { cacheFolder } = new product.Home();
   const log = () => {};
-  const engine = await product.connectEngine({ runFolder: join(folder, 'bare'), log });
-  const image = await new product.Images(engine, { cacheFolder, egress: 'packages', log }).prepare(
+  const engine = await product.connectRuntime({ runFolder: join(folder, 'bare'), log });
+  const image = await new product.ContainerImages(engine, { cacheFolder, egress: 'packages', log }).prepare(
     { family: 'stand-in' },
     log,
   );
@@ -37,7 +38,7 @@ export async function openBareContainers(folder) {
   /** Starts a container's stand-in router, and gives the function that lets the container boot and times that. */
   async function readyToBoot(container, commands) {
     const userData = `#!/bin/bash -e\ntrap '${REPORT_ENDING}' EXIT\n${commands}\n`;
-    const command = ['timeout', '600', '/opt/stackyard/bin/node', '-e', router, userData];
+    const command = ['timeout', '600', '/opt/stackyard/bin/node', '-e', router, bareMetadata(userData)];
     const { stdin, stdout, stderr } = await product.execInGuest(engine, container.id, { command });
     await once(stdout, 'readable');
     return async () => {

@@ -1,19 +1,12 @@
 // Runs inside a bare container and gives it the least that cloud-init and apt need: a link that leads nowhere, the
-// user data of its argument, and the package cache at /cache. Prints an empty line when it is ready, makes the link
+// metadata of its argument, and the package cache at /cache. Prints an empty line when it is ready, makes the link
 // when it reads one, and prints the milliseconds from then to `GET /ended/0`.
 const { execFileSync } = require('node:child_process');
 const { createHash } = require('node:crypto');
 const { createReadStream, statSync, writeFileSync } = require('node:fs');
 const { createServer } = require('node:http');
 
-const METADATA = new Map([
-  ['api/token', 'token'],
-  ['meta-data/', 'instance-id'],
-  ['meta-data/instance-id', 'i-00000000000000000'],
-  ['dynamic/instance-identity', 'document'],
-  ['dynamic/instance-identity/document', '{"instanceId": "i-00000000000000000"}'],
-  ['user-data', process.argv[1]],
-]);
+const METADATA = new Map(JSON.parse(process.argv[1]));
 const LINK = `link add eth0 type veth peer name nowhere
 address add 169.254.169.254/32 dev lo
 address add 169.254.169.253/32 dev lo

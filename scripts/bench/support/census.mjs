@@ -35,8 +35,8 @@ function spentHelpersAmong(running) {
 
 /** Counts what one server holds on this host. `instanceId` is a guest that stays, and with it its router. */
 export async function openCensus({ home, pid: serverPid }, instanceId) {
-  const { connectEngine } = await loadProduct();
-  const { docker, close } = await connectEngine({ runFolder: join(home.folder, 'census'), log: () => {} });
+  const { connectRuntime } = await loadProduct();
+  const { docker, close } = await connectRuntime({ runFolder: join(home.folder, 'census'), log: () => {} });
   const labelled = (label) => docker.listContainers({ all: true, filters: { label: [label] } });
   const [{ Labels }] = await labelled(`stackyard.instance=${instanceId}`);
   const serverId = Labels[SERVER_LABEL];
@@ -87,5 +87,5 @@ export async function openCensus({ home, pid: serverPid }, instanceId) {
     }
     return least;
   }
-  return { take, spentHelpers: () => spentHelpersAmong(processes()).length, close };
+  return { take, spentHelpers: () => spentHelpersAmong(processes()).map(({ pid }) => pid), close };
 }

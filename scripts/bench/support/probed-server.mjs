@@ -6,7 +6,7 @@ import { MIB } from './measure.mjs';
 import { openClients } from './sdk.mjs';
 import { inCheckout, scratchHome } from './server.mjs';
 
-/** Runs `work` with a fresh server that says what it uses. Anything in its log but its start and stop is a failure. */
+/** Runs `work` with a fresh server that says what it uses. Anything in its log but its routine lines is a failure. */
 export async function withProbedServer(flags, work) {
   const home = scratchHome();
   const child = fork(inCheckout('bin/stackyard'), ['serve', ...flags], {
@@ -42,4 +42,8 @@ export async function withProbedServer(flags, work) {
   return result;
 }
 
-const complaintsIn = (log) => log.replace(/^\S+ (Stackyard is serving|Started a Podman|Stopped\.).*\n/gm, '');
+const complaintsIn = (log) =>
+  log.replace(
+    /^\S+ (Stackyard is serving|The account's keys|Started a Podman|Built |Removed the |Stopped\.).*\n/gm,
+    '',
+  );

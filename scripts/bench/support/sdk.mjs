@@ -10,7 +10,7 @@ import { SSM } from '@aws-sdk/client-ssm';
 import { KEYS } from './server.mjs';
 
 const SERVICES = { cfn: CloudFormation, ec2: EC2, iam: IAM, s3: S3, sns: SNS, sqs: SQS, ssm: SSM };
-const PATIENCE_MS = 300_000;
+const TIMEOUT_MS = 300_000;
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
@@ -29,7 +29,7 @@ export function openClients(endpoint) {
       maxAttempts: 1,
       forcePathStyle: true,
       defaultsMode: 'standard',
-      requestHandler: { connectionTimeout: PATIENCE_MS, socketTimeout: PATIENCE_MS },
+      requestHandler: { connectionTimeout: TIMEOUT_MS, socketTimeout: TIMEOUT_MS },
     });
     client.middlewareStack.add(timing, { step: 'deserialize', priority: 'low' });
     return [name, client];
@@ -40,7 +40,7 @@ export function openClients(endpoint) {
 
 /** Waits for the end of the stack's operation, which must be in `status`, and gives the stack with its `outputs`. */
 export async function ending({ cfn }, StackName, status, pollMs) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(pollMs)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; ; await setTimeout(pollMs)) {
     const [stack] = (await cfn.describeStacks({ StackName })).Stacks;
     const { StackStatus, StackStatusReason = '', Outputs = [] } = stack;
     if (StackStatus.endsWith('_IN_PROGRESS') && Date.now() < deadline) continue;

@@ -55,7 +55,7 @@ export async function call(port, Action, input = {}) {
 
 /** Resolves when DescribeStacks says that the new stack is complete. */
 export async function createStack(port, StackName, TemplateBody, pollMs = 0) {
-  await call(port, 'CreateStack', { StackName, TemplateBody });
+  await call(port, 'CreateStack', { StackName, TemplateBody, 'Capabilities.member.1': 'CAPABILITY_IAM' });
   for (;;) {
     const status = /<StackStatus>(\w+)</.exec(await call(port, 'DescribeStacks', { StackName }))[1];
     if (status === 'CREATE_COMPLETE') return;

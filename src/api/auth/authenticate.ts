@@ -1,16 +1,17 @@
-import { ApiError } from '../../protocol/api-error.ts';
-import type { HttpRequest } from '../../protocol/http.ts';
-import { verifyIdentity } from '../../services/instance-identity.ts';
-import type { Services } from '../../services/services.ts';
-import { sameSignature } from '../../services/signing.ts';
+import { verifyIdentity } from '../../aws/ec2/instance-identity.ts';
+import type { Services } from '../../aws/services.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import { sameSignature } from '../../lib/hmac.ts';
+import type { HttpRequest } from '../../lib/http.ts';
 import type { Caller } from '../call.ts';
 import { endpointOf } from '../endpoint.ts';
-import { lookUpKey } from './keys.ts';
 import { refusal } from './refusals.ts';
 import { formatTimestamp, readSignature, type Signature } from './signature.ts';
 import { expectedSignature, signingKey } from './sigv4.ts';
 
-const MAX_SKEW_MS = 15 * 60_000;
+// This file finds out who sent a request, by its signature or by an instance's identity document.
+
+export const MAX_SKEW_MS = 15 * 60_000;
 const IDENTITY_SCHEME = 'CFN_V1 ';
 
 export interface Authenticated {
@@ -43,6 +44,20 @@ export function authenticate(request: HttpRequest, services: Services, payloadHa
   const expected = expectedSignature(request, claim, signingKey(secretAccessKey, claim.scope), payloadHash);
   if (!sameSignature(claim.value, expected)) throw refusal('mismatch', service);
   return { caller, region, service };
+}
+
+/**
+ * Returns the secret and the holder of a key. An unknown, inactive or expired key is refused in `service`'s wording.
+ */
+export function lookUpKey(
+  services: Services,
+  presented: { service: string; accessKeyId: string; sessionToken?: string | undefined },
+): { secretAccessKey: string; caller: Caller } {
+  const holder = services.iam.findKey(presented.accessKeyId, presented.sessionToken || undefined);
+  if (!holder) throw refusal('unknownKey', presented.service, '`stackyard env` prints the keys of this server.');
+  if (holder.expiresAt !== undefined && holder.expiresAt <= Date.now())
+    throw refusal('expiredToken', presented.service);
+  return { secretAccessKey: holder.secretAccessKey, caller: holder.identity };
 }
 
 function wrongRegion({ service, region }: Signature, expected: string): ApiError {

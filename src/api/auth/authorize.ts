@@ -1,12 +1,16 @@
-import { isAwsHost } from '../../protocol/aws-hosts.ts';
-import { ApiError } from '../../protocol/api-error.ts';
-import { arn } from '../../protocol/regions.ts';
-import { type AccessRequest, decide } from '../../services/iam/access.ts';
-import type { Decision } from '../../services/iam/policy/evaluate.ts';
+import { senderOf } from '../../aws/common/sender.ts';
+import { internetAddressOf } from '../../aws/ec2/routes.ts';
+import { type AccessRequest, decide } from '../../aws/iam/access.ts';
+import type { Decision } from '../../aws/iam/policy/evaluate.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import { isAwsHost } from '../../lib/aws-hosts.ts';
+import { arn } from '../../lib/regions.ts';
 import type { Call, Caller } from '../call.ts';
 import { dialectOf } from './refusals.ts';
 
-/** A `Call` fits. S3 also serves callers who did not sign. */
+// This file decides whether policies allow a call, and words the denial as its service does.
+
+/** A `Call`, or a request to S3 from a caller who did not sign it. */
 export type AnyCall = Omit<Call, 'caller'> & { caller: Caller | { kind: 'anonymous' } };
 
 export type Permission = AccessRequest;
@@ -27,10 +31,18 @@ export function callerArn({ caller, region, services }: AnyCall): string {
   return arn({ service, resource, account: services.context.accountId, partitionFrom: region });
 }
 
+/** A request through a VPC endpoint has no source address. A guest's is the one that the internet would see. */
+function sourceIpOf({ request, services: { ec2 } }: AnyCall): string | undefined {
+  if (request.vpcEndpointId !== undefined) return undefined;
+  if (request.instanceId === undefined) return request.remoteAddress?.replace(/^::ffff:/, '');
+  const sender = ec2.instances.find(request.instanceId);
+  return sender && internetAddressOf(ec2.region(sender.region), sender);
+}
+
 function decisionOn(call: AnyCall, permission: Permission): Decision {
   const { caller, request, region, services } = call;
   if (caller.kind === 'instance') return { allowed: false, explicit: false, by: 'identity' };
-  const sender = services.ec2.instances.find(request.instanceId ?? '');
+  const sender = senderOf(services, request);
   const endpoint = sender && services.ec2.region(sender.region).endpoints.find(request.vpcEndpointId ?? '');
   const context = {
     ...(endpoint && {
@@ -38,6 +50,7 @@ function decisionOn(call: AnyCall, permission: Permission): Decision {
       'aws:SourceVpc': endpoint.vpcId,
       'aws:VpcSourceIp': sender.privateAddress,
     }),
+    'aws:SourceIp': sourceIpOf(call),
     'aws:RequestedRegion': region,
     // The server's own port stands in for AWS's HTTPS endpoints, and never leaves the machine.
     'aws:SecureTransport': String(request.scheme === 'https' || !isAwsHost(request.headers.host ?? '')),
@@ -54,7 +67,7 @@ function decisionOn(call: AnyCall, permission: Permission): Decision {
   );
 }
 
-/** For a request that no policy of the account has a say in, except that of the VPC endpoint it came through. */
+/** Authorises a request that only the policy of the VPC endpoint that it came through can deny. */
 export function authorizeAtEndpoint(call: Omit<AnyCall, 'caller'>, permission: Permission): void {
   const resourcePolicy = { Statement: [{ Effect: 'Allow', Principal: '*', Action: '*', Resource: '*' }] };
   authorize({ ...call, caller: { kind: 'anonymous' } }, { ...permission, resourcePolicy });
@@ -67,25 +80,32 @@ export function isAllowed(call: AnyCall, permission: Permission): boolean {
 /** Throws the denial of the action's service, in AWS's wording, unless policies allow the call. */
 export function authorize(call: AnyCall, permission: Permission): void {
   const decision = decisionOn(call, permission);
-  if (decision.allowed) return;
-  const { action, resource } = permission;
+  if (!decision.allowed) throw denialOf(callerArn(call), permission, decision);
+}
+
+/** Words a denial as the action's service does. */
+export function denialOf(
+  caller: string,
+  { action, resource }: Permission,
+  decision: Decision & { allowed: false },
+): ApiError {
   const service = action.slice(0, action.indexOf(':'));
   const [article, policy] = POLICY_NAMES[decision.by];
   const reason = decision.explicit
     ? `with an explicit deny in ${article} ${policy}`
     : `because no ${policy} allows the ${action} action`;
   const target = resource === '*' ? '' : ` on resource: ${service === 's3' ? `"${resource}"` : resource}`;
-  const subject = `User: ${callerArn(call)} is not authorized to perform: ${action}${target}`;
+  const subject = `User: ${caller} is not authorized to perform: ${action}${target}`;
   const message = `${subject} ${reason}`;
 
-  if (call.caller.kind === 'anonymous')
-    throw new ApiError('AccessDenied', 'Access Denied', { status: 403, explanation: message });
-  if (service === 'sts') throw new ApiError('AccessDenied', subject, { status: 403, explanation: message });
+  if (caller === 'anonymous')
+    return new ApiError('AccessDenied', 'Access Denied', { status: 403, explanation: message });
+  if (service === 'sts') return new ApiError('AccessDenied', subject, { status: 403, explanation: message });
   if (service === 'ec2') {
-    throw new ApiError('UnauthorizedOperation', `You are not authorized to perform this operation. ${message}.`, {
+    return new ApiError('UnauthorizedOperation', `You are not authorized to perform this operation. ${message}.`, {
       status: 403,
     });
   }
-  if (dialectOf(service) === 'json') throw new ApiError('AccessDeniedException', message);
-  throw new ApiError(service === 'sns' ? 'AuthorizationError' : 'AccessDenied', message, { status: 403 });
+  if (dialectOf(service) === 'json') return new ApiError('AccessDeniedException', message);
+  return new ApiError(service === 'sns' ? 'AuthorizationError' : 'AccessDenied', message, { status: 403 });
 }

@@ -1,4 +1,6 @@
-import { ApiError } from '../../protocol/api-error.ts';
+import { ApiError } from '../../lib/api-error.ts';
+
+// This file words each failure to authenticate as each kind of service does.
 
 type Wording = [status: number, code: string, message?: string];
 
@@ -6,7 +8,9 @@ const MISMATCH = 'The request signature we calculated does not match the signatu
 const INVALID_TOKEN = 'The security token included in the request is invalid.';
 const EC2_FAILURE: Wording = [401, 'AuthFailure', 'AWS was not able to validate the provided access credentials'];
 
-/** AWS's services word the same refusal in four ways. One with no message here takes the caller's. */
+/**
+ * AWS's services word the same refusal in four ways. An entry with no message takes the `detail` passed to `refusal`.
+ */
 const REFUSALS = {
   unsigned: {
     query: [403, 'MissingAuthenticationToken', 'Request is missing Authentication Token'],
@@ -73,14 +77,20 @@ const DIALECTS = new Map<string, Dialect>([
   ['s3', 's3'],
   ['ssm', 'json'],
   ['secretsmanager', 'json'],
+  ['logs', 'json'],
+  ['lambda', 'json'],
+  ['kms', 'json'],
+  ['acm', 'json'],
 ]);
 
-/** How a service words refusals. SQS speaks JSON, but kept the Query protocol's. */
+/** Names the style in which a service words refusals. SQS speaks JSON, but kept the Query protocol's wording. */
 export function dialectOf(service: string): Dialect {
   return DIALECTS.get(service) ?? 'query';
 }
 
-/** `detail` is the message where AWS's varies, and our explanation where it does not. */
+/**
+ * Builds an authentication error. `detail` is the message where AWS's varies, and our explanation where it does not.
+ */
 export function refusal(kind: keyof typeof REFUSALS, service: string, detail?: string): ApiError {
   const [status, code, message]: Wording = REFUSALS[kind][dialectOf(service)];
   return new ApiError(code, message ?? detail ?? code, { status, explanation: message && detail });

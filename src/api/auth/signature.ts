@@ -1,6 +1,8 @@
-import type { HttpRequest } from '../../protocol/http.ts';
+import type { HttpRequest } from '../../lib/http.ts';
 import { splitUrl } from '../endpoint.ts';
 import { refusal } from './refusals.ts';
+
+// This file parses a request's Signature Version 4. `sigv4.ts` computes the signature to compare it with.
 
 export const ALGORITHM = 'AWS4-HMAC-SHA256';
 const MAX_LIFETIME_SECONDS = 7 * 24 * 3600;
@@ -14,15 +16,15 @@ export interface Signature {
   region: string;
   service: string;
   signedHeaders: string;
-  /** As `20261225T120000Z`. */
+  /** The time of signing, such as `20261225T120000Z`. */
   timestamp: string;
   signedAt: number;
-  /** Set for a presigned URL. */
+  /** Only a presigned URL has a lifetime. */
   lifetimeSeconds: number | undefined;
   value: string;
 }
 
-/** The named part of the signature, from the Authorization header or from a presigned URL's query. */
+/** Reads the signature's parts by name, from the Authorization header or from a presigned URL's query. */
 type Parts = { presigned: boolean; get(name: string): string | undefined };
 
 function partsOf(request: HttpRequest): Parts | undefined {
@@ -53,7 +55,7 @@ function timeOf(date: string): number {
   return Date.parse(date.replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/, '$1-$2-$3T$4:$5:$6Z'));
 }
 
-/** Undefined for a request that is not signed with Version 4. */
+/** Returns undefined for a request that is not signed with Version 4. */
 export function readSignature(request: HttpRequest): Signature | undefined {
   const parts = partsOf(request);
   if (!parts) return undefined;

@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
-import type { HttpRequest } from '../../protocol/http.ts';
-import { hmac } from '../../services/signing.ts';
+import { hmac } from '../../lib/hmac.ts';
+import type { HttpRequest } from '../../lib/http.ts';
 import { splitUrl } from '../endpoint.ts';
 import { ALGORITHM, type Signature } from './signature.ts';
+
+// This file computes Signature Version 4 from a request's canonical form.
 
 export function sha256(data: string | Uint8Array): string {
   return hash('sha256', data);

@@ -1,8 +1,8 @@
-import { ApiError } from '../../protocol/api-error.ts';
-import type { HttpRequest } from '../../protocol/http.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import type { HttpRequest } from '../../lib/http.ts';
 
-/** A whole request body, refused as soon as it is known to be longer than `maxBytes`. */
-export async function readBody(request: HttpRequest, maxBytes: number): Promise<Buffer> {
+/** Reads a whole request body, and refuses it as soon as it is known to be longer than `maxBytes`. */
+export async function readBody(request: Pick<HttpRequest, 'headers' | 'body'>, maxBytes: number): Promise<Buffer> {
   const refuse = (): never => {
     // The rest is discarded rather than cut off, so that the client gets to read the answer.
     request.body.resume();

@@ -1,23 +1,23 @@
 import type { NormalizedSchema } from '@smithy/core/schema';
-import { ApiError } from '../../protocol/api-error.ts';
-import { isJsonObject, type Json } from '../../protocol/json.ts';
-import { JSON_LIMITS, outgrows, parseJson } from '../../protocol/json-text.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import { isJsonObject, type Json } from '../../lib/json.ts';
+import { exceedsLimits, JSON_LIMITS, parseJson } from '../../lib/json-text.ts';
 
 function malformed(message: string): never {
   throw new ApiError('SerializationException', message);
 }
 
-/** The value in a request's body. */
+/** Parses a request's JSON body, or throws AWS's SerializationException. */
 export function jsonOf(body: string): Json {
   const value = parseJson(body);
   if (value !== undefined) return value;
   const { depth, values } = JSON_LIMITS;
-  return outgrows(body, JSON_LIMITS)
+  return exceedsLimits(body, JSON_LIMITS)
     ? malformed(`The request body is nested more than ${depth} levels deep, or has more than ${values} values.`)
     : malformed('The request body is not valid JSON.');
 }
 
-/** An operation's input from a JSON body. Unlike the SDK's reader, it refuses a value of the wrong type. */
+/** Reads an operation's input from a JSON body. Unlike the SDK's reader, it refuses a value of the wrong type. */
 export function readJson(input: NormalizedSchema, body: string): unknown {
   return read(input, jsonOf(body || '{}'));
 }

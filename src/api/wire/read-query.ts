@@ -1,9 +1,11 @@
 import type { NormalizedSchema } from '@smithy/core/schema';
-import { ApiError } from '../../protocol/api-error.ts';
+import { ApiError } from '../../lib/api-error.ts';
 
-/** Deeper than any of AWS's parameters. */
+// This file decodes the parameters of the Query protocol, and of EC2's variant, by the SDK's schemas.
+
+/** None of AWS's parameters is nested this deep. */
 const MAX_DEPTH = 24;
-/** Far more than any quota allows, and few enough to hold in memory. */
+/** This many parameters are far more than any quota allows, and still fit in memory. */
 const MAX_PARAMETERS = 20_000;
 
 /** `A.member.1.B=x` is the value `x` at the end of four branches. */
@@ -37,7 +39,9 @@ function numbered(branch: Branch | undefined): Branch[] {
     .map(([, child]) => child);
 }
 
-/** An operation's input from the parameters of the Query protocol, or of EC2's variant. Unknown ones are ignored. */
+/**
+ * Reads an operation's input from the parameters of the Query protocol, or of EC2's variant. Unknown ones are ignored.
+ */
 export function readQuery(input: NormalizedSchema, parameters: URLSearchParams, ec2: boolean): unknown {
   function nameOf(schema: NormalizedSchema): string {
     const { xmlName, ec2QueryName } = schema.getMergedTraits();

@@ -2,19 +2,14 @@ import { XmlShapeSerializer } from '@aws-sdk/core/protocols';
 import { JsonShapeSerializer } from '@smithy/core/protocols';
 import { NormalizedSchema } from '@smithy/core/schema';
 import type { $SchemaRef, StaticOperationSchema, StaticStructureSchema } from '@smithy/types';
-import type { ApiError } from '../../protocol/api-error.ts';
-import type { HttpResponse } from '../../protocol/http.ts';
+import type { ApiError } from '../../lib/api-error.ts';
+import type { HttpResponse } from '../../lib/http.ts';
 import type { SchemaApi } from '../service-api.ts';
+import { BOOLEAN, DATE_TIME, EPOCH_SECONDS, LIST, STRING, STRUCTURE } from './schema-kinds.ts';
 
-// The SDK's numbers for kinds of schema.
-const STRING = 0;
-const BOOLEAN = 2;
-const STRUCTURE = 3;
-const DATE_TIME = 5;
-const EPOCH_SECONDS = 7;
-const LIST = 1;
+// This file encodes results and errors in each of AWS's protocols.
 
-/** What XML 1.0 cannot hold, even escaped. Signal reasons and command output are full of it. */
+/** The characters that XML 1.0 cannot hold, even escaped. Signal reasons and command output are full of them. */
 const NOT_XML = /[^\t\n\r\x20-\ufffd]/g;
 const MAX_EXPLANATION_LENGTH = 1000;
 

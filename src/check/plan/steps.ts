@@ -1,12 +1,11 @@
-import type { PlannedStep } from '../../protocol/plan.ts';
-import type { BootEvent, CallEvent, StepEvent } from '../boot/model.ts';
-import type { Place } from '../finding.ts';
-import type { SourceMap } from '../../template/source-map.ts';
-import { shown } from '../text.ts';
+import type { BootEvent, CallEvent, StepEvent } from '../../bootstrap/boot.ts';
+import { shown } from '../../bootstrap/text.ts';
+import type { PlannedStep } from '../../protocol/control/plan.ts';
+import type { Place, SourceMap } from '../../template/source-map.ts';
 
 const LONGEST_TITLE = 200;
 
-/** A boot's events, for people. Of a step's own commands, only one that runs cfn-init again is gone into. */
+/** Turns a boot's events into the plan's steps. A step's commands are shown only if they run cfn-init again. */
 export function stepsOf(events: BootEvent[], source: SourceMap, inStep = false): PlannedStep[] {
   return events.flatMap((event): PlannedStep | PlannedStep[] => {
     const step = (kind: PlannedStep['kind'], title: string, place: Place, note?: string): PlannedStep => {
@@ -23,6 +22,8 @@ export function stepsOf(events: BootEvent[], source: SourceMap, inStep = false):
         const planned = step('command', [...words, ...redirects].join(' '), place, noteOnCall(event));
         return words.length === 0 || (inStep && planned.steps.length === 0) ? [] : planned;
       }
+      case 'document-step':
+        return step(event.kind, `step ${event.name}`, event.place);
       default:
         return step(event.kind, `${event.kind === 'user-data' ? 'user data:' : event.kind} ${event.name}`, event.place);
     }

@@ -1,19 +1,19 @@
+import { hooksOf, type Section, startsCfnHup } from '../../bootstrap/hooks.ts';
+import { shown } from '../../bootstrap/text.ts';
 import { Failure } from '../../helpers/common/failure.ts';
 import { triggerBetween, watchOf } from '../../helpers/hup/watch.ts';
 import { type Mapping, valueOf } from '../../init/value.ts';
-import type { JsonObject } from '../../protocol/json.ts';
+import type { JsonObject } from '../../lib/json.ts';
 import type { Template } from '../../template/model.ts';
-import { hooksOf, type Section, startsCfnHup } from '../boot/hooks.ts';
-import { machinesOf } from '../boot/machines.ts';
 import { branchesOf } from '../branches.ts';
+import { machinesOf } from '../machines.ts';
 import { Stack } from '../stack.ts';
-import { shown } from '../text.ts';
 import { type Inputs, scopeOf, withoutSecrets } from '../unknowns.ts';
 
 /** Gives the names of the hooks that a change to a resource's Metadata fires. */
 export type Watchers = (logicalId: string, before: JsonObject, after: JsonObject) => string[];
 
-/** For the template that is deployed: running instances have its hooks, not the next one's. */
+/** Finds cfn-hup's hooks. Pass the deployed template, because running instances have its hooks, not the next one's. */
 export function watchersIn(template: Template, inputs: Inputs): Watchers {
   const [branch = new Map<string, boolean>()] = branchesOf(scopeOf(template, inputs));
   const { boots } = machinesOf(new Stack(template, withoutSecrets(template, inputs), branch));

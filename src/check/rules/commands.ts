@@ -1,9 +1,10 @@
+import type { Fault } from '../../bootstrap/fault.ts';
+import { type ResourceInit, stepsOf } from '../../bootstrap/resource-init.ts';
+import type { Call } from '../../bootstrap/shell/script.ts';
+import { shown } from '../../bootstrap/text.ts';
 import type { Step } from '../../init/model.ts';
-import type { Machines } from '../boot/machines.ts';
-import { type ResourceInit, stepsOf } from '../boot/resource-init.ts';
-import { type Fault, warning } from '../finding.ts';
-import type { Call } from '../shell/model.ts';
-import { shown } from '../text.ts';
+import { warning } from '../finding.ts';
+import type { Machines } from '../machines.ts';
 
 const CURES = new Map([
   ['cd', 'Set cwd on the command that needs it, or join the two with &&.'],
@@ -27,7 +28,7 @@ export function commandFaults({ inits }: Machines): Fault[] {
   );
 }
 
-/** Keys are compared with those that have the same text before their number. */
+/** Finds commands that sort unlike their numbers, among keys that have the same text before the number. */
 function misordered(init: ResourceInit, steps: Step[]): Fault[] {
   const highest = new Map<string, { name: string; number: number }>();
   for (const { path } of steps) {

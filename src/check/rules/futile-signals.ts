@@ -1,7 +1,7 @@
+import type { Fault } from '../../bootstrap/fault.ts';
+import type { Signal } from '../../bootstrap/signals.ts';
+import { isKnown } from '../../bootstrap/text.ts';
 import { statusOf } from '../../helpers/signal/options.ts';
-import type { Signal } from '../boot/signals.ts';
-import type { Fault } from '../finding.ts';
-import { isKnown } from '../text.ts';
 import { placeOfValue } from './helpers.ts';
 
 /** Why a signal can never tell its resource of a success. `certain` holds if no other signal does. */
@@ -29,7 +29,7 @@ export function fixedId({ event, resource, id }: Signal): Fault | undefined {
   return { rule: 'signal-target', place: placeOfValue(event, id), message, certain: event.call.literals.includes(id) };
 }
 
-/** A variable does not tell: a trap or a function may run when it holds something else. */
+/** Judges by literal options only, because a trap or a function may run when a variable holds something else. */
 function alwaysFails({ event: { call, helper } }: Signal): boolean {
   const fixed = Object.entries(helper?.options ?? {}).filter(([, value = '']) => call.literals.includes(value));
   return statusOf(Object.fromEntries(fixed)) === 'FAILURE';

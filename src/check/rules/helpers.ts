@@ -1,11 +1,13 @@
-import { DEFAULT_REGION } from '../../protocol/regions.ts';
+import { type CallEvent, callsOf } from '../../bootstrap/boot.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import { HELPER_OPTIONS, type HelperCall, namesOwnStack } from '../../bootstrap/helper-call.ts';
+import { sendsSignal } from '../../bootstrap/signals.ts';
+import { holesIn, isKnown, isOpen, shown } from '../../bootstrap/text.ts';
+import { DEFAULT_REGION } from '../../lib/regions.ts';
+import type { Place } from '../../template/source-map.ts';
 import { didYouMean, offer } from '../../template/suggest.ts';
-import { HELPER_OPTIONS, type HelperCall, namesOwnStack } from '../boot/helper-call.ts';
-import { type Machines, WAIT_CONDITION } from '../boot/machines.ts';
-import { type CallEvent, callsOf } from '../boot/model.ts';
-import { sendsSignal } from '../boot/signals.ts';
-import { type Fault, type Place, warning } from '../finding.ts';
-import { holesIn, isKnown, isOpen, shown } from '../text.ts';
+import { warning } from '../finding.ts';
+import { type Machines, WAIT_CONDITION } from '../machines.ts';
 import { leftAsWritten } from './unsubstituted.ts';
 
 /** Calls of cfn-init and its companions that cannot work. */

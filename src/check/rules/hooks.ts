@@ -1,14 +1,15 @@
+import { hiddenIn } from '../../bootstrap/blind-spots.ts';
+import type { Boot } from '../../bootstrap/boot.ts';
+import { type Fault, sentences } from '../../bootstrap/fault.ts';
+import { hooksOf, isHookFile, readHupFile, type Section, startsCfnHup } from '../../bootstrap/hooks.ts';
+import { isKnown, shown, type Text } from '../../bootstrap/text.ts';
 import { Failure } from '../../helpers/common/failure.ts';
 import { watchOf } from '../../helpers/hup/watch.ts';
 import { isEmpty, type Mapping, valueOf } from '../../init/value.ts';
 import { didYouMean } from '../../template/suggest.ts';
-import { hiddenIn } from '../boot/blind-spots.ts';
-import { hooksOf, isHookFile, readHupFile, type Section, startsCfnHup } from '../boot/hooks.ts';
-import type { Machines } from '../boot/machines.ts';
-import type { Boot } from '../boot/model.ts';
-import { type Fault, sentences, warning } from '../finding.ts';
+import { warning } from '../finding.ts';
+import type { Machines } from '../machines.ts';
 import type { Stack } from '../stack.ts';
-import { isKnown, shown, type Text } from '../text.ts';
 
 const TRIGGERS = ['post.add', 'post.update', 'post.remove', 'on.command'];
 

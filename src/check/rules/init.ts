@@ -1,14 +1,15 @@
+import { stepEventsOf } from '../../bootstrap/boot.ts';
+import { type Fault, sentences } from '../../bootstrap/fault.ts';
+import { type ResourceInit, stepsOf } from '../../bootstrap/resource-init.ts';
+import { shown } from '../../bootstrap/text.ts';
+import { memberAt } from '../../bootstrap/traced.ts';
 import { MAX_CONFIG_RUNS } from '../../init/init.ts';
 import { INIT_KEY, type InitError, PACKAGE_MANAGERS, SECTIONS, type Step, type Warning } from '../../init/model.ts';
 import { MAX_PROBLEMS } from '../../template/diagnostic.ts';
-import { didYouMean, offer } from '../../template/suggest.ts';
-import type { Machines } from '../boot/machines.ts';
-import { stepEventsOf } from '../boot/model.ts';
-import { type ResourceInit, stepsOf } from '../boot/resource-init.ts';
-import { type Fault, sentences, warning } from '../finding.ts';
 import type { SourceMap } from '../../template/source-map.ts';
-import { shown } from '../text.ts';
-import { memberAt } from '../trace.ts';
+import { didYouMean, offer } from '../../template/suggest.ts';
+import { warning } from '../finding.ts';
+import type { Machines } from '../machines.ts';
 
 const METADATA_KEYS = [INIT_KEY, 'AWS::CloudFormation::Authentication'];
 
@@ -119,7 +120,7 @@ function idleTriggers(init: ResourceInit): Fault[] {
     );
 }
 
-/** Only the first is reported, as those that name it are too long as well. */
+/** Finds the first configSet that expands too far; those that name it would only repeat the finding. */
 function endlessSet(init: ResourceInit): Fault[] {
   const [name] = [...(init.init?.sizes ?? [])].find(([, size]) => size > MAX_CONFIG_RUNS) ?? [];
   if (name === undefined) return [];

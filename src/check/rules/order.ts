@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
-import type { Machines } from '../boot/machines.ts';
-import type { Boot } from '../boot/model.ts';
-import { type Event, needsOf, providedBy, type Thing } from '../boot/needs.ts';
-import { type Fault, type Place, warning } from '../finding.ts';
-import { shown } from '../text.ts';
+import type { Boot } from '../../bootstrap/boot.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import { type Event, needsOf, type Prerequisite, providedBy } from '../../bootstrap/prerequisites.ts';
+import { shown } from '../../bootstrap/text.ts';
+import type { Place } from '../../template/source-map.ts';
+import { warning } from '../finding.ts';
+import type { Machines } from '../machines.ts';
 
 const WHY = 'In each config, cfn-init runs packages, groups, users, sources, files, commands and then services.';
 
@@ -16,7 +18,7 @@ function tooEarly({ timeline, parts }: Boot): Fault[] {
   const events = timeline
     .filter((event) => event.kind === 'call' || event.kind === 'step')
     .filter(({ reach }) => reach !== 'latent');
-  const providers = new Map<Thing, { event: Event; index: number }>();
+  const providers = new Map<Prerequisite, { event: Event; index: number }>();
   for (const [index, event] of events.entries()) {
     for (const thing of providedBy(event)) if (!providers.has(thing)) providers.set(thing, { event, index });
   }
@@ -48,7 +50,7 @@ function tooEarly({ timeline, parts }: Boot): Fault[] {
   });
 }
 
-function nameOf(thing: Thing): string {
+function nameOf(thing: Prerequisite): string {
   return thing.slice(thing.indexOf(' ') + 1);
 }
 

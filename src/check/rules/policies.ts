@@ -1,9 +1,10 @@
+import type { Fault } from '../../bootstrap/fault.ts';
+import { isKnown } from '../../bootstrap/text.ts';
+import type { Traced } from '../../bootstrap/traced.ts';
 import { secondsOfDuration } from '../../template/duration.ts';
 import { didYouMean } from '../../template/suggest.ts';
-import { type Machines, WAIT_CONDITION } from '../boot/machines.ts';
-import { type Fault, warning } from '../finding.ts';
-import { isKnown } from '../text.ts';
-import type { Traced } from '../trace.ts';
+import { warning } from '../finding.ts';
+import { type Machines, WAIT_CONDITION } from '../machines.ts';
 
 const LONGEST_WAIT_SECONDS = 12 * 60 * 60;
 

@@ -1,13 +1,15 @@
-import type { Machines } from '../boot/machines.ts';
-import { type Boot, callsOf, type Reach } from '../boot/model.ts';
-import { asCloudInitWrites, type Part } from '../boot/user-data.ts';
-import { type Fault, warning } from '../finding.ts';
-import type { Script } from '../shell/model.ts';
-import { shebangOf } from '../shell/shebang.ts';
-import { baseName, isShell } from '../shell/words.ts';
-import { isKnown, shown, type Text } from '../text.ts';
+import { type Boot, callsOf, type Reach } from '../../bootstrap/boot.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import type { Script } from '../../bootstrap/shell/script.ts';
+import { shebangOf } from '../../bootstrap/shell/shebang.ts';
+import { baseName, isShell } from '../../bootstrap/shell/words.ts';
+import { isKnown, shown, type Text, withoutHoles } from '../../bootstrap/text.ts';
+import type { Traced } from '../../bootstrap/traced.ts';
+import { asCloudInitWrites, type Part } from '../../bootstrap/user-data.ts';
+import { warning } from '../finding.ts';
+import { isBase64, type Machines, userDataOf } from '../machines.ts';
 
-/** Letters or a folder left out, or the next word run into it. */
+/** Matches a shell's path with letters or a folder left out, or with the next word run into it. */
 const MISTYPED_SHELL = /^(\/usr)?\/bin\/(bsh|bas|bah|bahs|bash(?!\d).+|sh[-#].*)$|^\/(usr\/)?(bash|sh|env)$/;
 
 /** User data and scripts that cannot be started or read. */
@@ -86,4 +88,25 @@ function fileFaults(boot: Boot): Fault[] {
       : [];
     return [...denied, ...startFaults(runs.text, certain)];
   });
+}
+
+const MOST_USER_DATA_BYTES = 16_384;
+
+/** User data that EC2 refuses. */
+export function encodingFaults({ stack, boots }: Machines): Fault[] {
+  return [...boots.keys()].flatMap((logicalId) => encodingFaultsOf(userDataOf(stack, logicalId)));
+}
+
+function encodingFaultsOf(userData: Traced | undefined): Fault[] {
+  if (!userData?.text) return [];
+  const refuse = (message: string): Fault[] => [
+    { rule: 'user-data-encoding', place: userData, message, certain: true },
+  ];
+  if (!userData.decoded && !isBase64(withoutHoles(userData.text.value).replace(/\{\{[^{}]*\}\}/g, ''))) {
+    return refuse('EC2 takes user data only in base64. Put it in Fn::Base64.');
+  }
+  const bytes = Buffer.byteLength(withoutHoles(userData.decoded?.value ?? ''));
+  return bytes > MOST_USER_DATA_BYTES
+    ? refuse(`This is ${bytes} bytes or more, and EC2 takes ${MOST_USER_DATA_BYTES}. Move files into Init.`)
+    : [];
 }

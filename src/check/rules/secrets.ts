@@ -1,8 +1,10 @@
-import { type Json, type JsonPath, listOf } from '../../protocol/json.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import { type Json, type JsonPath, listOf } from '../../lib/json.ts';
 import type { Use } from '../../template/functions/uses.ts';
+import type { Place } from '../../template/source-map.ts';
 import { objectOf, textOf } from '../../template/values.ts';
-import type { Machines } from '../boot/machines.ts';
-import { type Fault, type Place, warning } from '../finding.ts';
+import { warning } from '../finding.ts';
+import type { Machines } from '../machines.ts';
 
 /** NoEcho parameters in the places where CloudFormation does not mask them. */
 export function secretFaults({ stack }: Machines): Fault[] {

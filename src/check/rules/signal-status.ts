@@ -1,8 +1,9 @@
-import type { Machines } from '../boot/machines.ts';
-import { sendsSignal } from '../boot/signals.ts';
-import { type Fault, warning } from '../finding.ts';
-import type { Call, Script } from '../shell/model.ts';
-import { shown } from '../text.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import type { Call, Script } from '../../bootstrap/shell/script.ts';
+import { sendsSignal } from '../../bootstrap/signals.ts';
+import { shown } from '../../bootstrap/text.ts';
+import { warning } from '../finding.ts';
+import type { Machines } from '../machines.ts';
 
 /** Scripts whose failure is never signalled, or is signalled as success. */
 export function signalStatusFaults({ boots }: Machines): Fault[] {

@@ -1,7 +1,9 @@
-import { type Machines, textsOf } from '../boot/machines.ts';
-import { stepEventsOf } from '../boot/model.ts';
-import { type Fault, type Place, warning } from '../finding.ts';
-import type { Text } from '../text.ts';
+import { stepEventsOf } from '../../bootstrap/boot.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import type { Text } from '../../bootstrap/text.ts';
+import type { Place } from '../../template/source-map.ts';
+import { warning } from '../finding.ts';
+import { type Machines, textsOf } from '../machines.ts';
 
 /** `${Name}` in text that no Fn::Sub fills in. Only the first in each text is reported: one cure serves for all. */
 export function unsubstitutedFaults({ stack, boots }: Machines): Fault[] {

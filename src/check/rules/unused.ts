@@ -1,10 +1,11 @@
+import { hiddenIn } from '../../bootstrap/blind-spots.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import type { ResourceInit } from '../../bootstrap/resource-init.ts';
 import { INIT_KEY } from '../../init/model.ts';
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../lib/json.ts';
 import { walk } from '../../template/values.ts';
-import type { Machines } from '../boot/machines.ts';
-import { hiddenIn } from '../boot/blind-spots.ts';
-import type { ResourceInit } from '../boot/resource-init.ts';
-import { type Fault, warning } from '../finding.ts';
+import { warning } from '../finding.ts';
+import type { Machines } from '../machines.ts';
 
 /** Inits and configs that nothing runs. */
 export function unusedFaults(machines: Machines): Fault[] {

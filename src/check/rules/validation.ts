@@ -1,5 +1,10 @@
-import type { JsonObject } from '../../protocol/json.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import { placeOf } from '../../bootstrap/traced.ts';
+import type { JsonObject } from '../../lib/json.ts';
 import { bindTemplate } from '../../template/bind.ts';
+import type { Violation } from '../../template/constraints/inspection.ts';
+import { uniqueProperties } from '../../template/constraints/unique-names.ts';
+import { violationsOf } from '../../template/constraints/violations.ts';
 import { TemplateError } from '../../template/diagnostic.ts';
 import { resolveDynamicReferences } from '../../template/dynamic-references.ts';
 import { usesOf } from '../../template/functions/uses.ts';
@@ -9,13 +14,11 @@ import { conformProperties } from '../../template/properties.ts';
 import { resolveResource } from '../../template/resolve.ts';
 import { checkRules } from '../../template/rules.ts';
 import { mapMembers, objectOf } from '../../template/values.ts';
-import { type Fault, refusalsOf } from '../finding.ts';
+import { refusalsOf } from '../finding.ts';
 import type { Stack } from '../stack.ts';
-import { placeOf } from '../trace.ts';
-import { evaluatorOf, type Inputs, scopeOf } from '../unknowns.ts';
+import { evaluatorOf, type Inputs, STILL_A_REFERENCE, scopeOf } from '../unknowns.ts';
 
-/** The schema check passes over a value that has one. */
-const STILL_A_REFERENCE = '{{resolve:ssm:unknown}}';
+// This file runs a deployment's own validation offline, and reports what it would refuse.
 
 const NO_ACCOUNT: AccountLookups = {
   ssmParameter: () => undefined,
@@ -65,16 +68,41 @@ export function validationFaults(stack: Stack): Fault[] {
     const type = stack.typeOf(logicalId) ?? '';
     const unresolved = refusalsOf(() => (resolved = resolveResource(logicalId, definition, evaluator).properties));
     if (unresolved.length > 0) return unresolved;
-    const faults = refusalsOf(() =>
-      conformProperties(
-        type,
-        resolveDynamicReferences(resolved, () => STILL_A_REFERENCE, type),
-      ),
-    );
+    let masked: JsonObject | undefined;
+    const faults = refusalsOf(() => {
+      masked = resolveDynamicReferences(resolved, () => STILL_A_REFERENCE, type);
+      conformProperties(type, masked);
+    });
+    if (masked) faults.push(...violationsOf(type, masked, stack.inputs.region).map(faultOf));
     return faults.map((fault) => {
       const root = stack.valueAt(logicalId, 'Properties');
       return { ...fault, place: root ? placeOf(root, fault.place.path.slice(1)) : { path: ['Resources', logicalId] } };
     });
   });
   return [...binding, ...properties];
+}
+
+function faultOf({ rule, path, explanation, refusal }: Violation): Fault {
+  return { rule, place: { path: ['Properties', ...path] }, message: explanation, certain: refusal !== undefined };
+}
+
+/** Resources that take a name which an earlier one of their type has. Values that are written alike are the same. */
+export function duplicateNameFaults(stack: Stack): Fault[] {
+  const owners = new Map<string, string>();
+  return [...stack.resources.keys()].flatMap((logicalId) => {
+    const type = stack.typeOf(logicalId) ?? '';
+    const properties = uniqueProperties(type);
+    const name = properties.at(-1);
+    const place = name === undefined ? undefined : stack.valueAt(logicalId, 'Properties', name);
+    if (!place || place.json === '') return [];
+    const values = properties.map(
+      (property) =>
+        stack.textAt(logicalId, 'Properties', property) ?? stack.valueAt(logicalId, 'Properties', property)?.written,
+    );
+    const key = JSON.stringify([type, ...values]);
+    const owner = owners.get(key);
+    if (owner === undefined) owners.set(key, logicalId);
+    const message = `${owner} has the same ${name}, which must be unique.`;
+    return owner === undefined ? [] : { rule: 'duplicate-name', place, message, certain: true };
+  });
 }

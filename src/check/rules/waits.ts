@@ -1,15 +1,14 @@
-import { hiddenIn } from '../boot/blind-spots.ts';
-import { bootOf, GROUP, INSTANCE, type Machines, WAIT_CONDITION } from '../boot/machines.ts';
-import { type Boot, callsOf } from '../boot/model.ts';
-import { type Signal, signalsOf } from '../boot/signals.ts';
-import { type Fault, warning } from '../finding.ts';
+import { hiddenIn } from '../../bootstrap/blind-spots.ts';
+import { type Boot, callsOf } from '../../bootstrap/boot.ts';
+import type { Fault } from '../../bootstrap/fault.ts';
+import { SIGNALLING, type Signal, signalsOf } from '../../bootstrap/signals.ts';
+import { isKnown } from '../../bootstrap/text.ts';
+import type { Traced } from '../../bootstrap/traced.ts';
+import { warning } from '../finding.ts';
+import { bootOf, GROUP, INSTANCE, type Machines, WAIT_CONDITION, WAIT_HANDLE } from '../machines.ts';
 import type { Stack } from '../stack.ts';
-import { isKnown } from '../text.ts';
-import type { Traced } from '../trace.ts';
 import { fixedId, futilityOf } from './futile-signals.ts';
 import { placeOfValue } from './helpers.ts';
-
-const SIGNALLING = /cfn-signal|signal[-_]?resource|Send-CFNResourceSignal/i;
 
 /** Waits that too few signals reach, and signals that nothing waits for. */
 export function waitFaults(machines: Machines): Fault[] {
@@ -106,6 +105,10 @@ function unawaited(stack: Stack, signal: Signal): Fault[] {
   if (!definition) return [];
   const wrongId = stack.typeOf(resource) === WAIT_CONDITION ? undefined : fixedId(signal);
   if (wrongId) return [{ ...wrongId, certain: false }];
+  if (stack.typeOf(resource) === WAIT_HANDLE) {
+    const message = `${resource} is a wait handle, which --resource cannot signal. Pass its URL instead: cfn-signal -e $? '\${${resource}}'.`;
+    return [warning('signal-target', placeOfValue(event, resource), message)];
+  }
   if (definition.CreationPolicy ?? definition.UpdatePolicy) return [];
   const cure =
     stack.typeOf(resource) === WAIT_CONDITION

@@ -2,14 +2,15 @@ import { resolve } from 'node:path';
 import { RULES } from '../../check/catalogue.ts';
 import { checkTemplate, merged } from '../../check/check.ts';
 import type { FileFinding } from '../../check/finding.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import { didYouMean } from '../../template/suggest.ts';
-import { readParameters } from '../parameters.ts';
-import { reportOn } from '../render/findings.ts';
+import { readParameters } from '../input/parameters.ts';
+import { readTemplateFiles } from '../input/template-files.ts';
+import { CheckNotes } from '../render/check-notes.ts';
+import { checkReport } from '../render/findings.ts';
 import { shortest } from '../render/outcome.ts';
 import { sarifOf } from '../render/sarif.ts';
-import { readTemplateFiles } from '../template-files.ts';
-import { stemOfChecksFile } from '../testing/checks-name.ts';
+import { stemOfChecksFile } from '../testing/checks-file-name.ts';
 import { UsageError } from '../usage-error.ts';
 
 interface CheckFlags {
@@ -25,6 +26,7 @@ export async function check(templates: string[], flags: CheckFlags): Promise<voi
   const inputs = { parameters: await readParameters(flags.parameters, flags.parameter ?? []), region: flags.region };
   const texts: Record<string, string> = {};
   const found: FileFinding[][] = [];
+  const notes = new CheckNotes();
   for (const file of withoutChecksFiles(templates.map((template) => resolve(template)))) {
     const unreadable = await readTemplateFiles(file).then(
       (read) => void Object.assign(texts, read),
@@ -34,12 +36,12 @@ export async function check(templates: string[], flags: CheckFlags): Promise<voi
         return [{ file, line: 1, column: 1, severity: 'error', rule: 'syntax', message: messageOf(error) }];
       },
     );
-    found.push(unreadable ?? checkTemplate(file, texts, inputs));
+    found.push(unreadable ?? checkTemplate(file, texts, inputs, notes.add));
   }
   const findings = merged(found.flat()).filter(({ rule }) => !ignored.includes(rule));
   const typed = new Map(templates.map((template) => [resolve(template), template]));
   const nameOf = (file: string): string => typed.get(file) ?? shortest(file);
-  if (flags.format === 'text') console.log(reportOn(findings, texts, nameOf));
+  if (flags.format === 'text') console.log(checkReport(findings, texts, nameOf, notes.lines(nameOf)));
   else {
     const value =
       flags.format === 'sarif' ? sarifOf(findings) : findings.map((each) => ({ ...each, file: nameOf(each.file) }));

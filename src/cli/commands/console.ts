@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import type { ConsoleLinks } from '../../protocol/console.ts';
-import { connect } from '../connect.ts';
+import type { ConsoleLinks } from '../../protocol/control/console.ts';
+import { connect } from '../connection/connect.ts';
 
 /** An opener that has not failed by then has become the browser. */
 const OPENING_MS = 2000;

@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline';
-import { messageOf } from '../../protocol/host-error.ts';
-import { type DeployFlags, readDeployRequest } from '../deploy-request.ts';
-import { Saves } from '../dev/saves.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import { SaveWatcher } from '../dev/save-watcher.ts';
 import { Session } from '../dev/session.ts';
+import { type DeployFlags, readDeployRequest } from '../input/deploy-request.ts';
 import { shortest } from '../render/outcome.ts';
 import { plain, styled } from '../render/text.ts';
 import { UsageError } from '../usage-error.ts';
@@ -11,7 +11,7 @@ const START_OVER = 'Type r and Enter for fresh guests';
 
 export async function dev(template: string, flags: DeployFlags & { given?: string; json?: boolean }): Promise<void> {
   const session = new Session(flags);
-  // Aborted to cut short one deployment and the wait for a save after it.
+  // Aborting a round cuts short one deployment and the wait for a save after it.
   let round = new AbortController();
   let order: 'fresh' | 'quit' | undefined;
   const interrupt = (why: typeof order): void => {
@@ -26,7 +26,7 @@ export async function dev(template: string, flags: DeployFlags & { given?: strin
       const fresh = order === 'fresh';
       order = undefined;
       const { signal } = (round = new AbortController());
-      const saves = new Saves();
+      const saves = new SaveWatcher();
       let saved: Promise<string[]> | undefined;
       const awaitSave = (): Promise<string[]> => (saved ??= saves.next(signal).catch(() => []));
       let deploying = true;

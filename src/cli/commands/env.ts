@@ -1,13 +1,12 @@
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import type { ServerStatus } from '../../protocol/control.ts';
-import { Home } from '../../protocol/home.ts';
-import { HostError } from '../../protocol/host-error.ts';
-import { DEFAULT_REGION } from '../../protocol/regions.ts';
-import type { Client, Connection } from '../client.ts';
-import { connect } from '../connect.ts';
-import { sharedVariables } from '../shared-server.ts';
+import { existsSync, readFileSync } from 'node:fs';
+import { Home } from '../../lib/home.ts';
+import { HostError } from '../../lib/host-error.ts';
+import { saveBundle } from '../../lib/proxy/trust.ts';
+import { DEFAULT_REGION } from '../../lib/regions.ts';
+import type { ServerStatus } from '../../protocol/control/control.ts';
+import type { Client, Connection } from '../connection/client.ts';
+import { connect } from '../connection/connect.ts';
+import { sharedVariables } from '../connection/shared-server.ts';
 
 type Variables = Record<string, string>;
 
@@ -24,10 +23,11 @@ function forThisMachine(server: Connection): Variables {
   // The SDK for JavaScript does not read AWS_CA_BUNDLE. What Node.js trusts already, such as a company's proxy, stays.
   const { NODE_EXTRA_CA_CERTS: earlier = '' } = process.env;
   const trusted = existsSync(earlier) ? readFileSync(earlier, 'utf8') : '';
+  const { cacheFolder } = new Home();
   return {
     ...awsVariables(server),
-    AWS_CA_BUNDLE: savedBundle(authority),
-    NODE_EXTRA_CA_CERTS: trusted.includes(authority) ? earlier : savedBundle(`${authority}\n${trusted}`),
+    AWS_CA_BUNDLE: saveBundle(cacheFolder, authority),
+    NODE_EXTRA_CA_CERTS: trusted.includes(authority) ? earlier : saveBundle(cacheFolder, `${authority}\n${trusted}`),
   };
 }
 
@@ -47,16 +47,6 @@ function awsVariables({ endpoint, accessKeyId, secretAccessKey }: Connection): V
     AWS_ACCESS_KEY_ID: accessKeyId,
     AWS_SECRET_ACCESS_KEY: secretAccessKey,
   };
-}
-
-function savedBundle(pem: string): string {
-  const name = `${createHash('sha256').update(pem).digest('hex').slice(0, 16)}.pem`;
-  const file = join(new Home().cacheFolder, 'authorities', name);
-  if (existsSync(file)) return file;
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(`${file}.${process.pid}`, pem);
-  renameSync(`${file}.${process.pid}`, file);
-  return file;
 }
 
 function shellWord(value: string): string {

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import type { ClientRequest } from 'node:http';
 import { Transform } from 'node:stream';
-import type { ExecInput, ExecOutput } from '../../protocol/control.ts';
-import { jsonLine, readJsonLines } from '../../protocol/json-lines.ts';
-import { connect } from '../connect.ts';
+import { jsonLine, readJsonLines } from '../../lib/json-lines.ts';
+import type { ExecInput, ExecOutput } from '../../protocol/control/control.ts';
+import { connect } from '../connection/connect.ts';
+
+// This file has the commands `exec` and `shell`.
 
 interface Flags {
   region?: string;

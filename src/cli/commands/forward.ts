@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Outcome } from '../../protocol/control.ts';
-import { connect } from '../connect.ts';
-import { Forwarding } from '../forwarding.ts';
+import type { Outcome } from '../../protocol/control/control.ts';
+import { connect } from '../connection/connect.ts';
+import { Forwarding } from '../connection/forwarding.ts';
 import { plain, table } from '../render/text.ts';
 
 const DAY_MS = 86_400_000;

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { json } from 'node:stream/consumers';
-import type { DeployRequest } from '../../protocol/control.ts';
-import { Home } from '../../protocol/home.ts';
-import type { StackPlan } from '../../protocol/plan.ts';
-import { runningServer } from '../connect.ts';
-import { type DeployFlags, readDeployRequest } from '../deploy-request.ts';
+import { Home } from '../../lib/home.ts';
+import type { DeployRequest } from '../../protocol/control/control.ts';
+import type { StackPlan } from '../../protocol/control/plan.ts';
+import { runningServer } from '../connection/connect.ts';
+import { type DeployFlags, readDeployRequest } from '../input/deploy-request.ts';
 import { describeFindings } from '../render/findings.ts';
 import { shortest } from '../render/outcome.ts';
 import { describePlan } from '../render/plan.ts';
@@ -20,7 +20,8 @@ export async function plan(template: string, flags: DeployFlags & { json?: boole
 async function planOf(home: Home, request: DeployRequest): Promise<StackPlan> {
   const client = await runningServer();
   if (client) return (await json(await client.send('POST', 'plan', {}, request))) as StackPlan;
+  request.guests ??= home.readRememberedOptions().guests;
   if (existsSync(home.path('store.db')))
-    return (await import('../../server/control/planning/at-rest.ts')).planAtRest(home, request);
-  return (await import('../../check/plan/order.ts')).planCreation(request);
+    return (await import('../../operations/plan/without-server.ts')).planWithoutServer(home, request);
+  return (await import('../../check/plan/creation.ts')).planCreation(request);
 }

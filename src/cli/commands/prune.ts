@@ -1,9 +1,9 @@
-import { Home } from '../../protocol/home.ts';
-import type { WasteKind } from '../../protocol/waste.ts';
-import { type PruneOptions, prune as pruneHome } from '../../server/prune.ts';
+import { Home } from '../../lib/home.ts';
+import type { PrunableKind } from '../../lib/prunable.ts';
+import { type PruneOptions, prune as pruneHome } from '../../operations/cleanup/prune.ts';
 import { counted, table } from '../render/text.ts';
 
-const NOUNS: Record<WasteKind, string> = {
+const NOUNS: Record<PrunableKind, string> = {
   image: 'image',
   'build-container': 'leftover build container',
   'build-file': 'build file',

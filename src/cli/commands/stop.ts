@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
-import { Home } from '../../protocol/home.ts';
-import { HostError } from '../../protocol/host-error.ts';
-import { findServer, isAlive } from '../connect.ts';
-import { variable } from '../variables.ts';
+import { Home } from '../../lib/home.ts';
+import { HostError } from '../../lib/host-error.ts';
+import { findServer, isAlive } from '../connection/connect.ts';
+import { variable } from '../connection/variables.ts';
 
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export async function stop(): Promise<void> {
   const stopped = await stopServer(new Home());
@@ -12,14 +12,14 @@ export async function stop(): Promise<void> {
   if (variable('URL')) console.error('The one that STACKYARD_URL names can be stopped only on its own host.');
 }
 
-/** Says whether there was one. */
+/** Stops the home's server, and says whether there was one. */
 export async function stopServer(home: Home): Promise<boolean> {
   const pid = (await findServer(home))?.server.pid;
   if (pid === undefined) return false;
   process.kill(pid, 'SIGTERM');
   // The record goes last. The process may stay as a zombie where nothing reaps orphans.
   for (
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + TIMEOUT_MS;
     isAlive(pid) && home.readServerRecord()?.pid === pid;
     await setTimeout(20)
   ) {

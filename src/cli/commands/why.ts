@@ -1,8 +1,8 @@
-import type { Outcome } from '../../protocol/control.ts';
-import { connect } from '../connect.ts';
+import type { Outcome } from '../../protocol/control/control.ts';
+import { connect } from '../connection/connect.ts';
+import { seenFromHere } from '../connection/shared-server.ts';
 import { describeDiagnosis } from '../render/outcome.ts';
 import { plain } from '../render/text.ts';
-import { seenFromHere } from '../shared-server.ts';
 
 export async function why(name: string, { region, json }: { region?: string; json?: boolean }): Promise<void> {
   const client = await connect();
@@ -12,6 +12,7 @@ export async function why(name: string, { region, json }: { region?: string; jso
   const report = [
     `${outcome.stack} is in ${outcome.status}.${causes.length > 0 ? '' : ' Nothing has failed.'}`,
     ...causes,
+    ...(outcome.advice ? [outcome.advice] : []),
   ].join('\n\n');
   console.log(process.stdout.isTTY ? report : plain(report));
 }

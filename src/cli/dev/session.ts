@@ -1,13 +1,13 @@
 import { addAbortSignal } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
-import type { DeployRequest, DevRequest, Outcome, StackListing } from '../../protocol/control.ts';
-import { isBusy } from '../../protocol/statuses.ts';
-import { connect, runningServer } from '../connect.ts';
-import { follow } from '../follow.ts';
+import { isBusy } from '../../lib/statuses.ts';
+import type { DeployRequest, DevRequest, Outcome, StackListing } from '../../protocol/control/control.ts';
+import { connect, runningServer } from '../connection/connect.ts';
+import { follow } from '../connection/follow.ts';
 import { printOutcome } from '../render/outcome.ts';
 import { secondsSince, styled } from '../render/text.ts';
 
-/** The deployments of one `dev`. It says again only what has changed since the last. */
+/** The deployments of one `dev`. Each prints only the warnings and outputs that have changed. */
 export class Session {
   private last?: { request: DeployRequest; outcome: Outcome; succeeded: boolean };
   private stack?: Pick<DeployRequest, 'name' | 'region'>;
@@ -26,7 +26,7 @@ export class Session {
     this.last = undefined;
     const client = await connect();
     if (this.flags.given !== undefined && !this.givenSupplied) {
-      await (await import('../given.ts')).supplyGivenFile(client, this.flags.given, request);
+      await (await import('../connection/given.ts')).supplyGivenFile(client, this.flags.given, request);
       this.givenSupplied = true;
     }
     signal.throwIfAborted();
@@ -38,7 +38,7 @@ export class Session {
 
     const warnings = outcome.warnings.filter((warning) => !last?.outcome.warnings.includes(warning));
     const repeatsOutputs = this.flags.json || isDeepStrictEqual(outcome.outputs, last?.outcome.outputs);
-    printOutcome({ ...outcome, warnings, outputs: repeatsOutputs ? {} : outcome.outputs }, {});
+    printOutcome({ ...outcome, warnings, advice: undefined, outputs: repeatsOutputs ? {} : outcome.outputs }, {});
     if (this.flags.json) console.log(JSON.stringify(outcome));
     if (succeeded) console.error(styled('green', `Ready in ${secondsSince(start)}${request.warm ? ' (warm)' : ''}.`));
     else console.error(`\n${styled('red', 'Failed.')} ${adviceOn(outcome)}`);

@@ -12,7 +12,9 @@ export function startServer(options?: ServerOptions): Promise<Server>;
 export interface ServerOptions {
   /** What guests reach. The default is `open`. */
   egress?: 'open' | 'packages' | 'none';
-  /** If false, instances are only records, and no container engine is needed. */
+  /** Private hosts that guests reach too, unless `egress` is `none`: names, `*.domain`, addresses and ranges. */
+  egressAllow?: string[];
+  /** If false, instances are only records, and no container runtime is needed. */
   boot?: boolean;
   /** For each URL the file that answers it, or for each prefix the folder. */
   mirrors?: Record<string, string>;
@@ -20,7 +22,11 @@ export interface ServerOptions {
   images?: Record<string, string>;
   /** Makes health checks, pauses, grace periods and draining this many times shorter. */
   timeScale?: number;
+  /** The default is `auto`: a virtual machine for an instance that needs a kernel of its own, and else a container. */
+  guests?: Guests;
 }
+
+export type Guests = 'auto' | 'container' | 'vm';
 
 export interface Server {
   /** For a client of the AWS SDK for JavaScript, version 3: `new S3Client(server.clientConfig)`. */
@@ -56,8 +62,12 @@ export interface DeployOptions {
   keep?: boolean;
   /** Refuses recorded types, stand-in images and substitute databases. */
   strict?: boolean;
+  /** The kind of the guests that this deployment launches. The default is the server's. */
+  guests?: Guests;
   /** Accepts a deployment in which Stackyard was lenient in a way that could change AWS's verdict. */
   allowLeniency?: boolean;
+  /** Accepts only the leniencies with these names, such as `package-version`. docs/reference/causes.md lists them. */
+  allow?: string[];
   /** Hears each line of progress. */
   onProgress?: (line: string) => void;
 }
@@ -98,7 +108,7 @@ export class DeploymentError extends Error {
   readonly name: 'DeploymentError';
   /** The first entry is the first cause. It is empty if only leniency failed the deployment. */
   readonly diagnosis: readonly Diagnosis[];
-  /** For its status, warnings and logs. */
+  /** The stack that failed, for its status, warnings and logs. */
   readonly failedStack: Stack;
 }
 

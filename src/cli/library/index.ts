@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ServerOptions, ServerStatus } from '../../protocol/control.ts';
-import { Client } from '../client.ts';
-import { serverOptions } from '../server-options.ts';
-import { sharedServer } from '../shared-server.ts';
+import type { ServerOptions, ServerStatus } from '../../protocol/control/control.ts';
+import { Client } from '../connection/client.ts';
+import { serverOptions } from '../connection/server-options.ts';
+import { sharedServer } from '../connection/shared-server.ts';
 import type * as Contract from './index.d.cts';
 import { Keeper } from './keeper.ts';
 import { serverOf } from './server.ts';
+
+// This is the entry point of the npm package, with which a JavaScript test starts a server and deploys to it.
 
 export { DeploymentError } from './deployment-error.ts';
 
@@ -14,13 +16,28 @@ export const startServer: typeof Contract.startServer = async (asked = {}) => {
   const shared = sharedServer();
   if (shared) checkOptions(await shared.get<ServerStatus>('status'), options, asked);
   const keeper = new Keeper();
-  return serverOf(shared ?? new Client(await keeper.openSandbox(options)), keeper);
+  return serverOf(shared ?? new Client(await keeper.startThrowawayServer(options)), keeper);
 };
 
-function readOptions({ egress, boot, mirrors, images, timeScale }: Contract.ServerOptions): ServerOptions {
+function readOptions({
+  egress,
+  egressAllow,
+  boot,
+  mirrors,
+  images,
+  timeScale,
+  guests,
+}: Contract.ServerOptions): ServerOptions {
   const pairs = (map?: Record<string, string>): string[] | undefined =>
     map && Object.entries(map).map((pair) => pair.join('='));
-  const flags = { egress, mirror: pairs(mirrors), image: pairs(images), timeScale: timeScale?.toString() };
+  const flags = {
+    egress,
+    egressAllow,
+    guests,
+    mirror: pairs(mirrors),
+    image: pairs(images),
+    timeScale: timeScale?.toString(),
+  };
   const options = serverOptions(flags);
   return { ...options, boot: boot ?? options.boot };
 }

@@ -1,28 +1,28 @@
 // The program of the process that `Keeper` starts.
-import { messageOf } from '../../protocol/host-error.ts';
-import { Serial } from '../../protocol/serial.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import { Serial } from '../../lib/serial.ts';
+import { sharedServer } from '../connection/shared-server.ts';
 import { describeCauses } from '../render/outcome.ts';
-import { sharedServer } from '../shared-server.ts';
-import { openSandbox, removeAbandonedSandboxes, type Sandbox } from '../testing/sandbox.ts';
+import { removeAbandonedServers, startThrowawayServer, type ThrowawayServer } from '../testing/throwaway-server.ts';
 import type { Order, Reply } from './keeper.ts';
 import { deleteIfThere, type StackPlace } from './stack.ts';
 
 const orders = new Serial();
 const stacks: StackPlace[] = [];
-let sandbox: Sandbox | undefined;
+let throwaway: ThrowawayServer | undefined;
 
 async function obey(order: Order): Promise<Reply> {
   if ('open' in order) {
-    await removeAbandonedSandboxes();
-    sandbox = await openSandbox(order.open);
-    return { server: sandbox.client.server };
+    await removeAbandonedServers();
+    throwaway = await startThrowawayServer(order.open);
+    return { server: throwaway.client.server };
   }
   if ('deleteAtEnd' in order) stacks.push(order.deleteAtEnd);
-  else await Promise.all([sandbox?.close([]), deleteStacks()]);
+  else await Promise.all([throwaway?.close([]), deleteStacks()]);
   return {};
 }
 
-/** The newest first, as it may import from the others. */
+/** Deletes the newest stack first, because it may import from the others. */
 async function deleteStacks(): Promise<void> {
   const failures: string[] = [];
   for (const stack of stacks.toReversed()) {

@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import type { ServerOptions } from '../../protocol/control.ts';
-import { installedPath } from '../../protocol/installation.ts';
-import { Serial } from '../../protocol/serial.ts';
-import type { Connection } from '../client.ts';
+import { installedPath } from '../../lib/installed-path.ts';
+import { Serial } from '../../lib/serial.ts';
+import type { ServerOptions } from '../../protocol/control/control.ts';
+import type { Connection } from '../connection/client.ts';
 import type { StackPlace } from './stack.ts';
 
 export type Order = { open: ServerOptions } | { deleteAtEnd: StackPlace } | { release: true };
@@ -21,7 +21,7 @@ export class Keeper {
   private readonly ended: Promise<Reply>;
 
   constructor() {
-    // A group of its own spares it the Ctrl-C. Jest's `process.env` is a copy, which is not the default here.
+    // A process group of its own spares it Ctrl-C. Jest's `process.env` is a copy, which is not the default here.
     this.process = spawn(process.execPath, [installedPath('dist/host/keeper.js')], {
       detached: true,
       env: process.env,
@@ -34,7 +34,7 @@ export class Keeper {
     this.holdOpen(false);
   }
 
-  async openSandbox(options: ServerOptions): Promise<Connection> {
+  async startThrowawayServer(options: ServerOptions): Promise<Connection> {
     try {
       return (await this.ask({ open: options })).server!;
     } catch (error) {

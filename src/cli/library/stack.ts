@@ -1,9 +1,11 @@
-import type { Ending, InstanceLogs, Outcome, StackListing } from '../../protocol/control.ts';
-import { capture, inBash } from '../capture.ts';
-import type { Client } from '../client.ts';
-import { endingOf } from '../ending.ts';
+import type { Ending, InstanceLogs, Outcome, StackListing } from '../../protocol/control/control.ts';
+import type { Client } from '../connection/client.ts';
+import { readEnding } from '../connection/follow.ts';
+import { capture, inBash } from '../connection/run-in-guest.ts';
 import { DeploymentError } from './deployment-error.ts';
 import type { Stack } from './index.d.cts';
+
+// This file implements the library's `Stack`.
 
 export type StackPlace = Pick<StackListing, 'name' | 'region'>;
 
@@ -40,5 +42,5 @@ export async function stackExists(client: Client, { name, region }: StackPlace):
 
 export async function deleteIfThere(client: Client, place: StackPlace): Promise<Ending | undefined> {
   if (!(await stackExists(client, place))) return undefined;
-  return endingOf(client, await client.send('POST', 'delete', place));
+  return readEnding(client, await client.send('POST', 'delete', place));
 }

@@ -6,11 +6,11 @@ import { counted, oneLine, plain, styled } from './text.ts';
 
 type Namer = (file: string) => string;
 
-/** Each finding, then a count. `texts` has every file that was checked. */
-export function reportOn(findings: FileFinding[], texts: Texts, nameOf: Namer): string {
+/** Describes each finding, gives the notes, and counts the findings. `texts` has every file that was checked. */
+export function checkReport(findings: FileFinding[], texts: Texts, nameOf: Namer, notes: string[] = []): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const total = `${counted(errors, 'error')} and ${counted(findings.length - errors, 'warning')} in ${counted(Object.keys(texts).length, 'template')}.`;
-  const report = [...describeFindings(findings, texts, nameOf), total].join('\n\n');
+  const report = [...describeFindings(findings, texts, nameOf), notes.join('\n'), total].filter(Boolean).join('\n\n');
   return process.stdout.isTTY ? report : plain(report);
 }
 

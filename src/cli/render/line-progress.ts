@@ -1,4 +1,4 @@
-import type { Activity } from '../../protocol/control.ts';
+import type { Activity } from '../../protocol/control/control.ts';
 import { oneLine, secondsSince } from './text.ts';
 
 export type Update = Exclude<Activity, { type: 'outcome' }>;
@@ -9,7 +9,7 @@ export interface Progress {
 }
 
 /** AWS's reasons that say no more than the status does. */
-export function newsIn(reason: string | undefined): string {
+export function informativeReason(reason: string | undefined): string {
   return reason === undefined || reason === 'User Initiated' || reason === 'Resource creation Initiated'
     ? ''
     : oneLine(reason);
@@ -40,5 +40,5 @@ export class LineProgress implements Progress {
 function describe(update: Exclude<Update, { type: 'note' }>): string {
   if (update.type === 'step') return `- ${oneLine(update.text)}`;
   const type = update.type === 'resource' ? `${update.resourceType}${update.recorded ? ' (recorded)' : ''}  ` : '';
-  return `${type}${update.status}  ${newsIn(update.reason)}`;
+  return `${type}${update.status}  ${informativeReason(update.reason)}`;
 }

@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
-import { isBusy, isFailed, type ResourceStatus, type StackStatus } from '../../protocol/statuses.ts';
-import { newsIn, type Progress, type Update } from './line-progress.ts';
+import { isBusy, isFailed, type ResourceStatus, type StackStatus } from '../../lib/statuses.ts';
+import { informativeReason, type Progress, type Update } from './line-progress.ts';
 import { oneLine, secondsSince, styled, table } from './text.ts';
 
 interface Row {
@@ -78,7 +78,7 @@ function nextRow(
     type: resourceType.replace(/^AWS::/, '') + (recorded ? ' (recorded)' : ''),
     status,
     // Why it failed stays in view through the rollback.
-    detail: row?.failed ? row.detail : newsIn(reason),
+    detail: row?.failed ? row.detail : informativeReason(reason),
     failed: row?.failed === true || isFailed(status),
     start: row && row.end === undefined ? row.start : now,
     end: isBusy(status) ? undefined : now,

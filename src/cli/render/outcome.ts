@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { Diagnosis, Outcome } from '../../protocol/control.ts';
+import type { Diagnosis, Outcome } from '../../protocol/control/control.ts';
 import { indented, plain, styled, table } from './text.ts';
 
 export const LINES_AROUND = 2;
@@ -7,8 +7,10 @@ const WIDEST_LINE = 140;
 
 /** Warnings and causes go to standard error; the outputs, or the JSON, to standard output. */
 export function printOutcome(outcome: Outcome, { json }: { json?: boolean }): void {
+  for (const each of outcome.assumptions ?? []) console.error(`${styled('cyan', 'assumed:')} ${plain(each)}`);
   for (const warning of outcome.warnings) console.error(`${styled('yellow', 'warning:')} ${plain(warning)}`);
   for (const diagnosis of outcome.diagnosis) console.error(`\n${describeDiagnosis(outcome.stack, diagnosis)}`);
+  if (outcome.advice) console.error(`\n${outcome.advice}`);
   if (json) return console.log(JSON.stringify(outcome, null, 2));
   const rows = Object.entries(outcome.outputs).map(([key, value]) => {
     const here = outcome.urls[key];
@@ -23,21 +25,16 @@ export function describeDiagnosis(stack: string, diagnosis: Diagnosis): string {
   if (line !== null) parts.push(`  at ${file === null ? 'its template' : shortest(file)}:${line}:${column}`);
   if (excerpt && line !== null) parts.push(codeFrame(excerpt.text, line, excerpt.firstLine));
   if (output) parts.push('  It printed:', indented(plain(output), '    '));
-  if (reason) parts.push(styled('dim', `  ${speakerOf(reason)}: ${plain(reason)}`));
+  if (reason) parts.push(styled('dim', `  AWS would say: ${plain(reason)}`));
   // The message names the instance when its resource has several.
   const target = instanceId && message.includes(instanceId) ? instanceId : `${stack}/${resource}`;
   if (instanceId) parts.push(styled('dim', `  All its logs: stackyard logs ${target}`));
   return parts.join('\n');
 }
 
-/** Without the advice to run `stackyard logs`, which is no use once the stack's server has gone. */
+/** Describes the causes without naming `stackyard logs`, which is no use once the stack's server has gone. */
 export function describeCauses({ stack, diagnosis }: Outcome): string {
   return diagnosis.map((each) => describeDiagnosis(stack, { ...each, instanceId: undefined })).join('\n\n');
-}
-
-/** A refusal that is our own, and that AWS would not make, names Stackyard. */
-function speakerOf(reason: string): string {
-  return reason.includes('Stackyard') ? 'Reason' : 'AWS would say';
 }
 
 export function shortest(file: string): string {

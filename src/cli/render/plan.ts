@@ -1,4 +1,5 @@
-import type { PlannedResource, PlannedStep, StackPlan } from '../../protocol/plan.ts';
+import { GUEST_NOUNS } from '../../lib/guest-kinds.ts';
+import type { PlannedGuest, PlannedResource, PlannedStep, StackPlan } from '../../protocol/control/plan.ts';
 import { shortest } from './outcome.ts';
 import { oneLine, plain, table } from './text.ts';
 
@@ -24,9 +25,10 @@ function describeWaves(waves: PlannedResource[][]): string[] {
     const headings = table(
       wave.map(({ resource, type, nested }) => [resource, type, nested ? shortest(nested.file) : '']),
     );
-    const lines = wave.flatMap(({ boot = [], waitsFor, nested }, at) => [
+    const lines = wave.flatMap(({ guest, boot = [], waitsFor, nested }, at) => [
       headings[at] ?? '',
       ...indent([
+        ...(guest ? [`gets ${describeGuest(guest)}`] : []),
         ...describeSteps(boot),
         ...(waitsFor ? [`waits for ${waitsFor}`] : []),
         ...describeWaves(nested?.waves ?? []),
@@ -34,6 +36,11 @@ function describeWaves(waves: PlannedResource[][]): string[] {
     ]);
     return [`Wave ${index + 1}`, ...indent(lines)];
   });
+}
+
+export function describeGuest({ kind, need, line }: PlannedGuest): string {
+  if (need === undefined) return GUEST_NOUNS[kind];
+  return oneLine(`${GUEST_NOUNS[kind]}, ${kind === 'vm' ? 'because' : 'although'} ${need} (line ${line})`);
 }
 
 function describeSteps(steps: PlannedStep[]): string[] {

@@ -2,7 +2,7 @@ import { relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { RULES } from '../../check/catalogue.ts';
 import type { FileFinding } from '../../check/finding.ts';
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../lib/json.ts';
 
 export function sarifOf(findings: FileFinding[]): Json {
   const ids = [...new Set(findings.map(({ rule }) => rule))];
@@ -26,7 +26,7 @@ export function sarifOf(findings: FileFinding[]): Json {
   };
 }
 
-/** Relative below the current folder, which is how code scanning finds a file in a repository. */
+/** A file below the current folder gets a relative URI, by which code scanning finds it in a repository. */
 function uriOf(file: string): string {
   const steps = relative('', file).split(sep);
   return steps[0] === '..' ? pathToFileURL(file).href : steps.map(encodeURIComponent).join('/');

@@ -11,7 +11,7 @@ export function oneLine(text: string): string {
   return plain(text).replace(/\s+/g, ' ').trim();
 }
 
-/** For standard error. */
+/** Styles text for standard error, if that is a terminal with colours. */
 export function styled(style: Style, text: string): string {
   return process.stderr.isTTY && process.stderr.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }

@@ -1,9 +1,11 @@
-import type { Diagnosis, Outcome } from '../../protocol/control.ts';
+import type { Diagnosis, Outcome } from '../../protocol/control/control.ts';
 import { offer } from '../../template/suggest.ts';
 import { describeCauses } from '../render/outcome.ts';
 import type { ExpectedFailure, OutputCheck } from './checks-file.ts';
-import { unmet } from './expectation.ts';
+import { holds, unmet } from './expectation.ts';
 import type { Problem } from './results.ts';
+
+// These functions judge a deployment against a checks file's `failure` and `outputs`.
 
 export function checkDeployment(
   { succeeded, outcome }: { succeeded: boolean; outcome: Outcome },
@@ -27,7 +29,7 @@ function isExpected(actual: Diagnosis, { resource, cause, message }: ExpectedFai
   return (
     (resource === undefined || resource === actual.resource) &&
     (cause === undefined || cause === actual.cause) &&
-    message.every((part) => part.holds(said))
+    message.every((part) => holds(part, said))
   );
 }
 

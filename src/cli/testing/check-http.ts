@@ -3,10 +3,10 @@ import { get as getHttp, type IncomingMessage } from 'node:http';
 import { get as getHttps } from 'node:https';
 import { isIPv4 } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
-import { addressTest, PUBLIC_RANGE } from '../../protocol/addresses.ts';
-import type { Outcome } from '../../protocol/control.ts';
-import { messageOf } from '../../protocol/host-error.ts';
-import { BoundedText } from '../bounded-text.ts';
+import { addressMatcher, PUBLIC_RANGE } from '../../lib/addresses.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { Outcome } from '../../protocol/control/control.ts';
+import { BoundedText } from '../connection/bounded-text.ts';
 import { checkOutput } from './check-deployment.ts';
 import type { HttpCheck } from './checks-file.ts';
 import { unmet } from './expectation.ts';
@@ -14,7 +14,7 @@ import type { Problem } from './results.ts';
 import { timeLimit } from './time-limit.ts';
 
 const PAUSE_MS = 250;
-const isPublic = addressTest([PUBLIC_RANGE]);
+const isPublic = addressMatcher([PUBLIC_RANGE]);
 
 /** Requests go to the stack's own public addresses only, wherever else an output or a redirect may point. */
 export async function checkHttp(outcome: Outcome, check: HttpCheck, stop: AbortSignal): Promise<Problem | undefined> {
@@ -24,7 +24,7 @@ export async function checkHttp(outcome: Outcome, check: HttpCheck, stop: AbortS
   const url = URL.parse(detail);
   const working = Object.hasOwn(outcome.urls, check.output) ? outcome.urls[check.output] : undefined;
   if (url && working !== undefined) {
-    // Judged by the network and not by a request, which would also fail while a server was still starting.
+    // The network's rules decide, because a request would also fail while a server was still starting.
     if (check.closed) return { message: 'It should be closed, but the internet is admitted to its port.', detail };
     const target = new URL(check.path === undefined ? working : new URL(working).origin + check.path);
     return keepAsking(target, url.host, check, stop);

@@ -1,32 +1,40 @@
-import { messageOf } from '../../protocol/host-error.ts';
-import type { Field } from './field.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { Field } from './yaml-field.ts';
 
 export const TEXT_KEYS = ['equals', 'contains', 'matches'] as const;
 
 /** One thing that must be true of a text. */
 export interface Expectation {
-  /** Completes "It should ...". */
-  wording: string;
-  holds(text: string): boolean;
+  kind: (typeof TEXT_KEYS)[number];
+  text: string;
 }
 
-export function equalTo(expected: string): Expectation {
-  return { wording: `be "${expected}"`, holds: (text) => text.trim() === expected.trim() };
+export function equalTo(text: string): Expectation {
+  return { kind: 'equals', text };
 }
 
 export function containing(field: Field): Expectation {
-  const part = field.text() || field.fail('Any text contains the empty one.');
-  return { wording: `contain "${part}"`, holds: (text) => text.includes(part) };
+  return { kind: 'contains', text: field.text() || field.fail('Any text contains the empty one.') };
 }
 
 function matching(field: Field): Expectation {
-  const source = field.text() || field.fail('Any text matches the empty pattern.');
+  const text = field.text() || field.fail('Any text matches the empty pattern.');
   try {
-    const pattern = new RegExp(source, 'm');
-    return { wording: `match /${source}/`, holds: (text) => pattern.test(text) };
+    new RegExp(text, 'm').test('');
   } catch (error) {
-    return field.fail(`${messageOf(error)}.`);
+    field.fail(`${messageOf(error)}.`);
   }
+  return { kind: 'matches', text };
+}
+
+export function holds({ kind, text }: Expectation, actual: string): boolean {
+  if (kind === 'equals') return actual.trim() === text.trim();
+  return kind === 'contains' ? actual.includes(text) : new RegExp(text, 'm').test(actual);
+}
+
+/** The words that complete "It should ...". */
+function wording({ kind, text }: Expectation): string {
+  return { equals: `be "${text}"`, contains: `contain "${text}"`, matches: `match /${text}/` }[kind];
 }
 
 export function readExpectations({
@@ -41,8 +49,8 @@ export function readExpectations({
   ];
 }
 
-/** A sentence on those that do not hold, if there are any. */
+/** Returns a sentence about the expectations that do not hold, if there are any. */
 export function unmet(subject: string, expectations: Expectation[], text: string): string | undefined {
-  const broken = expectations.filter((expectation) => !expectation.holds(text));
-  return broken.length === 0 ? undefined : `${subject} should ${broken.map(({ wording }) => wording).join(' and ')}.`;
+  const broken = expectations.filter((expectation) => !holds(expectation, text));
+  return broken.length === 0 ? undefined : `${subject} should ${broken.map(wording).join(' and ')}.`;
 }

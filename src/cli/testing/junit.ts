@@ -1,10 +1,10 @@
-import { type CaseResult, type CheckResult, countOf, explain } from './results.ts';
+import { type CaseResult, type CheckResult, countOf, explain, remarksOf } from './results.ts';
 
 const ELEMENTS = { failed: 'failure', error: 'error', skipped: 'skipped' };
-/** XML has no way at all to write these. */
+/** XML cannot hold these characters, even escaped. */
 const FORBIDDEN = /[^\t\n\r\x20-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/gu;
 
-/** A suite for each case, and a test for each check. */
+/** Writes a report with a suite for each case, and a test for each check. */
 export function junitReport(cases: CaseResult[]): string {
   const time = cases.reduce((sum, { seconds }) => sum + seconds, 0);
   const all = cases.flatMap(({ checks }) => checks);
@@ -12,8 +12,11 @@ export function junitReport(cases: CaseResult[]): string {
   return `<?xml version="1.0" encoding="UTF-8"?>\n${root}\n`;
 }
 
-function suite({ name, seconds, checks, warnings }: CaseResult): string {
-  const printed = warnings.length > 0 ? [element('system-err', {}, escaped(warnings.join('\n')))] : [];
+function suite(result: CaseResult): string {
+  const { name, seconds, checks, warnings } = result;
+  const printed = Object.entries({ 'system-out': remarksOf(result), 'system-err': warnings })
+    .filter(([, texts]) => texts.length > 0)
+    .map(([stream, texts]) => element(stream, {}, escaped(texts.join('\n'))));
   const tests = checks.map((check) => testCase(name, check));
   return element('testsuite', { name, ...totals(checks, seconds) }, lines([...tests, ...printed]));
 }

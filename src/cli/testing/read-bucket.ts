@@ -1,8 +1,10 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { GivenBucket, GivenObject } from '../../protocol/given.ts';
-import { messageOf } from '../../protocol/host-error.ts';
-import type { Field } from './field.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { GivenBucket, GivenObject } from '../../protocol/control/given.ts';
+import type { Field } from './yaml-field.ts';
+
+// This file reads a given bucket, and lists the files that become its objects.
 
 const LONGEST_KEY_BYTES = 1024;
 

@@ -1,30 +1,25 @@
-import type {
-  Given,
-  GivenCustomResource,
-  GivenHostedZone,
-  GivenItem,
-  GivenSecurityGroup,
-  GivenSubnet,
-} from '../../protocol/given.ts';
-import { type Field, readYamlFile } from './field.ts';
+import {
+  type Given,
+  type GivenCustomResource,
+  type GivenHostedZone,
+  type GivenItem,
+  type GivenLaunchTemplate,
+  type GivenNetworkInterface,
+  type GivenParameter,
+  type GivenRole,
+  type GivenSecurityGroup,
+  type GivenSubnet,
+  type GivenTargetGroup,
+  noGivens,
+} from '../../protocol/control/given.ts';
 import { readBucket } from './read-bucket.ts';
+import { type Field, readYamlFile } from './yaml-field.ts';
 
-const SECTIONS = [
-  'vpcs',
-  'subnets',
-  'securityGroups',
-  'hostedZones',
-  'keyPairs',
-  'ssmParameters',
-  'secrets',
-  'exports',
-  'buckets',
-  'customResources',
-] as const;
+const SECTIONS = Object.keys(noGivens()) as (keyof Given)[];
 
 type Own<T> = Omit<T, keyof GivenItem>;
 
-/** `field` holds the givens, or the path of a file that does. */
+/** Reads givens from a field that holds them, or the path of a file that does. */
 export async function readGiven(field: Field | undefined): Promise<Given> {
   const isPath = field !== undefined && !field.isMapping && !field.isEmpty && !field.isList;
   const sections = (isPath ? await readYamlFile(field.path()) : field)?.object(SECTIONS) ?? {};
@@ -32,6 +27,37 @@ export async function readGiven(field: Field | undefined): Promise<Given> {
     vpcs: items(sections.vpcs, (vpc) => ({ cidr: vpc.object(['cidr']).cidr?.text() }), 'vpc'),
     subnets: items(sections.subnets, readSubnet, 'subnet'),
     securityGroups: items(sections.securityGroups, readGroup, 'sg'),
+    routeTables: items(sections.routeTables, readVpcOf, 'rtb'),
+    internetGateways: items(sections.internetGateways, readVpcOf, 'igw'),
+    networkAcls: items(sections.networkAcls, readVpcOf, 'acl'),
+    networkInterfaces: items(sections.networkInterfaces, readInterface, 'eni'),
+    launchTemplates: items(sections.launchTemplates, readLaunchTemplate, 'lt'),
+    targetGroups: items(sections.targetGroups, readTargetGroup),
+    loadBalancers: items(sections.loadBalancers, readSubnetsOf),
+    listeners: items(sections.listeners, (listener) => ({ port: readPort(listener.object(['port']).port) })),
+    classicLoadBalancers: items(sections.classicLoadBalancers, readSubnetsOf),
+    dbSubnetGroups: items(sections.dbSubnetGroups, readSubnetsOf),
+    dbParameterGroups: items(sections.dbParameterGroups, (group) => ({ family: onlyKey(group, 'family') })),
+    fileSystems: items(sections.fileSystems, readFileSystem, 'fs'),
+    addresses: items(sections.addresses, (address) => address.object([]), 'eipalloc'),
+    policies: items(sections.policies, readPath),
+    users: items(sections.users, readPath),
+    groups: items(sections.groups, readPath),
+    roles: items(sections.roles, readRole),
+    instanceProfiles: items(sections.instanceProfiles, (profile) => {
+      const { path, role } = profile.object(['path', 'role']);
+      return { path: path?.text(), role: role?.text() ?? profile.missing('role') };
+    }),
+    topics: items(sections.topics, (topic) => topic.object([])),
+    queues: items(sections.queues, (queue) => queue.object([])),
+    logGroups: items(sections.logGroups, (group) => group.object([])),
+    functions: items(sections.functions, (each) => ({ role: onlyKey(each, 'role') })),
+    ssmDocuments: items(sections.ssmDocuments, (document) => document.object([])),
+    keys: items(sections.keys, (key) => {
+      const { aliases, secrets } = key.object(['aliases', 'secrets']);
+      return { aliases: texts(aliases) ?? [], secrets: texts(secrets) ?? [] };
+    }),
+    certificates: items(sections.certificates, (each) => ({ domains: texts(each.object(['domains']).domains) ?? [] })),
     hostedZones: items(sections.hostedZones, readZone),
     keyPairs: items(sections.keyPairs, (key) => ({ publicKey: key.object(['publicKey']).publicKey?.text() })),
     ssmParameters: items(sections.ssmParameters, readParameter),
@@ -65,6 +91,67 @@ function checkId(field: Field, id: string, prefix: string): string {
 
 function readId(field: Field | undefined, prefix: string): string | undefined {
   return field && checkId(field, field.text(), prefix);
+}
+
+function readIds(field: Field | undefined, prefix: string): string[] {
+  return field?.oneOrMore().map((id) => checkId(id, id.text(), prefix)) ?? [];
+}
+
+function texts(list: Field | undefined): string[] | undefined {
+  return list?.oneOrMore().map((item) => item.text());
+}
+
+function onlyKey(field: Field, key: string): string {
+  return field.object([key])[key]?.text() ?? field.missing(key);
+}
+
+function readPath(field: Field): { path?: string } {
+  return { path: field.object(['path']).path?.text() };
+}
+
+function readPort(field: Field | undefined): number {
+  return field?.integer(1, 65_535) ?? 80;
+}
+
+function readVpcOf(field: Field): { vpc?: string } {
+  return { vpc: readId(field.object(['vpc']).vpc, 'vpc') };
+}
+
+function readSubnetsOf(field: Field): { subnets: string[] } {
+  return { subnets: readIds(field.object(['subnets']).subnets ?? field.missing('subnets'), 'subnet') };
+}
+
+function readInterface(field: Field): Own<GivenNetworkInterface> {
+  const { subnet, securityGroups } = field.object(['subnet', 'securityGroups']);
+  return { subnet: readId(subnet, 'subnet') ?? field.missing('subnet'), securityGroups: readIds(securityGroups, 'sg') };
+}
+
+function readLaunchTemplate(field: Field): Own<GivenLaunchTemplate> {
+  const { name, imageId, instanceType } = field.object(['name', 'imageId', 'instanceType']);
+  return {
+    templateName: name?.text(),
+    imageId: imageId?.text() ?? field.missing('imageId'),
+    instanceType: instanceType?.text() ?? field.missing('instanceType'),
+  };
+}
+
+function readTargetGroup(field: Field): Own<GivenTargetGroup> {
+  const { vpc, port, protocol } = field.object(['vpc', 'port', 'protocol']);
+  return {
+    vpc: readId(vpc, 'vpc'),
+    port: readPort(port),
+    protocol: protocol?.choice(['HTTP', 'HTTPS', 'TCP', 'UDP']) ?? 'HTTP',
+  };
+}
+
+function readFileSystem(field: Field): Own<Given['fileSystems'][number]> {
+  const { subnets, securityGroups } = field.object(['subnets', 'securityGroups']);
+  return { subnets: readIds(subnets, 'subnet'), securityGroups: readIds(securityGroups, 'sg') };
+}
+
+function readRole(field: Field): Own<GivenRole> {
+  const { path, trusts, policies } = field.object(['path', 'trusts', 'policies']);
+  return { path: path?.text(), trusts: texts(trusts) ?? ['ec2'], policies: texts(policies) ?? [] };
 }
 
 function readSubnet(field: Field): Own<GivenSubnet> {
@@ -104,11 +191,16 @@ function readRule(field: Field): GivenSecurityGroup['ingress'][number] {
   return { protocol, fromPort: Number(first), toPort: Number(last), from };
 }
 
-function readParameter(field: Field): { value: string; type: string } {
-  const { value, type } = field.isMapping ? field.object(['value', 'type']) : { value: field, type: undefined };
+function readParameter(field: Field): Own<GivenParameter> {
+  const { value, type, key } = field.isMapping
+    ? field.object(['value', 'type', 'key'])
+    : { value: field, type: undefined, key: undefined };
   return {
     value: value?.joined() ?? field.missing('value'),
-    type: type?.choice(['String', 'StringList', 'SecureString']) ?? (value?.isList ? 'StringList' : 'String'),
+    type:
+      type?.choice(['String', 'StringList', 'SecureString']) ??
+      (key ? 'SecureString' : value?.isList ? 'StringList' : 'String'),
+    key: key?.text(),
   };
 }
 

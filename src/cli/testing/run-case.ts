@@ -1,86 +1,135 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { addAbortSignal } from 'node:stream';
-import type { ServerOptions } from '../../protocol/control.ts';
-import { messageOf } from '../../protocol/host-error.ts';
-import type { Client } from '../client.ts';
-import { endingOf } from '../ending.ts';
-import { shortest } from '../render/outcome.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { DeployRequest, ServerOptions } from '../../protocol/control/control.ts';
+import { parseTemplate } from '../../template/parse.ts';
+import type { Client } from '../connection/client.ts';
+import { readEnding } from '../connection/follow.ts';
 import { plain } from '../render/text.ts';
 import type { PlannedCase } from './find-cases.ts';
-import { type CaseResult, type CheckResult, presentable, secondsFrom } from './results.ts';
-import { type Findings, runChecks } from './run-checks.ts';
-import { openSandbox, type Sandbox } from './sandbox.ts';
-import { secretsOf } from './secrets.ts';
-import { throwAwayName } from './throw-away-name.ts';
+import {
+  type CaseResult,
+  type Change,
+  type CheckResult,
+  presentable,
+  resultOf,
+  START_CHECK,
+  secondsFrom,
+} from './results.ts';
+import { type Findings, runChecks, type Watcher } from './run-checks.ts';
+import { guessesOf, type PlannedStep } from './steps.ts';
+import { startThrowawayServer, type ThrowawayServer } from './throwaway-server.ts';
 
-const DELETE_PATIENCE_MS = 30_000;
+const DELETE_TIMEOUT_MS = 30_000;
 
 /** Runs a case under a server of its own, and leaves nothing of it but the files in `logFolder`. */
 export async function runCase(
   planned: PlannedCase,
   options: ServerOptions,
   logFolder: string,
-  stop: AbortSignal,
+  watcher: Watcher,
 ): Promise<CaseResult> {
+  const { stop, print = console.error } = watcher;
   const start = performance.now();
-  const request = { ...planned.request, name: throwAwayName(planned.request.name) };
-  const result = { name: planned.title, template: shortest(request.file), warnings: [], diagnosis: [] };
-  const ending = (checks: CheckResult[]): Pick<CaseResult, 'passed' | 'seconds' | 'checks'> => ({
-    passed: checks.every(({ status }) => status === 'passed'),
-    seconds: secondsFrom(start),
-    checks,
-  });
+  const ending = (checks: CheckResult[]): CaseResult => resultOf(planned, checks, secondsFrom(start));
   const failed = (name: string, error: unknown): CheckResult => {
     return { name, status: 'error', seconds: 0, message: messageOf(error) };
   };
 
-  let sandbox: Sandbox;
+  let throwaway: ThrowawayServer;
   try {
     await rm(logFolder, { recursive: true, force: true });
     stop.throwIfAborted();
-    console.error(`\nTesting ${plain(planned.title)}`);
-    sandbox = await openSandbox(options);
+    print(`\nTesting ${plain(planned.title)}`);
+    throwaway = await startThrowawayServer(options);
   } catch (error) {
-    return { ...result, ...ending([failed('starts', error)]) };
+    return ending([failed(START_CHECK, error)]);
   }
 
-  const findings: Findings = { checks: [] };
-  await runChecks(sandbox.client, { ...planned, request }, findings, stop).catch((error: unknown) =>
+  const findings: Findings = { checks: [], deployments: [], notProved: [] };
+  await runChecks(throwaway.client, planned.steps, findings, watcher).catch((error: unknown) =>
     findings.checks.push(failed('runs to its end', stop.aborted ? stop.reason : error)),
   );
-  const warnings = [...(findings.outcome?.warnings ?? []), ...(await deleteStack(sandbox.client, request.name))];
+  const outcomes = findings.deployments.flatMap((each) => each.ending?.outcome ?? []);
+  const last = findings.deployments.findLast(({ step }) => !step.need)?.step.request;
+  const warnings = [
+    ...outcomes.flatMap((each) => each.warnings),
+    ...(last ? await deleteStack(throwaway.client, last) : []),
+  ];
   try {
-    const remains = await sandbox.close(secretsOf(planned));
-    const clean = (text: string): string => remains.mask(plain(text));
-    await writeLogs(logFolder, remains, clean);
+    const logs = await throwaway.close(planned.steps.flatMap(secretsOf));
+    const clean = (text: string): string => logs.mask(plain(text));
+    await writeLogs(logFolder, logs, clean);
     return {
-      ...result,
-      ...ending(findings.checks.map((check) => presentable(check, remains.mask))),
-      warnings: warnings.map(clean),
-      diagnosis: (findings.outcome?.diagnosis ?? []).map(({ message, reason, output, excerpt, ...place }) => ({
-        ...place,
-        message: clean(message),
-        reason: reason && clean(reason),
-        output: output && clean(output),
-        excerpt: excerpt && { ...excerpt, text: clean(excerpt.text) },
-      })),
+      ...ending(findings.checks.map((check) => presentable(check, logs.mask))),
+      warnings: [...new Set(warnings.map(clean))],
+      changes: changesOf(findings),
+      notProved: [...new Set([...planned.notProved, ...notProvedOf(findings)].map(clean))],
+      diagnosis: outcomes
+        .flatMap((each) => each.diagnosis)
+        .map(({ message, reason, output, excerpt, ...place }) => ({
+          ...place,
+          message: clean(message),
+          reason: reason && clean(reason),
+          output: output && clean(output),
+          excerpt: excerpt && { ...excerpt, text: clean(excerpt.text) },
+        })),
       logs: logFolder,
     };
   } catch (error) {
     // What the checks saw cannot be shown, since it has not been masked.
-    return { ...result, ...ending([failed('cleans up', error)]) };
+    return ending([failed('cleans up', error)]);
   }
 }
 
-/** Ends the work under way in good order. Whatever stays is removed with the sandbox, so a failure is only a warning. */
-async function deleteStack(client: Client, name: string): Promise<string[]> {
+function changesOf({ deployments }: Findings): Change[] {
+  return deployments.flatMap(({ step, ending }) =>
+    (ending?.changes ?? []).map((change) => ({ ...change, by: step.prefix + step.title })),
+  );
+}
+
+function notProvedOf({ deployments, notProved }: Findings): string[] {
+  const latest = new Map(deployments.map((each) => [each.step.request.name, each]));
+  return [
+    ...notProved,
+    ...[...latest.values()].flatMap(({ step, ending }) => [
+      ...(ending?.notProved ?? []),
+      ...step.given.customResources.map(({ name }) => `${name}: its answer was given, so its provider did not run.`),
+    ]),
+    ...deployments.flatMap(({ step, ending }) =>
+      [...guessesOf(step), ...(ending?.outcome.assumptions ?? [])].map((text) => `Assumed: ${text}`),
+    ),
+    ...deployments.flatMap(({ ending }) => (ending?.leniencies ?? []).map(({ text }) => text)),
+  ];
+}
+
+/** Lists the secrets that a case was given. The server may not know them all, as it learns none from a refused template. */
+function secretsOf({ given, request }: PlannedStep): string[] {
+  const secure = given.ssmParameters.filter(({ type }) => type === 'SecureString');
+  return [...[...given.secrets, ...secure].map(({ value }) => value), ...noEchoValues(request)];
+}
+
+function noEchoValues({ texts, file, parameters }: DeployRequest): string[] {
+  const set = new Map(Object.entries(parameters));
+  try {
+    return [...parseTemplate(texts[file] ?? '').parameters]
+      .filter(([, { noEcho }]) => noEcho)
+      .flatMap(([name, declaration]) => [set.get(name) ?? [], declaration.default ?? []].flat());
+  } catch {
+    // The template cannot be read, so any parameter may be secret.
+    return [...set.values()];
+  }
+}
+
+/** Ends the work under way in good order. Whatever stays is removed with the server, so a failure is only a warning. */
+async function deleteStack(client: Client, { name, region }: DeployRequest): Promise<string[]> {
   try {
     const stream = addAbortSignal(
-      AbortSignal.timeout(DELETE_PATIENCE_MS),
-      await client.send('POST', 'delete', { name }),
+      AbortSignal.timeout(DELETE_TIMEOUT_MS),
+      await client.send('POST', 'delete', { name, region }),
     );
-    const { status, diagnosis } = (await endingOf(client, stream)).outcome;
+    const { status, diagnosis } = (await readEnding(client, stream)).outcome;
     return (status === 'DELETE_COMPLETE' ? [] : diagnosis).map(
       ({ resource, message }) => `${resource ?? 'The stack'} could not be deleted, and was discarded: ${message}`,
     );
@@ -92,7 +141,7 @@ async function deleteStack(client: Client, name: string): Promise<string[]> {
 
 export async function writeLogs(
   folder: string,
-  { instances, serverLog }: Awaited<ReturnType<Sandbox['close']>>,
+  { instances, serverLog }: Awaited<ReturnType<ThrowawayServer['close']>>,
   clean: (text: string) => string,
 ): Promise<void> {
   const files = instances.flatMap(({ id, logicalId, logs }) =>

@@ -1,20 +1,34 @@
 import { addAbortSignal } from 'node:stream';
-import type { Ending, Outcome } from '../../protocol/control.ts';
-import type { Client, LocalClient } from '../client.ts';
-import { follow } from '../follow.ts';
-import { supplyGiven } from '../given.ts';
+import type { Ending, Outcome } from '../../protocol/control/control.ts';
+import { parseTemplate } from '../../template/parse.ts';
+import type { Client, LocalClient } from '../connection/client.ts';
+import { follow } from '../connection/follow.ts';
+import { supplyGiven } from '../connection/given.ts';
 import { checkCommand } from './check-command.ts';
 import { checkDeployment, checkOutput, describeFailure } from './check-deployment.ts';
 import { checkHttp } from './check-http.ts';
-import type { Case } from './checks-file.ts';
-import type { PlannedCase } from './find-cases.ts';
+import type { Step } from './checks-file.ts';
+import { allowing, notAllowed } from './leniencies.ts';
+import { withOutputs } from './need-outputs.ts';
 import { type CheckResult, type Problem, secondsFrom } from './results.ts';
+import { unlessFaulty } from './stack-links.ts';
+import type { PlannedStep } from './steps.ts';
 import { timeLimit } from './time-limit.ts';
 
-/** Filled in as a case goes on, so that one that is cut short still has what came before. */
+// This file makes a case's deployments and runs their checks. `run-case.ts` gives it a server and cleans up.
+
+/** A case fills these in as it goes on, so that one that is cut short keeps its earlier results. */
 export interface Findings {
   checks: CheckResult[];
-  outcome?: Outcome;
+  /** The deployments that have begun. */
+  deployments: { step: PlannedStep; ending?: Ending }[];
+  notProved: string[];
+}
+
+export interface Watcher {
+  stop: AbortSignal;
+  /** Takes the lines of progress. Without it they go to standard error, and are redrawn on a terminal. */
+  print?: (line: string) => void;
 }
 
 interface Check {
@@ -23,33 +37,71 @@ interface Check {
   run(): Problem | undefined | Promise<Problem | undefined>;
 }
 
+const MISSING_EXPORT =
+  'If another template exports it, name that one in `needs`, or test the folder that has both. Otherwise put the export in `given`.';
+
 export async function runChecks(
   client: LocalClient,
-  planned: PlannedCase,
+  steps: PlannedStep[],
   findings: Findings,
-  stop: AbortSignal,
+  watcher: Watcher,
 ): Promise<void> {
-  const { failure } = planned;
-  const record = (check: Omit<Check, 'run'>, start: number, problem: Problem | undefined): void => {
-    const { name, at } = check;
-    findings.checks.push({ name, at, status: problem ? 'failed' : 'passed', seconds: secondsFrom(start), ...problem });
+  for (const [index, step] of steps.entries()) {
+    if (await runStep(client, step, findings, watcher)) continue;
+    for (const later of steps.slice(index + 1)) {
+      findings.checks.push(skipped(later, deploymentCheck(later), 'An earlier deployment did not go as expected.'));
+    }
+    return;
+  }
+}
+
+/** Says whether the deployment went as expected. */
+async function runStep(client: LocalClient, step: PlannedStep, findings: Findings, watcher: Watcher): Promise<boolean> {
+  const { stop } = watcher;
+  const record = ({ name, at }: Omit<Check, 'run'>, start: number, problem: Problem | undefined): void => {
+    const status = problem ? 'failed' : 'passed';
+    findings.checks.push({ name: step.prefix + name, at, status, seconds: secondsFrom(start), ...problem });
   };
+  const reported = new Set(
+    findings.deployments.flatMap((each) =>
+      notAllowed(each.ending?.leniencies ?? [], each.step.allow).map(({ text }) => text),
+    ),
+  );
+
+  const outputs = findings.deployments.flatMap(({ step: { need, request }, ending }) =>
+    need && ending ? [[request.name, { ...ending.outcome, ...ending.unmasked }.outputs] as const] : [],
+  );
+  const request = { ...step.request, parameters: withOutputs(step.request.parameters, new Map(outputs)) };
 
   const start = performance.now();
-  await supplyGiven(client, planned.given, planned.request);
-  const ending = await deploy(client, planned, stop);
-  findings.outcome = ending.outcome;
-  const verdict = checkDeployment(ending, failure);
-  record({ name: failure ? describeFailure(failure) : 'deploys', at: failure?.at }, start, verdict);
-  if (ending.leniencies.length > 0) {
+  const deployment: Findings['deployments'][number] = { step };
+  findings.deployments.push(deployment);
+  await supplyGiven(client, step.given, step.request);
+  const ending = (deployment.ending = await deploy(client, { ...step, request }, watcher));
+  const verdict = checkDeployment(ending, step.failure);
+  if (verdict && step.ifItFails !== undefined) {
+    findings.deployments.pop();
+    findings.notProved.push(step.ifItFails);
+    return true;
+  }
+  const lacksExport = !step.failure && ending.outcome.diagnosis.some(({ cause }) => cause === 'missing-export');
+  const advice = step.advice ?? (lacksExport ? MISSING_EXPORT : undefined);
+  record(
+    deploymentCheck(step),
+    start,
+    verdict && advice ? { ...verdict, detail: `${verdict.detail}\n\n${advice}` } : verdict,
+  );
+  const leniencies = notAllowed(ending.leniencies, step.allow).filter(({ text }) => !reported.has(text));
+  if (leniencies.length > 0) {
     const message = "Stackyard was lenient, so AWS's verdict may differ.";
-    record({ name: 'needs no leniency' }, performance.now(), { message, detail: ending.leniencies.join('\n') });
+    const cure = `To accept that, put this in the checks file: allow: [${allowing(leniencies, step.allow).join(', ')}]`;
+    const detail = [...leniencies.map(({ text }) => text), cure].join('\n');
+    record({ name: 'needs no leniency' }, performance.now(), { message, detail });
   }
 
-  for (const check of checksOf(client, planned, ending.outcome, stop)) {
+  for (const check of checksOf(client, step, { ...ending.outcome, ...ending.unmasked }, stop)) {
     if (verdict) {
-      const message = 'The deployment did not go as expected.';
-      findings.checks.push({ name: check.name, at: check.at, status: 'skipped', seconds: 0, message });
+      findings.checks.push(skipped(step, check, 'The deployment did not go as expected.'));
       continue;
     }
     const began = performance.now();
@@ -57,26 +109,39 @@ export async function runChecks(
     stop.throwIfAborted();
     record(check, began, problem);
   }
+  return !verdict;
 }
 
-async function deploy(client: Client, planned: PlannedCase, stop: AbortSignal): Promise<Ending> {
-  const { request, failure, commands, seconds } = planned;
+function deploymentCheck({ failure, title }: PlannedStep): Omit<Check, 'run'> {
+  return { name: failure ? describeFailure(failure) : title, at: failure?.at };
+}
+
+function skipped({ prefix }: PlannedStep, { name, at }: Omit<Check, 'run'>, message: string): CheckResult {
+  return { name: prefix + name, at, status: 'skipped', seconds: 0, message };
+}
+
+async function deploy(client: Client, { request, seconds }: PlannedStep, { stop, print }: Watcher): Promise<Ending> {
   const limit = timeLimit(seconds, stop);
-  // Commands can examine a failed guest only if it is not rolled back.
-  const keep = failure !== undefined && commands.length > 0;
   try {
     limit.throwIfAborted();
-    const stream = await client.send('POST', 'deploy', {}, { ...request, keep });
-    const ending = await follow(client, request.name, addAbortSignal(limit, stream));
+    const stream = await client.send('POST', 'deploy', {}, request);
+    const ending = await follow(client, request.name, addAbortSignal(limit, stream), print && { live: false, print });
     // The lines of a template that cannot be read may hold a secret default, which nobody knows to mask.
-    if (ending.outcome.status === null) for (const diagnosis of ending.outcome.diagnosis) delete diagnosis.excerpt;
+    const isUnread =
+      ending.outcome.status === null || !unlessFaulty(() => parseTemplate(request.texts[request.file] ?? ''));
+    if (isUnread) for (const diagnosis of ending.outcome.diagnosis) delete diagnosis.excerpt;
     return ending;
   } catch (error) {
     throw limit.aborted ? new Error(`The deployment did not end in ${seconds} s.`) : error;
   }
 }
 
-export function checksOf(client: LocalClient, planned: Case, outcome: Outcome, stop: AbortSignal): Check[] {
+export function checksOf(
+  client: LocalClient,
+  planned: Pick<Step, 'outputs' | 'commands' | 'http'>,
+  outcome: Outcome,
+  stop: AbortSignal,
+): Check[] {
   const inGuests = (run: Check['run']): Check['run'] =>
     client.server.options.boot ? run : () => ({ message: 'This cannot be checked with --no-boot.' });
   return [

@@ -1,4 +1,4 @@
-/** Aborted with `stop`, or once the time is up. `AbortSignal.any` can lose a time-out to the garbage collector. */
+/** The signal aborts with `stop`, or on time. `AbortSignal.any` can lose a time-out to the garbage collector. */
 export function timeLimit(seconds: number, stop: AbortSignal): AbortSignal {
   const limit = new AbortController();
   setTimeout(() => limit.abort(), seconds * 1000).unref();

@@ -1,4 +1,4 @@
-import { CUT } from '../../protocol/mask.ts';
+import { CUT } from '../../lib/mask.ts';
 
 /** The beginning and the end of a text of any length, in `maxBytes`. The end says more of a failure, so it gets more. */
 export class Excerpt {

@@ -1,29 +1,31 @@
 import { type Duplex, PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exec } from 'dockerode';
-import type { GuestCommand, GuestProcess } from '../compute.ts';
-import type { ContainerEngine } from './connect.ts';
+import type { GuestCommand, GuestProcess } from '../machines/machines.ts';
+import type { ContainerRuntime } from './connect.ts';
 import { readFrames } from './frames.ts';
 
 /** The exit code of a process that we lost sight of, as with ssh. */
 const CONNECTION_LOST = 255;
 
-/** Runs a command in a guest, without the SYS_ADMIN that the engine gives to every new process there. */
-export function execInGuest(engine: ContainerEngine, containerId: string, run: GuestCommand): Promise<GuestProcess> {
-  return execIn(engine, containerId, { ...run, command: ['/opt/stackyard/bin/unprivileged', ...run.command] });
+/** Runs a command in a guest, without the SYS_ADMIN that the runtime gives to every new process there. */
+export function execInGuest(runtime: ContainerRuntime, containerId: string, run: GuestCommand): Promise<GuestProcess> {
+  return execIn(runtime, containerId, { ...run, command: ['/opt/stackyard/bin/unprivileged', ...run.command] });
 }
 
 /** Runs a command in a container. As with pipes, it stalls while its output is not read. `exitCode` never rejects. */
 export async function execIn(
-  engine: ContainerEngine,
+  runtime: ContainerRuntime,
   containerId: string,
-  { command, terminal }: GuestCommand,
+  { command, terminal, variables = {} }: GuestCommand & { variables?: Record<string, string> },
 ): Promise<GuestProcess> {
   const Tty = terminal !== undefined;
-  const exec = await engine.docker.getContainer(containerId).exec({
+  const exec = await runtime.docker.getContainer(containerId).exec({
     Cmd: command,
     // Without a locale, bash drops every typed character that is not ASCII.
-    Env: terminal ? [`TERM=${terminal.name}`, 'LANG=C.UTF-8'] : [],
+    Env: Object.entries({ ...(terminal && { TERM: terminal.name, LANG: 'C.UTF-8' }), ...variables }).map((pair) =>
+      pair.join('='),
+    ),
     AttachStdin: true,
     AttachStdout: true,
     AttachStderr: true,
@@ -41,7 +43,7 @@ export async function execIn(
     .catch(() => CONNECTION_LOST)
     .finally(() => stdin.unpipe(socket).resume());
   const resize = async (columns: number, rows: number): Promise<void> => {
-    // The engine refuses once the process has ended, and then there is nothing to resize.
+    // The runtime refuses once the process has ended, and then there is nothing to resize.
     if (terminal) await exec.resize({ w: columns, h: rows }).catch(() => {});
   };
   if (terminal) await resize(terminal.columns, terminal.rows);
@@ -57,7 +59,7 @@ async function copyOutput(socket: Duplex, raw: boolean, to: Record<'stdout' | 's
     if (raw) for await (const data of socket) await write(to.stdout, data);
     else for await (const { stream, data } of readFrames(socket)) await write(to[stream], data);
   } catch (error) {
-    // The engine resets the connection when a process ends with input unread.
+    // The runtime resets the connection when a process ends with input unread.
     if (!['EPIPE', 'ECONNRESET'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
   } finally {
     to.stdout.end();
@@ -76,7 +78,7 @@ async function write(output: PassThrough, data: Buffer): Promise<void> {
   });
 }
 
-/** The engine records the exit code a moment after it closes the streams. */
+/** The runtime records the exit code a moment after it closes the streams. */
 async function exitCodeOf(exec: Exec): Promise<number> {
   for (let pause = 5; pause < 10_000; pause *= 2) {
     const { Running, ExitCode } = await exec.inspect();

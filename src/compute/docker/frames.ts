@@ -7,7 +7,7 @@ export interface Frame {
 }
 
 /**
- * Splits the engine's multiplexed output. Dockerode's own `demuxStream` ignores back-pressure; here nothing is read
+ * Splits the runtime's multiplexed output. Dockerode's own `demuxStream` ignores back-pressure; here nothing is read
  * until the consumer asks for more.
  */
 export async function* readFrames(source: AsyncIterable<Buffer>): AsyncGenerator<Frame> {

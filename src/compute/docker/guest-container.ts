@@ -1,24 +1,26 @@
 import type { ContainerCreateOptions, ContainerInspectInfo, HostConfig } from 'dockerode';
-import type { ContainerEngine } from './connect.ts';
+import { REBOOT_EXIT_CODE } from '../../protocol/machine.ts';
+import type { ContainerRuntime } from './connect.ts';
+import { memoryLimit } from './memory-limit.ts';
 
 export interface GuestContainerSpec {
   name: string;
   hostname: string;
   /** The DNS search domain. */
   domain: string;
-  /** The engine's name for a guest image. */
+  /** The runtime's name for a guest image. */
   image: string;
   labels: Record<string, string>;
-  /** In PEM. The guest trusts it. */
+  /** The certificate that the guest trusts, in PEM. */
   caCertificate: string;
   diskBytes?: number;
+  memoryBytes?: number;
+  /** Where the volume that has the container's name is mounted. */
+  volumeFolder?: string;
 }
 
-/** SIGRTMIN+4 and SIGRTMIN+5, on which systemd does these. */
+/** systemd powers off on SIGRTMIN+4, and reboots on SIGRTMIN+5. */
 export const SIGNALS = { powerOff: '38', reboot: '39' };
-
-/** What the image's `systemd-reboot.service` exits with. systemd-nspawn gives the number the same meaning. */
-const REBOOT_EXIT_CODE = 133;
 
 /** How a guest's container that does not run came to end. */
 export function endingOf(state: ContainerInspectInfo['State']): 'rebooted' | 'powered-off' | 'died' {
@@ -29,16 +31,18 @@ export function endingOf(state: ContainerInspectInfo['State']): 'rebooted' | 'po
 }
 
 /** A guest waits, once started, until an `eth0` is moved into its network namespace and brought up. */
-export function guestContainerOptions(engine: ContainerEngine, spec: GuestContainerSpec): ContainerCreateOptions {
+export function guestContainerOptions(runtime: ContainerRuntime, spec: GuestContainerSpec): ContainerCreateOptions {
   const HostConfig: HostConfig & { CgroupnsMode: string } = {
+    ...memoryLimit(runtime, spec.memoryBytes),
     NetworkMode: 'none',
     // The entry script drops SYS_ADMIN. The last three are Docker's defaults but not those of every Podman.
     CapAdd: ['SYS_ADMIN', 'NET_ADMIN', 'NET_RAW', 'AUDIT_WRITE', 'SYS_CHROOT'],
-    SecurityOpt: engine.unconfined,
+    SecurityOpt: runtime.unconfined,
     Tmpfs: { '/run': 'rw,exec,nosuid,nodev,mode=755', '/run/lock': 'rw,nosuid,nodev,mode=1777' },
     // With one file, Docker would keep nothing at the moment that it is full.
     LogConfig: { Type: 'json-file', Config: { 'max-size': '4m', 'max-file': '2' } },
     CgroupnsMode: 'private',
+    Binds: spec.volumeFolder ? [`${spec.name}:${spec.volumeFolder}:z`] : [],
   };
   return {
     name: spec.name,
@@ -48,13 +52,16 @@ export function guestContainerOptions(engine: ContainerEngine, spec: GuestContai
     User: '0:0',
     Entrypoint: ['/opt/stackyard/bin/boot'],
     Env: [
+      // A baked image holds the value that its first guest had.
+      `HOSTNAME=${spec.hostname}`,
+      `STACKYARD_GUEST=${spec.name}`,
       `STACKYARD_DOMAIN=${spec.domain}`,
       `STACKYARD_CA=${Buffer.from(spec.caCertificate).toString('base64')}`,
       `STACKYARD_DISK_BYTES=${spec.diskBytes ?? ''}`,
     ],
     // Only a container with a terminal has a /dev/console.
     Tty: true,
-    // For an engine that shuts down. The image's `stackyard-power-cut.service` answers it.
+    // A runtime that shuts down sends this signal. The image's `stackyard-power-cut.service` answers it.
     StopSignal: 'SIGPWR',
     HostConfig,
   };

@@ -1,22 +1,24 @@
-import type { ImageFamily } from '../compute.ts';
-import type { Dress } from './recipes.ts';
+import { CODE_NAMES } from '../../schemas/image-parameters.ts';
+import { factsOf, type System, UNKNOWN_SYSTEM, type Variant } from '../../schemas/systems.ts';
+import type { GuestRecipe } from './guest-recipes.ts';
+import type { ImageFamily } from './images.ts';
 
-/** Debian, which we can make from its packages, or an image that the engine has or pulls. */
+/** Debian, which we can make from its packages, or an image that the runtime has or pulls. */
 export type Base = { debian: string } | { image: string };
 
-export interface Design {
+export interface ImageSpec {
   base: Base;
-  dress: Dress;
+  recipe: GuestRecipe;
   description: string;
 }
 
 export interface Choice {
-  /** For people: what the template asked for. */
+  /** The name of the system that the template asked for, as messages show it. */
   asked: string;
   /** The system itself. Absent if we cannot boot it. */
-  official?: Design;
+  official?: ImageSpec;
   /** What serves when the system itself cannot be had. */
-  substitute?: Design;
+  substitute?: ImageSpec;
 }
 
 export const DEFAULT_DEBIAN = '12';
@@ -29,52 +31,80 @@ export const DEBIAN_SUITES = new Map([
 /** Older releases have no package servers any more, or an init system that predates cgroup v2. */
 const OLDEST_UBUNTU = 20.04;
 const STAND_IN_RELEASES = ['1', '2', '2023'];
+const LOGIN_NAMES = { 'amazon-linux': 'ec2-user', ubuntu: 'ubuntu', debian: 'admin' };
 
-/** All that `choose` can give, and the plain one of a user's own base. */
-export const EVERY_DRESS: Dress[] = [
-  ...[undefined, ...STAND_IN_RELEASES].map((release) => standIn(release).dress),
-  ...[undefined, 'admin', 'ubuntu', 'ec2-user'].map((defaultUser) => ({ defaultUser })),
-];
+/** A base of the user's own keeps its Python as it is. */
+export const OWN_BASE: GuestRecipe = { facts: { ...UNKNOWN_SYSTEM, guardsSystemPython: true } };
 
-export function choose(family: ImageFamily, release: string | undefined): Choice {
+/** Every recipe that `choose` can give, and the one for a base of the user's own. */
+export function everyRecipe(): GuestRecipe[] {
+  const variants: Variant[] = ['standard', 'minimal', 'ecs', 'extended'];
+  const systems: [ImageFamily, string | undefined][] = [
+    ['amazon-linux-2023', undefined],
+    ['debian', undefined],
+    ...[undefined, ...STAND_IN_RELEASES].map((release): [ImageFamily, string | undefined] => ['stand-in', release]),
+    ...[...CODE_NAMES.values()].map((release): [ImageFamily, string] => [
+      release.includes('.') ? 'ubuntu' : 'debian',
+      release,
+    ]),
+  ];
+  const recipes = systems
+    .flatMap(([family, release]) => variants.map((variant) => choose(family, release, variant)))
+    .flatMap(({ official, substitute }) => [official, substitute].flatMap((spec) => spec?.recipe ?? []));
+  return [OWN_BASE, ...new Map(recipes.map((recipe) => [JSON.stringify(recipe), recipe])).values()];
+}
+
+/** The stand-in and Debian play an image that we do not know when they are given no release. */
+export function choose(family: ImageFamily, release: string | undefined, variant: Variant = 'standard'): Choice {
   switch (family) {
-    case 'stand-in':
-      return { asked: 'Amazon Linux', official: standIn(release) };
-    case 'amazon-linux-2023':
-      return { ...pulled('Amazon Linux 2023', 'amazonlinux:2023', 'ec2-user'), substitute: standIn('2023') };
+    case 'stand-in': {
+      const isKnown = release !== undefined && STAND_IN_RELEASES.includes(release);
+      const system: System | undefined = isKnown ? { distribution: 'amazon-linux', release, variant } : undefined;
+      return { asked: 'Amazon Linux', official: standIn(system) };
+    }
+    case 'amazon-linux-2023': {
+      const system: System = { distribution: 'amazon-linux', release: '2023', variant };
+      return { ...pulled('Amazon Linux 2023', 'amazonlinux:2023', system), substitute: standIn(system) };
+    }
     case 'debian':
-      return chooseDebian(release ?? DEFAULT_DEBIAN);
+      return chooseDebian(release === undefined ? undefined : { distribution: 'debian', release, variant });
     case 'ubuntu':
-      return chooseUbuntu(release ?? '24.04');
+      return chooseUbuntu({ distribution: 'ubuntu', release: release ?? '24.04', variant });
   }
 }
 
-function chooseDebian(release: string): Choice {
+function chooseDebian(system: System | undefined): Choice {
+  const release = system?.release ?? DEFAULT_DEBIAN;
   const asked = `Debian ${release}`;
-  if (DEBIAN_SUITES.has(release)) return { asked, official: debian(release, 'admin') };
-  return { asked, substitute: debian(DEFAULT_DEBIAN, 'admin') };
+  if (DEBIAN_SUITES.has(release)) return { asked, official: debian(release, system) };
+  return { asked, substitute: debian(DEFAULT_DEBIAN, system) };
 }
 
-function chooseUbuntu(release: string): Choice {
-  const asked = `Ubuntu ${release}`;
-  const substitute = debian(DEFAULT_DEBIAN, 'ubuntu');
-  if (Number(release) >= OLDEST_UBUNTU) return { ...pulled(asked, `ubuntu:${release}`, 'ubuntu'), substitute };
-  return { asked, substitute };
+function chooseUbuntu(system: System): Choice {
+  const asked = `Ubuntu ${system.release}`;
+  const substitute = debian(DEFAULT_DEBIAN, system);
+  if (Number(system.release) < OLDEST_UBUNTU) return { asked, substitute };
+  return { ...pulled(asked, `ubuntu:${system.release}`, system), substitute };
 }
 
-function pulled(description: string, image: string, defaultUser: string): Choice {
-  return { asked: description, official: { base: { image }, dress: { defaultUser }, description } };
+function pulled(description: string, image: string, system: System): Choice {
+  return { asked: description, official: { base: { image }, recipe: recipeFor(system), description } };
 }
 
-function debian(release: string, defaultUser: string): Design {
-  return { base: { debian: release }, dress: { defaultUser }, description: `Debian ${release}` };
+function debian(release: string, system: System | undefined): ImageSpec {
+  const recipe = { defaultUser: LOGIN_NAMES.debian, ...recipeFor(system) };
+  return { base: { debian: release }, recipe, description: `Debian ${release}` };
 }
 
-function standIn(release: string | undefined): Design {
-  const known = release !== undefined && STAND_IN_RELEASES.includes(release);
+function standIn(system: System | undefined): ImageSpec {
   return {
     base: { debian: DEFAULT_DEBIAN },
-    dress: { defaultUser: 'ec2-user', standIn: known ? release : 'any' },
+    recipe: { ...recipeFor(system), defaultUser: LOGIN_NAMES['amazon-linux'], standIn: system?.release ?? 'any' },
     description: `the Amazon Linux stand-in (Debian ${DEFAULT_DEBIAN})`,
   };
+}
+
+function recipeFor(system: System | undefined): GuestRecipe {
+  const { distribution } = system ?? {};
+  return { facts: factsOf(system), ...(distribution && { distribution, defaultUser: LOGIN_NAMES[distribution] }) };
 }

@@ -14,24 +14,26 @@ export interface FetchedFile {
 
 /** One step of an image: a script, run in a container of the step before. */
 export interface Layer {
-  /** Part of the image's name. */
+  /** The layer's name, which becomes part of the image's. */
   name: string;
-  /** For people: `Installing systemd and cloud-init`. */
+  /** The line that shows the build's progress, such as `Installing systemd and cloud-init`. */
   title: string;
   /** The folders that the script finds in its working folder. Each is a host folder, or holds one host file. */
   inputs: Record<string, string | FetchedFile>;
   command: string[];
   /** Whether the script downloads packages, and so runs on the host's network. */
   online?: boolean;
+  /** Instructions for the image's configuration, as in a Dockerfile: `CMD ["bash"]`. */
+  changes?: string[];
 }
 
-/** The image's name says all that went into it, so a name that the engine knows needs no build. */
+/** The image's name says all that went into it, so a name that the runtime knows needs no build. */
 export function layerReference(parent: string, layer: Layer): string {
   const inputs = Object.entries(layer.inputs).map(([name, input]) => [
     name,
     typeof input === 'string' ? contentsOf(input) : input.key,
   ]);
-  return imageName(layer.name, [parent, layer.command, inputs]);
+  return imageName(layer.name, [parent, layer.command, inputs, ...(layer.changes ?? [])]);
 }
 
 export function debianReference(release: string, architecture: string): string {

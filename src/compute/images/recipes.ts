@@ -1,41 +1,10 @@
 import { existsSync } from 'node:fs';
-import { HostError } from '../../protocol/host-error.ts';
-import { installedPath } from '../../protocol/installation.ts';
-import type { DatabaseSystem, WarmPackage } from '../compute.ts';
+import { HostError } from '../../lib/host-error.ts';
+import { installedPath } from '../../lib/installed-path.ts';
+import type { DatabaseSystem, WarmPackage } from './images.ts';
 import type { FetchedFile, Layer } from './layer.ts';
 
-/** How a guest image differs from its base's distribution. */
-export interface Dress {
-  /** The login name, if not the distribution's own. */
-  defaultUser?: string;
-  /** The Amazon Linux release that the stand-in plays: `1`, `2`, `2023`, or `any` when the template does not say. */
-  standIn?: string;
-}
-
-// Layers are in the order of how rarely they change, and guests share as many as they can.
-
-export function guestLayers(node: FetchedFile, { defaultUser = '', standIn }: Dress): Layer[] {
-  const system: Layer = {
-    name: 'system',
-    title: 'Installing systemd, cloud-init, sshd and the AWS CLI',
-    inputs: { system: installedPath('images/system') },
-    command: ['sh', 'system/install.sh'],
-    online: true,
-  };
-  const guest: Layer = {
-    name: standIn ? 'stand-in' : 'guest',
-    title: 'Adding the CloudFormation helpers',
-    inputs: {
-      guest: installedPath('images/guest'),
-      helpers: built('dist/guest/helpers'),
-      ...(standIn && { 'stand-in': installedPath('images/stand-in') }),
-    },
-    command: ['env', `DEFAULT_USER=${defaultUser}`, `RELEASE=${standIn ?? ''}`, 'bash', 'guest/configure.sh'],
-  };
-  return [system, nodeLayer(node), ...(standIn ? [standInPackages()] : []), guest];
-}
-
-/** Two layers, so that no package's own script runs on the host's network. */
+/** A warm image has two layers, so that no package's own script runs on the host's network. */
 export function warmLayers(packages: WarmPackage[]): Layer[] {
   const inputs = { warm: installedPath('images/warm') };
   const script = ['bash', 'warm/packages.sh'];
@@ -55,7 +24,7 @@ export function routerLayers(node: FetchedFile): Layer[] {
   const packages: Layer = {
     name: 'router-packages',
     title: "Installing the router's tools",
-    inputs: { router: installedPath('images/router/packages.sh') },
+    inputs: { router: installedPath('images/router/packages.sh'), ...aptInput() },
     command: ['sh', 'router/packages.sh'],
     online: true,
   };
@@ -65,11 +34,11 @@ export function routerLayers(node: FetchedFile): Layer[] {
     inputs: {
       router: installedPath('images/router/program.sh'),
       program: built('dist/guest/router.cjs'),
-      graft: installedPath('images/router/graft.pl'),
+      'bind-mount': installedPath('images/router/bind-mount.pl'),
     },
     command: ['sh', 'router/program.sh'],
   };
-  return [packages, nodeLayer(node), program];
+  return [nodeLayer(node), packages, program];
 }
 
 export function databaseLayers(system: DatabaseSystem): Layer[] {
@@ -94,17 +63,8 @@ export function databaseLayers(system: DatabaseSystem): Layer[] {
   return [packages, server];
 }
 
-function standInPackages(): Layer {
-  return {
-    name: 'stand-in-packages',
-    title: 'Installing what Amazon Linux ships with',
-    inputs: { 'stand-in': installedPath('images/stand-in/packages.sh') },
-    command: ['bash', 'stand-in/packages.sh'],
-    online: true,
-  };
-}
-
-function nodeLayer(runtime: FetchedFile): Layer {
+/** This goes straight on a base, where guests and routers share it. */
+export function nodeLayer(runtime: FetchedFile): Layer {
   return {
     name: 'node',
     title: 'Adding Node.js',
@@ -113,7 +73,11 @@ function nodeLayer(runtime: FetchedFile): Layer {
   };
 }
 
-function built(file: string): string {
+export function aptInput(): Layer['inputs'] {
+  return { apt: installedPath('images/apt') };
+}
+
+export function built(file: string): string {
   const path = installedPath(file);
   if (!existsSync(path)) throw new HostError(`${path} is missing.`, 'Run `npm run build`.');
   return path;

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import type { Effect, PlannedChange, PlannedResource, StackPlan } from '../../protocol/plan.ts';
+import type { Preview, StackAddress } from '../../protocol/control/console.ts';
+import type { Effect } from '../../protocol/control/plan.ts';
+import type { Tone } from '../components/status.tsx';
 import { shortType } from '../format.ts';
-import type { Tone } from '../parts/status.tsx';
 
 const TONES: Record<Effect, Tone> = {
   add: 'good',
@@ -14,17 +15,27 @@ const TONES: Record<Effect, Tone> = {
   update: 'busy',
 };
 
-export function Changes({ plan }: { plan: StackPlan }): ReactNode {
-  const changes = plan.operation === 'create' ? additions(plan.waves, '') : plan.changes;
+const DESTRUCTIVE: Effect[] = ['remove', 'replace', 'may-replace'];
+
+/** Stands inside the form, which cannot be sent until the user has agreed to what it would destroy. */
+export function Changes({ stack, preview }: { stack: StackAddress; preview: Preview }): ReactNode {
+  const { changes, notes } = preview;
+  const lost = changes.filter(({ effect }) => DESTRUCTIVE.includes(effect)).map(({ resource }) => resource);
   return (
     <section className="stacked" aria-label="Changes">
       <h2>
-        Changes to {plan.stack} in {plan.region}
+        Changes to {stack.name} in {stack.region}
       </h2>
-      {changes.length === 0 && plan.errors.length === 0 && <p className="muted">No resource would change.</p>}
+      {changes.length === 0 && <p className="muted">No resource would change.</p>}
+      {lost.length > 0 && (
+        <label className="notice bad row">
+          <input type="checkbox" required />
+          Remove or replace {lost.join(', ')}. What they hold is lost, unless a policy keeps it.
+        </label>
+      )}
       <ul className="changes">
         {changes.map(({ resource, type, effect, changed, message }) => (
-          <li key={resource}>
+          <li key={`${effect} ${resource}`}>
             <div className="row">
               <span className={`tag ${TONES[effect]}`}>{effect}</span>
               <strong className="grows">{resource}</strong>
@@ -36,24 +47,11 @@ export function Changes({ plan }: { plan: StackPlan }): ReactNode {
           </li>
         ))}
       </ul>
-      {plan.notes.map((note) => (
+      {notes.map((note) => (
         <p key={note} className="notice">
           {note}
         </p>
       ))}
     </section>
   );
-}
-
-function additions(waves: PlannedResource[][], prefix: string): PlannedChange[] {
-  return waves.flat().flatMap(({ resource, type, waitsFor, nested }) => [
-    {
-      resource: prefix + resource,
-      type,
-      effect: 'add',
-      changed: [],
-      message: waitsFor ? `Waits for ${waitsFor}.` : '',
-    },
-    ...additions(nested?.waves ?? [], `${prefix}${resource}/`),
-  ]);
 }

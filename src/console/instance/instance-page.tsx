@@ -1,13 +1,13 @@
 import { lazy, type ReactNode, Suspense, useState } from 'react';
-import type { InstanceView } from '../../protocol/console.ts';
-import { toInstance, toStack } from '../addresses.ts';
+import type { InstanceView } from '../../protocol/control/console.ts';
+import { Refusal, useLive } from '../client.ts';
+import { Empty } from '../components/empty.tsx';
+import { Heading } from '../components/heading.tsx';
+import { Marks } from '../components/marks.tsx';
+import { Status } from '../components/status.tsx';
+import { Tabs } from '../components/tabs.tsx';
 import { fileName } from '../format.ts';
-import { Empty } from '../parts/empty.tsx';
-import { Heading } from '../parts/heading.tsx';
-import { Marks } from '../parts/marks.tsx';
-import { Status } from '../parts/status.tsx';
-import { Tabs } from '../parts/tabs.tsx';
-import { Refusal, useLive } from '../server.ts';
+import { toInstance, toStack } from '../page-paths.ts';
 
 const Log = lazy(() => import('./log.tsx'));
 const Terminal = lazy(() => import('./terminal.tsx'));

@@ -1,8 +1,8 @@
 import { EditorState } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
-import { LARGEST_LOG } from '../../protocol/console.ts';
+import { LARGEST_LOG } from '../../protocol/control/console.ts';
+import { editorBasics } from '../components/editor.ts';
 import { plain } from '../format.ts';
-import { editorBasics } from '../parts/editor.ts';
 
 const BATCH_MS = 50;
 /** The view follows the end until the user scrolls further up than this. */
@@ -37,6 +37,13 @@ export class LogView {
   add(text: string): void {
     this.waiting += plain(text);
     this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  /** Takes the whole log. One that has only grown keeps the reader's place and selection. */
+  show(whole: string): void {
+    const [before, text] = [this.view.state.doc.toString(), plain(whole)];
+    const from = text.startsWith(before) ? before.length : 0;
+    this.view.dispatch({ changes: { from, to: before.length, insert: text.slice(from) } });
   }
 
   destroy(): void {

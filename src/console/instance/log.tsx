@@ -1,13 +1,16 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { InstanceView, LogStart } from '../../protocol/console.ts';
-import type { InstanceLogs } from '../../protocol/control.ts';
-import { Empty } from '../parts/empty.tsx';
-import { openSocket, useAnswer } from '../server.ts';
+import type { InstanceView, LogStart } from '../../protocol/control/console.ts';
+import type { InstanceLogs } from '../../protocol/control/control.ts';
+import { openSocket, useLive } from '../client.ts';
+import { Empty } from '../components/empty.tsx';
 import { LogView } from './log-view.ts';
+
+/** A guest's logs are saved a moment after it stops, so even those are asked for now and then. */
+const AT_REST_MS = 5000;
 
 export default function Log({ instance, name }: { instance: InstanceView; name: string }): ReactNode {
   const isFollowed = instance.live && instance.logFiles.includes(name);
-  return isFollowed ? <LiveLog target={instance.id} file={name} /> : <SavedLog instance={instance} name={name} />;
+  return isFollowed ? <LiveLog target={instance.id} file={name} /> : <LogEnd instance={instance} name={name} />;
 }
 
 function LiveLog({ target, file }: { target: string; file: string }): ReactNode {
@@ -62,26 +65,31 @@ function LiveLog({ target, file }: { target: string; file: string }): ReactNode 
   );
 }
 
-function SavedLog({ instance: { id, state }, name }: { instance: InstanceView; name: string }): ReactNode {
-  const parent = useRef<HTMLDivElement>(null);
-  const { data } = useAnswer<InstanceLogs>('logs', { target: id }, state);
+/** The console of a running guest is no file to follow, so it is asked for again and again. */
+function LogEnd({ instance: { id, live }, name }: { instance: InstanceView; name: string }): ReactNode {
+  const { data } = useLive<InstanceLogs>('logs', { target: id }, live ? undefined : AT_REST_MS);
   const text = data?.logs.find((log) => log.name === name)?.text;
-
-  useEffect(() => {
-    if (text === undefined) return;
-    const view = new LogView(parent.current!);
-    view.add(text);
-    return () => view.destroy();
-  }, [text]);
-
   if (text === undefined) {
     const why = data?.logs.length ? `The guest wrote nothing to ${name}.` : 'The instance has not booted.';
     return data && <Empty title="No such log">{why}</Empty>;
   }
   return (
     <figure className="source">
-      <figcaption>The end of {name === 'console' ? 'the console' : name}</figcaption>
-      <div ref={parent} className="code" />
+      <figcaption>
+        {live ? 'Following' : 'The end of'} {name === 'console' ? 'the console' : name}
+      </figcaption>
+      <GrowingText text={text} />
     </figure>
   );
+}
+
+function GrowingText({ text }: { text: string }): ReactNode {
+  const parent = useRef<HTMLDivElement>(null);
+  const view = useRef<LogView>(null);
+  useEffect(() => {
+    const made = (view.current = new LogView(parent.current!));
+    return () => made.destroy();
+  }, []);
+  useEffect(() => view.current!.show(text), [text]);
+  return <div ref={parent} className="code" />;
 }

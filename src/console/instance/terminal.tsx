@@ -1,8 +1,8 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { Terminal as Xterm } from '@xterm/xterm';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { TerminalInput } from '../../protocol/console.ts';
-import { openSocket } from '../server.ts';
+import type { TerminalInput } from '../../protocol/control/console.ts';
+import { openSocket } from '../client.ts';
 
 export default function Terminal({ instanceId, hidden }: { instanceId: string; hidden: boolean }): ReactNode {
   const parent = useRef<HTMLDivElement>(null);

@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { StackView, Verdict } from '../../protocol/console.ts';
-import { toInstance, toStack } from '../addresses.ts';
+import type { StackView, Verdict } from '../../protocol/control/console.ts';
+import { Output } from '../components/output.tsx';
+import { Source } from '../components/source.tsx';
 import { inWords } from '../format.ts';
-import { Output } from '../parts/output.tsx';
-import { Source } from '../parts/source.tsx';
+import { toInstance, toStack } from '../page-paths.ts';
 
 /** A message quotes commands between backticks. */
 function withCode(message: string): ReactNode[] {
   return message.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part));
 }
 
-/** What went wrong, beside the line that is to blame. */
+/** Shows what went wrong, beside the line that is to blame. */
 export function Cause({ stack, verdict, item }: { stack: StackView; verdict: Verdict; item?: string }): ReactNode {
   const { diagnosis, templates } = verdict;
   const shown = diagnosis[Number(item) - 1] ?? diagnosis[0];

@@ -1,12 +1,12 @@
 import { type ReactNode, useRef } from 'react';
 import useSWRMutation from 'swr/mutation';
-import type { StackView, Started } from '../../protocol/console.ts';
-import { post } from '../server.ts';
+import type { StackView, Started } from '../../protocol/control/console.ts';
+import { post } from '../client.ts';
 
 export function DeleteButton({ stack }: { stack: StackView }): ReactNode {
   const { id, region, name, status } = stack;
   const dialog = useRef<HTMLDialogElement>(null);
-  // By id, so that a stack which has taken the name meanwhile is safe.
+  // The stack is named by its id, so that one which has taken its name meanwhile is safe.
   const deletion = useSWRMutation<Started, Error>(
     `delete ${id}`,
     () => post<Started>('console/delete', { region, name: id }),
@@ -14,7 +14,7 @@ export function DeleteButton({ stack }: { stack: StackView }): ReactNode {
       onSuccess: ({ refusals }) => refusals.length === 0 && dialog.current?.close(),
     },
   );
-  const problem = deletion.error?.message ?? deletion.data?.refusals[0]?.message;
+  const problem = deletion.error?.message ?? deletion.data?.refusals[0];
   return (
     <>
       <button

@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
-import type { EventView, StackView } from '../../protocol/console.ts';
+import type { EventView, StackView } from '../../protocol/control/console.ts';
+import { pollIntervalOf, useLive } from '../client.ts';
+import { Status } from '../components/status.tsx';
+import { Table } from '../components/table.tsx';
 import { moment, shortType } from '../format.ts';
-import { Status } from '../parts/status.tsx';
-import { Table } from '../parts/table.tsx';
-import { paceOf, useLive } from '../server.ts';
 
 const PAGE = 200;
 
@@ -12,7 +12,7 @@ export function Events({ stack: { region, name, status } }: { stack: StackView }
   const { data: events = [] } = useLive<EventView[]>(
     'console/events',
     { region, name, limit: `${limit}` },
-    paceOf(status),
+    pollIntervalOf(status),
   );
   return (
     <div className="scrolls">

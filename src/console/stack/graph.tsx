@@ -12,12 +12,12 @@ import {
 } from '@xyflow/react';
 import { memo, type ReactNode, type RefObject, useEffect, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
-import type { ResourceView, StackView } from '../../protocol/console.ts';
-import { toStack } from '../addresses.ts';
-import { Empty } from '../parts/empty.tsx';
-import { Marks } from '../parts/marks.tsx';
-import { Dot, toneOf } from '../parts/status.tsx';
-import { NODE, positionsOf } from './layout.ts';
+import type { ResourceView, StackView } from '../../protocol/control/console.ts';
+import { Empty } from '../components/empty.tsx';
+import { Marks } from '../components/marks.tsx';
+import { Dot, toneOf } from '../components/status.tsx';
+import { toStack } from '../page-paths.ts';
+import { NODE, positionsOf } from './graph-layout.ts';
 
 type Face = Pick<ResourceView, 'logicalId' | 'recorded' | 'standIn'> & {
   status?: string;
@@ -26,13 +26,13 @@ type Face = Pick<ResourceView, 'logicalId' | 'recorded' | 'standIn'> & {
   current: boolean;
 };
 
-/** With more, they hide the resources, so only the selected resource's are drawn. */
+/** More edges than this would hide the resources, so only the selected resource's are then drawn. */
 const MOST_EDGES = 300;
 const FIT = { maxZoom: 1.1, padding: '40px' } as const;
 
 export default function Graph({ stack, selected }: { stack: StackView; selected?: string }): ReactNode {
   const { resources } = stack;
-  // As text, so that a change of status does not lay the graph out again.
+  // The shape is compared as text, so that a change of status does not lay the graph out again.
   const shape = JSON.stringify(resources.map(({ logicalId, dependsOn }) => [logicalId, dependsOn]));
   const dependencies = useMemo(() => new Map(JSON.parse(shape) as [string, string[]][]), [shape]);
   const positions = useMemo(() => positionsOf(dependencies), [dependencies]);
@@ -43,7 +43,7 @@ export default function Graph({ stack, selected }: { stack: StackView; selected?
   const nodes = resources.map(
     ({ logicalId, type, status, failure, progress, recorded, standIn }): Node<Face> => ({
       ...NODE,
-      // Without it, each new set of nodes would lose its edges until it had been measured again.
+      // Without a given size, each new set of nodes would lose its edges until it had been measured again.
       measured: NODE,
       id: logicalId,
       type: 'resource',
@@ -85,7 +85,7 @@ export default function Graph({ stack, selected }: { stack: StackView; selected?
   );
 }
 
-/** The details take part of the width. A graph that the user has not moved makes room for them. */
+/** The details panel takes part of the width. A graph that the user has not moved makes room for them. */
 function Refit({ isMoved }: { isMoved: RefObject<boolean> }): undefined {
   const { fitView } = useReactFlow();
   const width = useViewportStore((state) => state.width);
@@ -134,7 +134,7 @@ const Resource = memo(function Resource(face: Face & { x: number; y: number }): 
 });
 
 const NODE_TYPES = {
-  // Spread, so that only the resources that have changed are drawn again.
+  // The props are spread, so that only the resources that have changed are drawn again.
   resource: ({ data, positionAbsoluteX, positionAbsoluteY }: NodeProps<Node<Face>>) => (
     <Resource {...data} x={positionAbsoluteX} y={positionAbsoluteY} />
   ),

@@ -1,15 +1,19 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { GroupView, StackView } from '../../protocol/console.ts';
-import { toInstance } from '../addresses.ts';
+import type { GroupView, StackView } from '../../protocol/control/console.ts';
+import { pollIntervalOf, Refusal, useLive } from '../client.ts';
+import { Status, toneOf } from '../components/status.tsx';
+import { Table } from '../components/table.tsx';
 import { moment } from '../format.ts';
-import { Status, toneOf } from '../parts/status.tsx';
-import { Table } from '../parts/table.tsx';
-import { paceOf, Refusal, useLive } from '../server.ts';
+import { toInstance } from '../page-paths.ts';
 
 export function Group({ stack, logicalId }: { stack: StackView; logicalId: string }): ReactNode {
   const { region, name, status } = stack;
-  const { data, error } = useLive<GroupView>('console/group', { region, name, resource: logicalId }, paceOf(status));
+  const { data, error } = useLive<GroupView>(
+    'console/group',
+    { region, name, resource: logicalId },
+    pollIntervalOf(status),
+  );
   if (error instanceof Refusal) return <p className="muted">{error.message}</p>;
   if (!data) return null;
   const { sizes, members, activities } = data;

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { ResourceView, StackView } from '../../protocol/console.ts';
-import { toInstance, toStack } from '../addresses.ts';
-import { Marks } from '../parts/marks.tsx';
-import { Panel } from '../parts/panel.tsx';
-import { Dot, Status } from '../parts/status.tsx';
+import type { ResourceView, StackView } from '../../protocol/control/console.ts';
+import { Marks } from '../components/marks.tsx';
+import { Panel } from '../components/panel.tsx';
+import { Dot, Status } from '../components/status.tsx';
+import { toInstance, toStack } from '../page-paths.ts';
 import { GROUP_TYPE } from './resources.tsx';
 import { StackSource } from './stack-source.tsx';
 

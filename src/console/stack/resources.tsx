@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { StackView } from '../../protocol/console.ts';
-import { toStack } from '../addresses.ts';
+import type { StackView } from '../../protocol/control/console.ts';
+import { Marks } from '../components/marks.tsx';
+import { Status } from '../components/status.tsx';
+import { Table } from '../components/table.tsx';
 import { inWords, shortType } from '../format.ts';
-import { Marks } from '../parts/marks.tsx';
-import { Status } from '../parts/status.tsx';
-import { Table } from '../parts/table.tsx';
+import { toStack } from '../page-paths.ts';
 
 export const GROUP_TYPE = 'AWS::AutoScaling::AutoScalingGroup';
 

@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Span, StackView, Timeline } from '../../protocol/console.ts';
-import type { InstanceLogs } from '../../protocol/control.ts';
-import { toInstance, toStack } from '../addresses.ts';
+import type { Span, StackView, Timeline } from '../../protocol/control/console.ts';
+import type { InstanceLogs } from '../../protocol/control/control.ts';
+import { useAnswer } from '../client.ts';
+import { Output } from '../components/output.tsx';
+import { Panel } from '../components/panel.tsx';
 import { duration, inWords } from '../format.ts';
-import { Output } from '../parts/output.tsx';
-import { Panel } from '../parts/panel.tsx';
-import { useAnswer } from '../server.ts';
+import { toInstance, toStack } from '../page-paths.ts';
 import { StackSource } from './stack-source.tsx';
 
-/** A step reports its own output. These leave theirs in a log. */
+/** A step reports its own output. These kinds of span leave theirs in a log. */
 const LOG_BY_KIND: Partial<Record<Span['kind'], string>> = { boot: 'console', 'user-data': 'cloud-init-output.log' };
 const LINES_SHOWN = 200;
 

@@ -1,14 +1,14 @@
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import { Link } from 'wouter';
-import type { StackAddress, StackView, Verdict } from '../../protocol/console.ts';
-import { isBusy } from '../../protocol/statuses.ts';
-import { toDeploy, toStack } from '../addresses.ts';
-import { Empty } from '../parts/empty.tsx';
-import { Heading } from '../parts/heading.tsx';
-import { OutsideLink } from '../parts/outside-link.tsx';
-import { Status } from '../parts/status.tsx';
-import { type Tab, Tabs } from '../parts/tabs.tsx';
-import { paceOf, Refusal, useAnswer, useLive } from '../server.ts';
+import { isBusy } from '../../lib/statuses.ts';
+import type { StackAddress, StackView, Verdict } from '../../protocol/control/console.ts';
+import { pollIntervalOf, Refusal, useAnswer, useLive } from '../client.ts';
+import { Empty } from '../components/empty.tsx';
+import { Heading } from '../components/heading.tsx';
+import { OutsideLink } from '../components/outside-link.tsx';
+import { Status } from '../components/status.tsx';
+import { type Tab, Tabs } from '../components/tabs.tsx';
+import { toDeploy, toStack } from '../page-paths.ts';
 import { Cause } from './cause.tsx';
 import { DeleteButton } from './delete-button.tsx';
 import { Events } from './events.tsx';
@@ -22,7 +22,7 @@ import { Timeline } from './timeline.tsx';
 const Graph = lazy(() => import('./graph.tsx'));
 const LINKS_SHOWN = 3;
 
-const intervalFor = (stack?: StackView): number => paceOf(stack?.status);
+const intervalFor = (stack?: StackView): number => pollIntervalOf(stack?.status);
 
 export function StackPage({ address, tab, item }: { address: StackAddress; tab?: string; item?: string }): ReactNode {
   const { data: stack, error } = useLive<StackView>('console/stack', { ...address }, intervalFor);
@@ -69,7 +69,7 @@ function Shown({ stack, tab, item }: { stack: StackView; tab?: string; item?: st
         }
         actions={
           <>
-            <span className="row links">{links.slice(0, LINKS_SHOWN)}</span>
+            {links.length > 0 && <span className="row links">{links.slice(0, LINKS_SHOWN)}</span>}
             {parents.length === 0 && (
               <Link href={toDeploy(stack)} className="button">
                 Deploy again
@@ -79,7 +79,7 @@ function Shown({ stack, tab, item }: { stack: StackView; tab?: string; item?: st
           </>
         }
       >
-        <p className="muted summary">
+        <p className={statusReason?.startsWith('Delete canceled') ? 'notice bad' : 'muted summary'}>
           {(isBusy(status) ? undefined : statusReason) ?? stack.description ?? stack.region}
         </p>
       </Heading>

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
-import type { SourceView, Span, StackView } from '../../protocol/console.ts';
-import { Source } from '../parts/source.tsx';
-import { useAnswer } from '../server.ts';
+import type { SourceView, Span, StackView } from '../../protocol/control/console.ts';
+import { useAnswer } from '../client.ts';
+import { Source } from '../components/source.tsx';
 
-/** The stack's template or, given a place, that line of its own or a nested stack's. */
+/** Shows the stack's template or, given a place, that line of its own or a nested stack's. */
 export function StackSource({ stack, place }: { stack: StackView; place?: Span['place'] }): ReactNode {
   const { region, name, id, changedAt, status } = stack;
   const query = { region, name, ...(place && { name: place.stack, path: JSON.stringify(place.path) }) };

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import type { StackView } from '../../protocol/console.ts';
-import { OutsideLink } from '../parts/outside-link.tsx';
-import { Table } from '../parts/table.tsx';
+import { MASK } from '../../lib/mask.ts';
+import type { StackView } from '../../protocol/control/console.ts';
+import { OutsideLink } from '../components/outside-link.tsx';
+import { Table } from '../components/table.tsx';
 
 export function Summary({ stack, warnings }: { stack: StackView; warnings: string[] }): ReactNode {
   const { outputs, parameters, id } = stack;
@@ -12,12 +13,11 @@ export function Summary({ stack, warnings }: { stack: StackView; warnings: strin
         <p className="muted">None. A template's Outputs appear once it is deployed.</p>
       ) : (
         <Table columns={['Name', 'Value', 'Description']}>
-          {outputs.map(({ key, value, url = value, description }) => (
+          {outputs.map(({ key, value, url, description }) => (
             <tr key={key}>
               <th>{key}</th>
               <td className="value">
-                <OutsideLink url={url} />
-                {url !== value && <div className="muted">forwarded from {value}</div>}
+                <OutputValue value={value} url={url} />
               </td>
               <td className="muted">{description}</td>
             </tr>
@@ -49,5 +49,16 @@ export function Summary({ stack, warnings }: { stack: StackView; warnings: strin
       <h2>Stack id</h2>
       <p className="value muted">{id}</p>
     </div>
+  );
+}
+
+/** A working `url` is not masked, so it is followed but not shown where the value holds a secret. */
+function OutputValue({ value, url }: { value: string; url?: string }): ReactNode {
+  if (value.includes(MASK)) return url ? <OutsideLink url={url} label={value} /> : value;
+  return (
+    <>
+      <OutsideLink url={url ?? value} />
+      {url && url !== value && <div className="muted">forwarded from {value}</div>}
+    </>
   );
 }

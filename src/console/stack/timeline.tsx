@@ -1,10 +1,10 @@
 import { type CSSProperties, type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
-import type { Span, StackView, Timeline as Data } from '../../protocol/console.ts';
-import { toStack } from '../addresses.ts';
+import type { Timeline as Data, Span, StackView } from '../../protocol/control/console.ts';
+import { pollIntervalOf, useLive } from '../client.ts';
+import { Empty } from '../components/empty.tsx';
 import { duration } from '../format.ts';
-import { Empty } from '../parts/empty.tsx';
-import { paceOf, useLive } from '../server.ts';
+import { toStack } from '../page-paths.ts';
 import { SpanPanel } from './span-panel.tsx';
 
 interface Row {
@@ -18,7 +18,7 @@ const MOST_TICKS = 7;
 
 export function Timeline({ stack, selected }: { stack: StackView; selected?: string }): ReactNode {
   const { region, name, status } = stack;
-  const { data } = useLive<Data>('console/timeline', { region, name }, paceOf(status));
+  const { data } = useLive<Data>('console/timeline', { region, name }, pollIntervalOf(status));
   const [opened, setOpened] = useState<Record<string, boolean>>({});
   const [criticalOnly, setCriticalOnly] = useState(false);
   if (!data) return null;

@@ -1,15 +1,21 @@
 import type { GroupAction, UserAction } from '../../init/model.ts';
+import { findAccount, supplementaryGroupIds } from '../common/accounts.ts';
+import type { Warner } from '../common/events.ts';
 import { Failure } from '../common/failure.ts';
 import { log } from '../common/log.ts';
 import { Tool } from '../process/tool.ts';
-import { findAccount, supplementaryGroupIds } from '../common/accounts.ts';
 
-export async function applyGroup({ name, gid }: GroupAction): Promise<boolean> {
+export async function applyGroup({ name, gid, zeroPadded }: GroupAction, { tolerate }: Warner): Promise<boolean> {
   const existing = findAccount('group', name);
   if (existing) {
     if (gid !== undefined && gid !== existing.id) {
       throw new Failure(`Group ${name} exists with gid ${existing.id}, but gid ${gid} was requested`);
     }
+    if (zeroPadded)
+      tolerate(
+        `AWS's cfn-init compares gids as text, and so fails once ${name} exists. Write ${gid}.`,
+        'init-padded-gid',
+      );
     return false;
   }
   await new Tool(['/usr/sbin/groupadd', '-r']).require(`Failed to create group ${name}`, ...option('-g', gid), name);

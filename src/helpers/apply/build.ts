@@ -1,6 +1,7 @@
 import { type Authentication, readAuthentication } from '../../init/authentication.ts';
 import { expandConfigSet, type Init, readInit } from '../../init/init.ts';
 import {
+  type Action,
   type Changes,
   type Config,
   INIT_KEY,
@@ -10,14 +11,18 @@ import {
   type Warning,
 } from '../../init/model.ts';
 import type { Mapping } from '../../init/value.ts';
-import { messageOf } from '../../protocol/host-error.ts';
-import type { JsonPath } from '../../protocol/json.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { JsonPath } from '../../lib/json.ts';
 import { placeOf, report, warn, warnerFor } from '../common/events.ts';
 import { Failure, redact } from '../common/failure.ts';
 import { banner, commandLog, log } from '../common/log.ts';
 import type { Downloader } from '../download/downloader.ts';
 import { takePrinted } from '../process/run.ts';
-import { applyStep } from './step.ts';
+import { applyGroup, applyUser } from './accounts.ts';
+import { applyCommand } from './commands.ts';
+import type { StepContext } from './context.ts';
+import { applyFile } from './files.ts';
+import { applyService } from './services.ts';
 
 /** One run of cfn-init. The first error ends it, and nothing is rolled back. */
 export class Build {
@@ -75,7 +80,9 @@ export class Build {
   async #runStep(section: Section, { path, title, action }: Step, changes: Changes): Promise<void> {
     const { resource } = this;
     this.#current = { path, title };
-    report({ kind: 'step', state: 'started', resource, path, title });
+    const line = action.kind === 'command' && 'line' in action.command ? action.command.line : undefined;
+    const command = line && redact([line].flat().join(' '));
+    report({ kind: 'step', state: 'started', resource, path, title, command });
     const context = { path, changes, downloader: () => this.#downloader(), ...warnerFor(path, resource) };
     const state = await applyStep(section, action, context);
     const printed = takePrinted();
@@ -103,5 +110,36 @@ export class Build {
     log.error(`Unhandled exception during build: ${message}`);
     const line = `Error occurred during build: ${message} (at ${placeOf(place)})${hint ? `. ${hint}` : ''}`;
     return new Failure(line, { output });
+  }
+}
+
+/** Applies a step and notes what it changed. Only a command is ever skipped, by its test. */
+async function applyStep(section: Section, action: Action, context: StepContext): Promise<'succeeded' | 'skipped'> {
+  const { changes } = context;
+  if (action.kind === 'invalid') throw action.error;
+  if (action.kind === 'packages') {
+    const { INSTALLERS } = await import('./packages/installers.ts');
+    changes.set(`packages.${action.manager}`, new Set(await INSTALLERS[action.manager](action.packages, context)));
+    return 'succeeded';
+  }
+  const changed = await applyNamed(action, context);
+  if (changed) changes.set(section, (changes.get(section) ?? new Set<string>()).add(action.name));
+  return changed || action.kind !== 'command' ? 'succeeded' : 'skipped';
+}
+
+async function applyNamed(action: Extract<Action, { name: string }>, context: StepContext): Promise<boolean> {
+  switch (action.kind) {
+    case 'group':
+      return applyGroup(action, context);
+    case 'user':
+      return applyUser(action);
+    case 'source':
+      return (await import('./sources.ts')).applySource(action, context);
+    case 'file':
+      return applyFile(action, context);
+    case 'command':
+      return applyCommand(action, context);
+    case 'service':
+      return applyService(action, context);
   }
 }

@@ -1,20 +1,21 @@
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import { Field } from '../../init/field.ts';
 import type { Command, CommandAction, CommandLine } from '../../init/model.ts';
 import { parseValue } from '../../init/parse-value.ts';
 import { readCommand, withDefaults } from '../../init/sections/commands.ts';
 import type { Mapping } from '../../init/value.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import { findAccount } from '../common/accounts.ts';
 import { Failure } from '../common/failure.ts';
 import { log } from '../common/log.ts';
-import { requireInterpreter } from '../process/interpreter-check.ts';
 import { tailOf } from '../process/output.ts';
 import { type Outcome, run } from '../process/run.ts';
 import { requireSuccess } from '../process/tool.ts';
-import { findAccount } from '../common/accounts.ts';
 import type { StepContext } from './context.ts';
 
-/** False if the test said to skip the command. */
+/** Runs a command, and returns false if its test said to skip it. */
 export async function applyCommand({ name, command }: CommandAction, context: StepContext): Promise<boolean> {
   log.debug(`Running command ${name}`);
   const { line, test, env, cwd, ignoreErrors } = 'defaults' in command ? await complete(command, context) : command;
@@ -22,7 +23,7 @@ export async function applyCommand({ name, command }: CommandAction, context: St
   const execute = async (what: CommandLine, heading: string): Promise<Outcome> => {
     if (typeof what !== 'string') requireInterpreter(what[0] ?? '', env, directory);
     const outcome = await run(what, { env, cwd: directory, heading });
-    outcome.unportable.forEach(context.tolerate);
+    for (const { message, name } of outcome.unportable) context.tolerate(message, name);
     return outcome;
   };
   if (test) {
@@ -69,7 +70,10 @@ async function complete(
   requireSuccess(outcome, 'The defaults command failed');
   const field = new Field(withDefaults(command.attributes, parseDefaults(outcome.output)), context.path, []);
   const completed = readCommand(field);
-  for (const { lenient, message } of field.warnings) (lenient ? context.tolerate : context.ignore)(message);
+  for (const warning of field.warnings) {
+    if (warning.lenient) context.tolerate(warning.message, warning.name);
+    else context.ignore(warning.message);
+  }
   return completed;
 }
 
@@ -80,5 +84,38 @@ function parseDefaults(text: string): Mapping {
     throw new Error('it is another kind of value');
   } catch (error) {
     throw new Failure(`The defaults command did not print a JSON object: ${messageOf(error)}`);
+  }
+}
+
+/** Node.js hands a script with no `#!` line to the shell. Python refuses it, and so must we. */
+function requireInterpreter(program: string, env = process.env, cwd = '.'): void {
+  const directories = program.includes('/') ? ['.'] : (env.PATH ?? '/bin:/usr/bin').split(':');
+  const path = directories.map((directory) => resolve(cwd, directory, program)).find(isExecutable);
+  if (path && !['#!', '\x7fE', undefined].includes(startOf(path))) {
+    throw new Failure(`Exec format error: '${program}'`, {
+      hint: 'Start the script with #!, or write the command as a string.',
+    });
+  }
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && (stats.mode & 0o111) !== 0;
+  } catch {
+    return false;
+  }
+}
+
+/** Reads the start of a program, unless it may be run but not read. */
+function startOf(path: string): string | undefined {
+  try {
+    const descriptor = openSync(path, 'r');
+    const start = Buffer.alloc(2);
+    readSync(descriptor, start);
+    closeSync(descriptor);
+    return start.toString('latin1');
+  } catch {
+    return undefined;
   }
 }

@@ -1,5 +1,5 @@
 import type { Changes } from '../../init/model.ts';
-import type { JsonPath } from '../../protocol/json.ts';
+import type { JsonPath } from '../../lib/json.ts';
 import type { Warner } from '../common/events.ts';
 import type { Downloader } from '../download/downloader.ts';
 

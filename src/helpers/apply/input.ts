@@ -1,18 +1,18 @@
 import { accessSync, constants } from 'node:fs';
 import { parseValue } from '../../init/parse-value.ts';
 import type { Mapping } from '../../init/value.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import type { ConnectionOptions } from '../aws/connection-options.ts';
 import { warn } from '../common/events.ts';
 import { Failure } from '../common/failure.ts';
 import { readText } from '../common/files.ts';
-import { Misuse } from '../common/program.ts';
+import { OptionConflict } from '../common/program.ts';
 
 export interface Input {
   metadata: Mapping;
-  /** For messages. */
+  /** Where the metadata came from, for messages. */
   origin: string;
-  /** Set when the metadata came from a stack. */
+  /** The resource's key, if the metadata came from a stack. */
   resourceKey?: string;
 }
 
@@ -20,7 +20,7 @@ export async function readInput(options: ConnectionOptions, files: string[]): Pr
   const { stack, resource } = options;
   const [file] = files;
   if (files.length + (stack || resource ? 1 : 0) > 1) {
-    throw new Misuse('Error: You cannot specify more than one input source for metadata');
+    throw new OptionConflict('Error: You cannot specify more than one input source for metadata');
   }
   if (file === '-') {
     const { text } = await import('node:stream/consumers');
@@ -28,8 +28,11 @@ export async function readInput(options: ConnectionOptions, files: string[]): Pr
   }
   if (file !== undefined) return { metadata: decode(readLocalFile(file), file), origin: file };
   if (!stack && !resource)
-    throw new Misuse('Error: You must specify an input source for metadata: a stack and resource, a file, or -');
-  if (!stack || !resource) throw new Misuse('Error: You must specify both a stack name and logical resource id');
+    throw new OptionConflict(
+      'Error: You must specify an input source for metadata: a stack and resource, a file, or -',
+    );
+  if (!stack || !resource)
+    throw new OptionConflict('Error: You must specify both a stack name and logical resource id');
   const { CloudFormation } = await import('../aws/cloudformation.ts');
   const { describeWithMetadata } = await import('../aws/resource.ts');
   const { metadata, key } = await describeWithMetadata(new CloudFormation(options), stack, resource);
@@ -41,7 +44,11 @@ function readLocalFile(file: string): string {
   try {
     accessSync(file, constants.W_OK);
   } catch {
-    warn({ message: `${file} is read-only. AWS's cfn-init opens it for writing, and fails.`, lenient: true });
+    warn({
+      message: `${file} is read-only. AWS's cfn-init opens it for writing, and fails.`,
+      lenient: true,
+      name: 'init-read-only-input',
+    });
   }
   return text;
 }

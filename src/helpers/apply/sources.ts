@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import type { SourceAction } from '../../init/model.ts';
 import { unpack } from '../archive/unpack.ts';
 import { Failure } from '../common/failure.ts';
-import { withScratchFile } from '../common/files.ts';
-import { type StepContext, STATE_DIRECTORY } from './context.ts';
+import { withUnlinkedFile } from '../common/files.ts';
+import { STATE_DIRECTORY, type StepContext } from './context.ts';
 
 const GITHUB_ARCHIVE = /^https?:\/\/github\.com\/.*\/(tar|zip)ball\//i;
 
@@ -11,8 +11,8 @@ export async function applySource({ name: directory, location }: SourceAction, c
   const unpackFrom = (file: string): Promise<void> =>
     unpack({ file, location, directory, stripTop: GITHUB_ARCHIVE.test(location) }, context);
   if (/^(https?|ftp):\/\//i.test(location)) {
-    // Not in /tmp, which is often memory.
-    await withScratchFile(STATE_DIRECTORY, async (file) => {
+    // The download does not go to /tmp, which is often in memory.
+    await withUnlinkedFile(STATE_DIRECTORY, async (file) => {
       await (await context.downloader()).save(location, file, context);
       await unpackFrom(file);
     });

@@ -1,18 +1,18 @@
 export interface Member {
   name: string;
   type: 'file' | 'directory' | 'symlink' | 'hardlink' | 'special';
-  /** Absent from a zip that was made on Windows. */
+  /** A zip that was made on Windows has no modes. */
   mode?: number;
   target?: string;
-  /** A zip's symbolic link, which AWS's script unpacks as a file. */
+  /** Whether the member is a zip's symbolic link, which AWS's script unpacks as a file. */
   wasLink?: boolean;
-  /** A zip's name in UTF-8 that is not marked so, which AWS's script reads as code page 437. */
+  /** Whether a zip's name is in UTF-8 and not marked so. AWS's script reads such a name as code page 437. */
   unmarkedUtf8?: boolean;
   owner?: { user?: string; group?: string; uid: number; gid: number };
   modified?: Date;
 }
 
-/** Takes a file's bytes. */
+/** The receiver of a file's bytes. */
 export interface Sink {
   write(chunk: Buffer): void;
   end(): void;

@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
 import type { ArchiveReader, Member } from './member.ts';
@@ -14,6 +13,9 @@ const TYPES = new Map<string, Member['type']>([
   ['SymbolicLink', 'symlink'],
   ['Link', 'hardlink'],
 ]);
+
+/** Each chunk costs a trip to another thread. Larger ones gain little, and take more memory. */
+const GZIP_CHUNK_BYTES = 256 * 1024;
 
 export const readTar: ArchiveReader = async (file, visit) => {
   const { Parser } = await import('tar/parse');
@@ -30,7 +32,8 @@ export const readTar: ArchiveReader = async (file, visit) => {
   await decompress(file, (chunk) => {
     if (!ended) parser.write(chunk);
   });
-  parser.end();
+  // The parser would refuse an archive that ends before its first member, which Python accepts.
+  if (!ended) parser.end();
 };
 
 function memberOf({ path, type, mode, linkpath, uname, gname, uid = 0, gid = 0, mtime }: ReadEntry): Member {
@@ -44,8 +47,11 @@ async function decompress(file: string, write: (chunk: Buffer) => void): Promise
     for await (const chunk of chunks) write(chunk);
   };
   const magic = (await buffer(createReadStream(file, { end: 5 }))).toString('latin1');
-  if (magic.startsWith('\x1f\x8b'))
-    return pipeline(createReadStream(file), createGunzip({ chunkSize: 64 * 1024 }), consume);
+  if (magic.startsWith('\x1f\x8b')) {
+    const compressed = createReadStream(file, { highWaterMark: GZIP_CHUNK_BYTES });
+    // As a stage of the pipeline, `consume` would have its own errors replaced by "The operation was aborted".
+    return consume(pipeline(compressed, createGunzip({ chunkSize: GZIP_CHUNK_BYTES }), () => {}));
+  }
   if (/^BZh\d/.test(magic)) return (await import('./bzip2.ts')).decompressBzip2(file, write);
   if (magic === '\xfd7zXZ\0') {
     const { XzReadableStream } = await import('xz-decompress');

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from '../../protocol/json.ts';
-import { DEFAULT_REGION, urlSuffixOf } from '../../protocol/regions.ts';
+import { isJsonObject, type Json } from '../../lib/json.ts';
+import { DEFAULT_REGION, urlSuffixOf } from '../../lib/regions.ts';
 import { Failure } from '../common/failure.ts';
 import { log } from '../common/log.ts';
 import type { Proxies } from '../http/proxy.ts';
@@ -16,7 +16,7 @@ export class CloudFormation {
   readonly #region: string;
   readonly #endpoint: URL;
   readonly #proxies: Proxies;
-  /** Without any, calls carry the instance's identity. */
+  /** Without credentials, calls carry the instance's identity. */
   readonly #credentials: Credentials | undefined;
 
   constructor(options: ConnectionOptions) {
@@ -74,7 +74,7 @@ export function apiFailure({ status, body }: Reply): RemoteFailure {
   const [type, code, message] = ['Type', 'Code', 'Message'].map((key) => replyField(body, 'Error', key));
   const known = typeof type === 'string' && typeof code === 'string' && typeof message === 'string';
   const text = known ? `${code}: ${message}` : `Unknown: ${body.trim() || `HTTP status ${status}`}`;
-  if (retryFor(status) === 'patiently' || (known && TRANSIENT_CODES.includes(code)))
-    return new RemoteFailure(text, 'patiently');
-  return new RemoteFailure(text, known && type === 'Sender' ? 'never' : 'normally');
+  if (retryFor(status) === 'throttled' || (known && TRANSIENT_CODES.includes(code)))
+    return new RemoteFailure(text, 'throttled');
+  return new RemoteFailure(text, known && type === 'Sender' ? 'never' : 'transient');
 }

@@ -1,4 +1,4 @@
-import { DEFAULT_REGION } from '../../protocol/regions.ts';
+import { DEFAULT_REGION } from '../../lib/regions.ts';
 import type { Option } from '../common/options.ts';
 import type { Proxies } from '../http/proxy.ts';
 

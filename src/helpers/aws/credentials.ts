@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { messageOf } from '../../protocol/host-error.ts';
-import { readText } from '../common/files.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import { Failure } from '../common/failure.ts';
+import { readText } from '../common/files.ts';
 import { type Keys, roleKeys } from './imds.ts';
 
 export type Credentials = Keys | { role: string };

@@ -1,5 +1,5 @@
-import { METADATA_ADDRESS } from '../../protocol/aws-hosts.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { METADATA_ADDRESS } from '../../lib/aws-hosts.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import { Failure } from '../common/failure.ts';
 import { type Headers, httpFailure, open, type Reply, readReply } from '../http/request.ts';
 import { withRetries } from '../http/retry.ts';
@@ -48,6 +48,22 @@ export async function instanceId(attempts?: number): Promise<string> {
   return (await read('meta-data/instance-id', attempts)).trim();
 }
 
+type Identity = Record<'instanceId' | 'instanceType' | 'imageId' | 'privateIp' | 'region' | 'accountId', string>;
+
+export async function identityDocument(): Promise<Identity> {
+  return JSON.parse(await read('dynamic/instance-identity/document', 3)) as Identity;
+}
+
+export async function privateHostname(): Promise<string> {
+  return (await read('meta-data/hostname', 3)).trim();
+}
+
+/** The name of the role in the instance's profile, if it has one. */
+export async function instanceRole(): Promise<string | undefined> {
+  const { status, body } = await get(ROLES);
+  return status === 200 ? body.trim() : undefined;
+}
+
 /** The Authorization header by which an instance proves that it belongs to a stack. */
 export async function identityAuthorization(): Promise<string> {
   const document = await read('dynamic/instance-identity/document');
@@ -58,8 +74,7 @@ export async function identityAuthorization(): Promise<string> {
 export async function roleKeys(role: string): Promise<Keys> {
   // A profile may still be on its way to the instance, but one with another role will not change.
   const text = await read(ROLES + encodeURIComponent(role), undefined, async () => {
-    const { status, body } = await get(ROLES);
-    const actual = status === 200 && body.trim();
+    const actual = await instanceRole();
     if (actual && actual !== role) throw new Failure(`this instance's role is ${actual}, not ${role}`);
   });
   const [accessKeyId, secretAccessKey, sessionToken] = credentialFields(text);

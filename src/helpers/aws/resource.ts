@@ -1,7 +1,7 @@
 import { parseValue } from '../../init/parse-value.ts';
 import { isEmpty, type Mapping } from '../../init/value.ts';
-import { metadataKey } from '../../protocol/init-calls.ts';
-import { isJsonObject } from '../../protocol/json.ts';
+import { isJsonObject } from '../../lib/json.ts';
+import { metadataKey } from '../../protocol/guest/init-calls.ts';
 import { Failure } from '../common/failure.ts';
 import { log } from '../common/log.ts';
 import { type CloudFormation, replyField } from './cloudformation.ts';
@@ -9,7 +9,7 @@ import { type CloudFormation, replyField } from './cloudformation.ts';
 const END_OF_YEAR_9999 = 253_402_300_800;
 
 export interface ResourceDetail {
-  /** Names the resource, whether its stack was asked for by name or by id. */
+  /** The key names the resource, whether its stack was asked for by name or by id. */
   key: string;
   status: string;
   lastUpdated: Date;
@@ -52,7 +52,7 @@ export async function describeResource(
   };
 }
 
-/** A resource that must have metadata. */
+/** Describes a resource, and fails if it has no metadata. */
 export async function describeWithMetadata(
   client: CloudFormation,
   stack: string,

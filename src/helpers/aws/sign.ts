@@ -3,8 +3,13 @@ import aws4 from 'aws4';
 import type { Headers } from '../http/request.ts';
 import type { Keys } from './imds.ts';
 
-/** The headers of a GET, signed with Signature Version 4. */
-export function signV4(url: URL, headers: Headers, scope: { service: string; region: string }, keys: Keys): Headers {
+/** The headers of a GET or, with a body, a POST, signed with Signature Version 4. */
+export function signV4(
+  url: URL,
+  headers: Headers,
+  scope: { service: string; region: string; body?: string },
+  keys: Keys,
+): Headers {
   // The library reads a plus in a path as a space. It is sent as it is and signed as %2B.
   const path = url.pathname.replaceAll('+', '%2B') + url.search;
   return aws4.sign({ host: url.host, path, headers: { ...headers }, ...scope }, keys).headers as Headers;

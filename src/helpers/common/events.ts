@@ -1,15 +1,18 @@
 import { existsSync } from 'node:fs';
 import type { Warning } from '../../init/model.ts';
-import { METADATA_ADDRESS } from '../../protocol/aws-hosts.ts';
+import { METADATA_ADDRESS } from '../../lib/aws-hosts.ts';
+import type { JsonPath } from '../../lib/json.ts';
 import {
   GUEST_EVENTS_PATH,
   GUEST_MARKER_FILE,
   type StepEvent,
   type WarningEvent,
-} from '../../protocol/guest-events.ts';
-import type { JsonPath } from '../../protocol/json.ts';
+} from '../../protocol/guest/guest-events.ts';
+import type { LeniencyName } from '../../protocol/leniencies.ts';
 import { redact } from './failure.ts';
 import { log } from './log.ts';
+
+// This file reports a helper's steps and warnings to Stackyard, when it runs in a guest.
 
 const BATCH_DELAY_MS = 50;
 const BATCH_SIZE = 200;
@@ -23,7 +26,7 @@ let sending = Promise.resolve();
 /** Tells Stackyard, if this is one of its guests. Never waits and never fails. */
 export function report(event: StepEvent | WarningEvent): void {
   if (!inGuest) return;
-  queue.push(event);
+  queue.push(event.kind === 'step' ? { ...event, at: Date.now() } : event);
   timer ??= setTimeout(() => void flushEvents(), BATCH_DELAY_MS);
 }
 
@@ -35,15 +38,15 @@ export function warn(warning: Warning, resource?: string): void {
 
 /** Warns about one place in the metadata. */
 export interface Warner {
-  /** Of something that works here and not on AWS. */
-  tolerate: (message: string) => void;
-  /** Of something that has no effect, here or on AWS. */
+  /** Warns of something that works here and not on AWS. */
+  tolerate: (message: string, name: LeniencyName) => void;
+  /** Warns of something that has no effect, here or on AWS. */
   ignore: (message: string) => void;
 }
 
 export function warnerFor(path?: JsonPath, resource?: string): Warner {
   return {
-    tolerate: (message) => warn({ message, lenient: true, path }, resource),
+    tolerate: (message, name) => warn({ message, lenient: true, name, path }, resource),
     ignore: (message) => warn({ message, lenient: false, path }, resource),
   };
 }

@@ -10,14 +10,14 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-/** A name to prepare `path` under: on the same file system, and hidden from programs that read `*.conf`. */
+/** Returns a temporary name for `path`, on the same file system and hidden from programs that read `*.conf`. */
 export function draftPathFor(path: string): string {
   const draft = join(dirname(path), `.cfn-draft-${process.pid}`);
   removeIfPresent(draft);
   return draft;
 }
 
-/** Several times faster than `rmSync` with `force`, which builds an error for each missing file. */
+/** This is several times faster than `rmSync` with `force`, which builds an error for each missing file. */
 export function removeIfPresent(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false })) unlinkSync(path);
 }
@@ -31,7 +31,7 @@ export function writeStateFile(path: string, text: string, mode = 0o600): void {
 }
 
 /** Lends a file that has no name in `directory`, so that not even a killed run leaves it behind. */
-export async function withScratchFile<Result>(
+export async function withUnlinkedFile<Result>(
   directory: string,
   use: (path: string) => Promise<Result>,
 ): Promise<Result> {
@@ -45,7 +45,7 @@ export async function withScratchFile<Result>(
   }
 }
 
-/** UTF-8 text, less any byte-order mark. */
+/** Reads UTF-8 text, and drops any byte-order mark. */
 export function readText(path: string): string {
   return new TextDecoder().decode(readFileSync(path));
 }

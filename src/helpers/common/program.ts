@@ -1,4 +1,4 @@
-import { messageOf } from '../../protocol/host-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import { flushEvents } from './events.ts';
 import { Failure, redact } from './failure.ts';
 import { type CommandLine, type Option, optionsHelp, parseCommandLine, singleDashHint, UsageError } from './options.ts';
@@ -13,10 +13,10 @@ export interface Program<Name extends string> {
   run(commandLine: CommandLine<Name>): Promise<void>;
 }
 
-/** Options that parse but do not go together. Exit status 1, with the help. */
-export class Misuse extends Failure {}
+/** Options that parse but do not go together. The program prints its help and exits with 1. */
+export class OptionConflict extends Failure {}
 
-/** How to start this program again. Its runtime may have been started through a loader, so only the wrapper knows. */
+/** The command that starts this program again. Its runtime may have been started through a loader, so only the wrapper knows. */
 export const ownCommand: [string, ...string[]] = process.env.CFN_HELPER_PROGRAM
   ? [process.env.CFN_HELPER_PROGRAM]
   : [process.execPath, ...process.argv.slice(1, 2)];
@@ -41,16 +41,16 @@ async function exitStatusOf<Name extends string>(program: Program<Name>, args: s
     const dashHint = singleDashHint(table, args);
     if (error instanceof UsageError) {
       process.stderr.write(usage);
-      complain(`${program.name}: error: ${error.message}`, dashHint ?? program.usageHints?.get(error.message));
+      printError(`${program.name}: error: ${error.message}`, dashHint ?? program.usageHints?.get(error.message));
       return 2;
     }
     const failure = error instanceof Failure ? error : undefined;
-    complain(messageOf(error), failure?.hint, dashHint, failure?.output?.trimEnd());
-    if (error instanceof Misuse) process.stderr.write(usage + optionsHelp(table));
+    printError(messageOf(error), failure?.hint, dashHint, failure?.output?.trimEnd());
+    if (error instanceof OptionConflict) process.stderr.write(usage + optionsHelp(table));
     return 1;
   }
 }
 
-export function complain(...lines: (string | undefined)[]): void {
+export function printError(...lines: (string | undefined)[]): void {
   process.stderr.write(`${redact(lines.filter(Boolean).join('\n'))}\n`);
 }

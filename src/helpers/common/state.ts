@@ -1,7 +1,7 @@
 import { formatValue } from '../../init/format-value.ts';
 import { parseValue } from '../../init/parse-value.ts';
 import type { Mapping, Value } from '../../init/value.ts';
-import { APPLIED_METADATA_FILE } from '../../protocol/init-calls.ts';
+import { APPLIED_METADATA_FILE } from '../../protocol/guest/init-calls.ts';
 import { readText, writeStateFile } from './files.ts';
 
 /** A JSON object on disk. One that is missing or corrupt counts as empty. */

@@ -2,8 +2,11 @@ import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import type { Authentication } from '../../init/authentication.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import type { Authentication, BasicAuthentication, S3Authentication } from '../../init/authentication.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import { keysOf } from '../aws/credentials.ts';
+import { signV2, signV4 } from '../aws/sign.ts';
+import type { Warner } from '../common/events.ts';
 import { Failure } from '../common/failure.ts';
 import {
   COMMON_HEADERS,
@@ -16,9 +19,7 @@ import {
   readLoggedReply,
 } from '../http/request.ts';
 import { RemoteFailure, withRetries } from '../http/retry.ts';
-import type { Warner } from '../common/events.ts';
-import { basicHeaders, matchAuthentication, s3Headers } from './authorize.ts';
-import { assumeS3, locateInS3, readS3Endpoints } from './s3-location.ts';
+import { assumeS3, locateInS3, readS3Endpoints, type S3Location } from './s3-location.ts';
 
 const MAX_REDIRECTS = 30;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -41,6 +42,7 @@ export class Downloader {
       if (entry?.type === 's3' && !s3?.portable) {
         warner.tolerate(
           `AWS's cfn-init does not sign for ${url.origin}. Write https://BUCKET.s3.REGION.amazonaws.com.`,
+          'init-unsigned-url',
         );
       }
       await withRetries(() => this.#attempt(url, entry, file));
@@ -89,7 +91,7 @@ async function receive(response: IncomingMessage, file: string, isS3: boolean): 
   await written;
   const digest = md5?.digest('hex');
   if (digest && digest !== etag.replaceAll('"', '')) {
-    throw new RemoteFailure(`Expected checksum ${etag} does not match received checksum ${digest}`, 'normally');
+    throw new RemoteFailure(`Expected checksum ${etag} does not match received checksum ${digest}`, 'transient');
   }
 }
 
@@ -104,4 +106,40 @@ function explainRefusal(entry: Authentication | undefined, isS3: boolean): strin
     return `The request was anonymous: no AWS::CloudFormation::Authentication entry lists this ${isS3 ? 'bucket' : 'host'}.`;
   if (entry.type === 'basic') return 'The server refused the username and password.';
   return `Check that the object exists and that ${'role' in entry.keys ? `role ${entry.keys.role}` : 'the access key'} may s3:GetObject it.`;
+}
+
+/** The entry that lists a URL's bucket or host. */
+function matchAuthentication(
+  entries: Authentication[],
+  url: URL,
+  s3: S3Location | undefined,
+  tolerate: Warner['tolerate'],
+): Authentication | undefined {
+  const basics = entries.filter((entry) => entry.type === 'basic');
+  const exact =
+    entries.findLast((entry) => entry.type === 's3' && s3 && entry.buckets.includes(s3.bucket)) ??
+    basics.findLast(({ uris }) => uris.includes(url.host));
+  if (exact) return exact;
+  const loose = basics.findLast(({ uris }) => uris.some((uri) => isUnder(url, uri)));
+  if (loose)
+    tolerate(`AWS's cfn-init matches uris only when written as a bare host. Write ${url.host}.`, 'init-loose-uri');
+  return loose;
+}
+
+function isUnder(url: URL, uri: string): boolean {
+  const text = uri.includes('://') ? uri : `${url.protocol}//${uri}`;
+  if (!URL.canParse(text)) return false;
+  const { origin, pathname } = new URL(text);
+  return origin === url.origin && `${url.pathname}/`.startsWith(pathname.replace(/\/?$/, '/'));
+}
+
+function basicHeaders({ username, password }: BasicAuthentication): Headers {
+  return { Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` };
+}
+
+async function s3Headers(entry: S3Authentication, url: URL, s3: S3Location): Promise<Headers> {
+  const keys = await keysOf(entry.keys);
+  return s3.signatureVersion === 2
+    ? signV2(s3.resource, keys)
+    : signV4(url, {}, { service: 's3', region: s3.region }, keys);
 }

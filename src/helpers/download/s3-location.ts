@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { messageOf } from '../../protocol/host-error.ts';
-import { DEFAULT_REGION } from '../../protocol/regions.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import { DEFAULT_REGION } from '../../lib/regions.ts';
 import { Failure } from '../common/failure.ts';
 import { readText } from '../common/files.ts';
 
@@ -13,11 +13,11 @@ export interface S3Endpoint {
 
 export interface S3Location {
   bucket: string;
-  /** `/<bucket>/<key as sent>`. */
+  /** The path that is signed: `/<bucket>/<key as sent>`. */
   resource: string;
   region: string;
   signatureVersion: 2 | 4;
-  /** False where AWS's scripts do not see that the URL is S3's, and send it unsigned. */
+  /** Whether AWS's scripts see that the URL is S3's. If they do not, they send the request unsigned. */
   portable: boolean;
 }
 
@@ -52,7 +52,7 @@ export function locateInS3(url: URL, endpoints: S3Endpoint[]): S3Location | unde
   return locationAt(url, url.hostname, { Hostname, Region }, portable);
 }
 
-/** For a host that only an explicit `authentication` says is S3. */
+/** Reads the URL of a host that only an explicit `authentication` says is S3. */
 export function assumeS3(url: URL): S3Location {
   return locationAt(url, url.host, { Hostname: url.host }, false);
 }

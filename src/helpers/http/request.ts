@@ -1,5 +1,4 @@
 import { type ClientRequest, type IncomingMessage, request } from 'node:http';
-import { isIPv6 } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { Failure } from '../common/failure.ts';
 import { wireLog } from '../common/log.ts';
@@ -21,7 +20,7 @@ export interface Request {
   method?: string;
   headers?: Headers;
   body?: string;
-  /** Without this the request is direct, whatever the environment says. */
+  /** Without proxies the request is direct, whatever the environment says. */
   proxies?: Proxies;
   /** How long the socket may be silent. */
   timeoutSeconds?: number;
@@ -76,8 +75,6 @@ export async function open({
       outgoing.end(body);
     });
   if (url.protocol === 'http:') return responseTo(request(url, options));
-  // Node tests a host name against one huge pattern, which V8 compiles twice unless its first subject is long.
-  isIPv6(' '.repeat(1000));
   const [https, { withTrust }] = await Promise.all([import('node:https'), import('./trust.ts')]);
   return withTrust((secureContext) => {
     const verified = { ...options, secureContext, rejectUnauthorized: true };
@@ -128,13 +125,13 @@ export async function exchange(message: Request): Promise<Reply> {
   return readLoggedReply(response);
 }
 
-/** An S3 error's code and message, a page's title, or else the whole body. */
-function gistOf(body: string): string {
+/** Returns an S3 error's code and message, a page's title, or else the whole body. */
+function summaryOf(body: string): string {
   const parts = Array.from(body.matchAll(/<(?:Code|Message|title)>([^<]+)/g), ([, text]) => text);
   return parts.join(': ').replaceAll('&quot;', '"') || body;
 }
 
 export function httpFailure({ status, body }: Reply, hint?: string): RemoteFailure {
-  const summary = gistOf(body).replace(/\s+/g, ' ').trim().slice(0, 500);
+  const summary = summaryOf(body).replace(/\s+/g, ' ').trim().slice(0, 500);
   return new RemoteFailure(`[Errno ${status}] HTTP Error ${status} : ${summary}`, retryFor(status), hint);
 }

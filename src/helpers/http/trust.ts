@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
-import { messageOf } from '../../protocol/host-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import { codeOf, Failure } from '../common/failure.ts';
 
 const SYSTEM_BUNDLES = [
@@ -10,21 +10,21 @@ const SYSTEM_BUNDLES = [
 ];
 const UNKNOWN_AUTHORITY = /^(UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|SELF_SIGNED|DEPTH_ZERO)/;
 
-let everyAuthority: SecureContext | undefined;
+let fullTrustStore: SecureContext | undefined;
 
 /**
  * Parsing a whole bundle takes as long as starting Node does. So the first try trusts only the likeliest part of it,
  * and the whole is parsed if the server's authority is not there. Nothing is sent before a server is verified.
  */
 export async function withTrust<Result>(connect: (context: SecureContext) => Promise<Result>): Promise<Result> {
-  if (everyAuthority) return connect(everyAuthority);
+  if (fullTrustStore) return connect(fullTrustStore);
   const { likeliest, rest } = authorities();
   try {
     return await connect(createSecureContext({ ca: likeliest }));
   } catch (error) {
     if (!UNKNOWN_AUTHORITY.test(codeOf(error) ?? '')) throw error;
-    everyAuthority = createSecureContext({ ca: [...likeliest, ...rest] });
-    return connect(everyAuthority);
+    fullTrustStore = createSecureContext({ ca: [...likeliest, ...rest] });
+    return connect(fullTrustStore);
   }
 }
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { CFN_HUP_PROMPT_FILE } from '../../protocol/guest-events.ts';
+import { CFN_HUP_PROMPT_FILE } from '../../protocol/guest/guest-events.ts';
 import { flushEvents } from '../common/events.ts';
 import { removeIfPresent } from '../common/files.ts';
 import { log } from '../common/log.ts';
@@ -11,7 +11,7 @@ const ALIVE_EVERY_MS = 5 * 60_000;
 const JITTER_MS = 30_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** True in the copy that `detach` starts. */
+/** Whether this process is the copy that `detach` starts. */
 export const isDetached = process.env.CFN_HUP_DETACHED !== undefined;
 delete process.env.CFN_HUP_DETACHED;
 
@@ -29,13 +29,19 @@ export async function serve(
   { minutes, umask }: { minutes: number; umask: number },
 ): Promise<never> {
   let prompted = false;
+  let stopping = false;
   let wake = (): void => {};
-  // Before the pid is published: unhandled, this signal kills.
+  // The handler is set before the pid is published, because an unhandled SIGUSR2 kills.
   process.on('SIGUSR2', () => {
     prompted = true;
     wake();
   });
-  for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => void shutDown());
+  for (const signal of ['SIGTERM', 'SIGINT']) {
+    process.once(signal, () => {
+      stopping = true;
+      void shutDown();
+    });
+  }
   process.chdir('/');
   process.umask(umask);
   await holdPidFile();
@@ -48,7 +54,8 @@ export async function serve(
     await poll();
     await flushEvents();
     if (prompted) continue;
-    removeIfPresent(CFN_HUP_PROMPT_FILE);
+    // A poll that a stop cut short is left for the next daemon to answer.
+    if (!stopping) removeIfPresent(CFN_HUP_PROMPT_FILE);
     await new Promise<void>((resolve) => {
       const timer = setTimeout(
         resolve,

@@ -1,7 +1,8 @@
+import type { Warner } from '../common/events.ts';
 import { Failure } from '../common/failure.ts';
 
 const MAX_INTERPOLATION_DEPTH = 10;
-/** Of all values together, since every section can repeat a long default. */
+/** The limit is on all values together, since every section can repeat a long default. */
 const MAX_EXPANSION = 1024 * 1024;
 
 /** Files in the dialect of Python's configparser. Sections of one name merge across files, later keys winning. */
@@ -9,15 +10,19 @@ export class Ini {
   readonly #sections = new Map<string, Map<string, string>>();
   #expanded = 0;
 
-  constructor(private readonly tolerate: (message: string) => void) {}
+  /** Python 2 allows a section or a key to appear twice in one file. */
+  constructor(
+    private readonly tolerate: Warner['tolerate'],
+    private readonly dialect = { allowsRepeats: false },
+  ) {}
 
-  /** In order of first appearance. */
+  /** The sections' names, in order of first appearance. */
   get sections(): string[] {
     return [...this.#sections.keys()].filter((name) => name !== 'DEFAULT');
   }
 
   add(text: string, file: string): void {
-    for (const [name, entries] of parse(text, file)) {
+    for (const [name, entries] of parse(text, file, this.dialect.allowsRepeats)) {
       const section = this.#sections.get(name) ?? new Map<string, string>();
       for (const [key, lines] of entries) section.set(key, lines.join('\n').trimEnd());
       this.#sections.set(name, section);
@@ -43,12 +48,13 @@ export class Ini {
       return value;
     };
     const value = expand(key, 0);
-    if (hasBarePercent) this.tolerate(`A bare % in ${key} of [${section}] crashes AWS's cfn-hup. Write %%.`);
+    if (hasBarePercent)
+      this.tolerate(`A bare % in ${key} of [${section}] crashes AWS's cfn-hup. Write %%.`, 'hup-bare-percent');
     return value;
   }
 }
 
-function parse(text: string, file: string): Map<string, Map<string, string[]>> {
+function parse(text: string, file: string, allowsRepeats: boolean): Map<string, Map<string, string[]>> {
   const sections = new Map<string, Map<string, string[]>>();
   let section: Map<string, string[]> | undefined;
   let value: { lines: string[]; indent: number } | undefined;
@@ -63,7 +69,8 @@ function parse(text: string, file: string): Map<string, Map<string, string[]>> {
     }
     const header = /^\[(.+)\]/.exec(line)?.[1];
     if (header !== undefined) {
-      if (sections.has(header) && header !== 'DEFAULT') throw problem(`section [${header}] appears twice`);
+      if (sections.has(header) && header !== 'DEFAULT' && !allowsRepeats)
+        throw problem(`section [${header}] appears twice`);
       section = sections.get(header) ?? new Map<string, string[]>();
       sections.set(header, section);
       value = undefined;
@@ -73,7 +80,7 @@ function parse(text: string, file: string): Map<string, Map<string, string[]>> {
     const delimiter = line.search(/[=:]/);
     if (delimiter < 1) throw problem('expected key=value; a value continues only on lines that are indented further');
     const key = line.slice(0, delimiter).trim().toLowerCase();
-    if (section.has(key)) throw problem(`${key} appears twice in its section`);
+    if (section.has(key) && !allowsRepeats) throw problem(`${key} appears twice in its section`);
     value = { lines: [line.slice(delimiter + 1).trim()], indent };
     section.set(key, value.lines);
   }

@@ -1,6 +1,6 @@
 import { linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CFN_HUP_PID_FILE as PID_FILE } from '../../protocol/guest-events.ts';
+import { CFN_HUP_PID_FILE as PID_FILE } from '../../protocol/guest/guest-events.ts';
 import { codeOf, Failure } from '../common/failure.ts';
 import { draftPathFor } from '../common/files.ts';
 import { log } from '../common/log.ts';
@@ -22,7 +22,7 @@ export async function holdPidFile(): Promise<void> {
   process.on('exit', () => rmSync(PID_FILE, { force: true }));
 }
 
-/** By a link, so that the file is never seen empty. */
+/** Makes the file by a link, so that it is never seen empty. */
 function tryCreate(): boolean {
   const draft = draftPathFor(PID_FILE);
   writeFileSync(draft, `${process.pid}\n`, { mode: 0o644 });

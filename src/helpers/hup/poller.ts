@@ -1,5 +1,5 @@
 import { isEmpty, isSameValue, type Value } from '../../init/value.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import type { CloudFormation } from '../aws/cloudformation.ts';
 import { describeResource, type ResourceDetail } from '../aws/resource.ts';
 import { report, warnerFor } from '../common/events.ts';
@@ -9,6 +9,8 @@ import { tailOf } from '../process/output.ts';
 import { run } from '../process/run.ts';
 import type { Hook, Trigger } from './hooks.ts';
 import { triggerBetween, variableText, type Watch, watchOf } from './watch.ts';
+
+// This file polls the resources that cfn-hup's hooks watch, and runs the hooks of those that changed.
 
 /** Linux starts no program that has a longer variable. */
 const MAX_VARIABLE_BYTES = 128 * 1024 - 1;
@@ -69,7 +71,7 @@ function firedBy({ triggers }: Hook, old: Value, current: Value): Trigger | unde
   return triggers.find((trigger) => trigger === triggerBetween(old, current));
 }
 
-/** What cfn-init applied, where starting from nothing, as AWS's script does, would miss a change. */
+/** Returns what cfn-init applied if starting from nothing, as AWS's script does, would miss a change. */
 function baseline(hook: Hook, watch: Watch, detail: ResourceDetail): Value {
   const current = watch.valueOf(detail);
   const metadata = appliedMetadata.get(detail.key);
@@ -78,6 +80,7 @@ function baseline(hook: Hook, watch: Watch, detail: ResourceDetail): Value {
   warnerFor(undefined, watch.resource).tolerate(
     `Hook ${hook.name} saw this change only by comparing with what cfn-init applied. ` +
       "AWS's cfn-hup misses an update that comes before its first poll of the finished resource.",
+    'hup-early-update',
   );
   return applied;
 }
@@ -88,11 +91,15 @@ async function runAction({ name, action, runas }: Hook, watch: Watch, values: Re
   for (const [age, value] of Object.entries(values).filter(([, item]) => !isEmpty(item))) {
     const [variable, text] = [`CFN_${age}_${watch.variable}`, variableText(value)];
     if (Buffer.byteLength(`${variable}=${text}`) <= MAX_VARIABLE_BYTES) env[variable] = text;
-    else tolerate(`${variable} is over 128 KiB and is left out. AWS's cfn-hup cannot start hook ${name} at all.`);
+    else
+      tolerate(
+        `${variable} is over 128 KiB and is left out. AWS's cfn-hup cannot start hook ${name} at all.`,
+        'hup-large-variable',
+      );
   }
   log.info(`Running action for ${name}`);
   const { status, output, unportable } = await run(runas ? ['su', runas, '-c', action] : action, { env });
-  for (const problem of unportable) tolerate(`Hook ${name}: ${problem}`);
+  for (const problem of unportable) tolerate(`Hook ${name}: ${problem.message}`, problem.name);
   if (status === 0) {
     log.debug(`Action for ${name} output: ${output}`);
     return true;

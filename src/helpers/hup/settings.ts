@@ -10,7 +10,7 @@ export interface Settings {
   stack: string;
   connection: ConnectionOptions;
   verbose: boolean;
-  /** As written. Only the daemon reads these two. */
+  /** The interval and the umask stay as they are written, because only the daemon reads them. */
   interval: string;
   umask: string;
 }

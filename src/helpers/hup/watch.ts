@@ -4,17 +4,17 @@ import type { ResourceDetail } from '../aws/resource.ts';
 import { Failure } from '../common/failure.ts';
 import type { Hook, Trigger } from './hooks.ts';
 
-/** How AWS's script marks a time in its state file. */
+/** AWS's script marks a time in its state file with this key. */
 const TIME_KEY = '_datetime: special_serialization: not_regular_json_';
 
 /** What a hook's path watches. */
 export interface Watch {
   resource: string;
-  /** Ends the names of the action's CFN_OLD_ and CFN_NEW_ variables. */
+  /** The suffix of the action's CFN_OLD_ and CFN_NEW_ variables. */
   variable: string;
-  /** In the form that is stored. */
+  /** Gives the watched value in the form that is stored. */
   valueOf(detail: ResourceDetail): Value;
-  /** For a path into the metadata. */
+  /** Picks out the watched part, when the path leads into the metadata. */
   select?: (metadata: Mapping) => Value;
 }
 

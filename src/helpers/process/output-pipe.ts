@@ -16,7 +16,7 @@ let fifo: number | undefined;
  */
 export class OutputPipe {
   readonly reader: Socket;
-  /** For the child. Close it once the child has started. */
+  /** The child's end of the pipe. Close it once the child has started. */
   readonly writer: number;
   readonly #fifo = (fifo ??= makeFifo());
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { CUT, endOf } from '../../protocol/mask.ts';
+import { CUT, endOf } from '../../lib/mask.ts';
 
 const MAX_KEPT = 1024 * 1024;
 const MAX_LINE = 64 * 1024;
@@ -43,7 +43,7 @@ function lastCharacterStart(bytes: Buffer): number {
   return bytes.length - tail.length + tail.findLastIndex((byte) => byte >> 6 !== 0b10);
 }
 
-/** As much of the end of some output as explains a failure. */
+/** Returns as much of the end of some output as explains a failure. */
 export function tailOf(output: string): string {
   return endOf(output, 4000).trimEnd().split('\n').slice(-40).join('\n');
 }

@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync } from 'node:fs';
 import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandLine } from '../../init/model.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { LeniencyName } from '../../protocol/leniencies.ts';
 import { codeOf, Failure } from '../common/failure.ts';
 import { banner, commandLog } from '../common/log.ts';
 import { Output, tailOf } from './output.ts';
@@ -11,33 +13,39 @@ import { OutputPipe } from './output-pipe.ts';
 /** How long a finished command's background children may go on writing before we leave them. */
 const LINGER_MS = 3000;
 
+/**
+ * A unit that stops, or a system that shuts down, signals its processes one by one. A command that died of SIGTERM has
+ * failed only if the same signal does not reach this process within this time.
+ */
+const SIGTERM_SPREAD_MS = 1000;
+
 export interface RunOptions {
   env?: NodeJS.ProcessEnv;
   cwd?: string;
   /** Puts the run and its output in cfn-init-cmd.log, under this heading. */
   heading?: string;
-  /** For output that is to be parsed. Otherwise stderr is merged in. */
+  /** Leaves out stderr, which is otherwise merged in, so that the output can be parsed. */
   stdoutOnly?: boolean;
 }
 
 export interface Outcome {
-  /** Minus the signal's number if one ended the program. */
+  /** The exit status or, if a signal ended the program, minus its number. */
   status: number;
   output: string;
-  /** What happened that AWS's scripts do not survive. */
-  unportable: string[];
+  /** Warnings of whatever happened that AWS's scripts do not survive. */
+  unportable: { message: string; name: LeniencyName }[];
 }
 
 let printed = '';
 
-/** The end of what the runs with a heading have printed since this was last asked. */
+/** Returns the end of what logged runs have printed since the last call. */
 export function takePrinted(): string | undefined {
   const text = printed;
   printed = '';
   return text || undefined;
 }
 
-/** The one way the helpers run a program. Throws only if it cannot be started. */
+/** Runs a program, and throws only if it cannot be started. */
 export async function run(line: CommandLine, options: RunOptions = {}): Promise<Outcome> {
   const entry = options.heading === undefined ? undefined : new CommandLogEntry(options.heading);
   const output = new Output((lines) => entry?.add(lines));
@@ -48,17 +56,23 @@ export async function run(line: CommandLine, options: RunOptions = {}): Promise<
   const exited = exitOf(line, options, pipe.writer);
   closeSync(pipe.writer);
   const status = await exited;
-  const unportable: string[] = [];
+  if (status === -constants.signals.SIGTERM) await sleep(SIGTERM_SPREAD_MS);
+  const unportable: Outcome['unportable'] = [];
   const linger = setTimeout(() => {
-    unportable.push(
-      "A background process kept the output open. AWS's scripts wait until it ends: redirect its output.",
-    );
+    unportable.push({
+      message: "A background process kept the output open. AWS's scripts wait until it ends: redirect its output.",
+      name: 'output-held-open',
+    });
     pipe.abandon();
   }, LINGER_MS);
   await drained;
   clearTimeout(linger);
   const text = output.finish();
-  if (!output.isUtf8) unportable.push("The output is not valid UTF-8, which makes AWS's scripts fail.");
+  if (!output.isUtf8)
+    unportable.push({
+      message: "The output is not valid UTF-8, which makes AWS's scripts fail.",
+      name: 'output-not-utf8',
+    });
   entry?.finish(status);
   if (entry) printed = tailOf(printed ? `${printed}\n${text}` : text);
   return { status, output: text, unportable };

@@ -1,7 +1,7 @@
 import { CONNECTION_OPTIONS } from '../aws/connection-options.ts';
 import type { Option } from '../common/options.ts';
 
-/** As optparse reads integers: hexadecimal, binary, octal after a zero, or decimal. */
+/** optparse reads an integer as hexadecimal, binary, octal after a zero, or decimal. */
 const INTEGER = /^(0x[\da-f]+|0b[01]+|0[0-7]*|(?!0)\s*[+-]?\d+)\s*$/i;
 
 export const SIGNAL_OPTIONS = {

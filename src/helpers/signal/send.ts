@@ -1,6 +1,6 @@
-import { decodeBase64 } from '../../init/base64.ts';
 import { formatValue } from '../../init/format-value.ts';
-import { messageOf } from '../../protocol/host-error.ts';
+import { decodeBase64 } from '../../init/value.ts';
+import { messageOf } from '../../lib/host-error.ts';
 import { CloudFormation } from '../aws/cloudformation.ts';
 import { proxiesOf } from '../aws/connection-options.ts';
 import { instanceId } from '../aws/imds.ts';

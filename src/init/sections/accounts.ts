@@ -3,14 +3,19 @@ import type { GroupAction, UserAction } from '../model.ts';
 
 export function readGroup(field: Field): GroupAction {
   checkAttributes(field, ['gid']);
-  return { kind: 'group', name: field.name, gid: readId(field.get('gid')) };
+  const gid = readId(field.get('gid'));
+  const zeroPadded = /^0\d/.test(field.get('gid').given?.scalar() ?? '') || undefined;
+  return { kind: 'group', name: field.name, gid, zeroPadded };
 }
 
 export function readUser(field: Field): UserAction {
   checkAttributes(field, ['groups', 'uid', 'homeDir']);
   const groups = field.get('groups').given;
   if (typeof groups?.value === 'string') {
-    groups.tolerate("groups is not a list, so AWS's cfn-init takes each letter for a group. Write a list.");
+    groups.tolerate(
+      "groups is not a list, so AWS's cfn-init takes each letter for a group. Write a list.",
+      'init-groups-text',
+    );
   }
   return {
     kind: 'user',
@@ -24,7 +29,7 @@ export function readUser(field: Field): UserAction {
 function checkAttributes(field: Field, known: string[]): void {
   field.ignoreOtherKeys(known);
   if (!(field.value instanceof Map))
-    field.tolerate(`${field.name} has no value, which crashes AWS's cfn-init. Write {}.`);
+    field.tolerate(`${field.name} has no value, which crashes AWS's cfn-init. Write {}.`, 'init-empty-account');
 }
 
 function readId(field: Field): number | undefined {

@@ -40,7 +40,10 @@ function readLine(field: Field): CommandLine {
   return field.items().map((item) => item.text());
 }
 
-/** Unquoted on purpose: templates that use `runas` supply the quotes that AWS's script leaves out. */
+/**
+ * Wraps a command in `su`. It adds no quotes, because templates that use `runas` supply those that AWS's script leaves
+ * out.
+ */
 function asUser(runas: Field, line: CommandLine): CommandLine {
   const user = runas.given?.text();
   if (user === undefined) return line;

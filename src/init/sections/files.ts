@@ -1,7 +1,7 @@
-import { decodeBase64 } from '../base64.ts';
 import type { Field } from '../field.ts';
 import { formatValue } from '../format-value.ts';
 import type { FileAction, FileBody, SourceAction } from '../model.ts';
+import { decodeBase64 } from '../value.ts';
 
 const KEYS = ['content', 'source', 'encoding', 'mode', 'owner', 'group', 'authentication', 'context'];
 const TYPE_BITS = 0o170000;
@@ -44,7 +44,10 @@ function readLink(field: Field): FileBody {
   if (!content) throw field.error('Symbolic link specified without a destination', 'Put the target in content.');
   const target = content.text();
   if (!target.startsWith('/')) {
-    content.tolerate("A relative link target crashes AWS's cfn-init on its second run. Write an absolute path.");
+    content.tolerate(
+      "A relative link target crashes AWS's cfn-init on its second run. Write an absolute path.",
+      'init-relative-link',
+    );
   }
   return { from: 'link', target };
 }
@@ -66,7 +69,8 @@ function readBody(field: Field): FileBody {
       : undefined;
     throw field.error('File specified without source or content', hint);
   }
-  if (content.isPresent) content.tolerate("Empty content beside a source crashes AWS's cfn-init. Remove content.");
+  if (content.isPresent)
+    content.tolerate("Empty content beside a source crashes AWS's cfn-init. Remove content.", 'init-empty-content');
   return { from: 'url', url: source.text(), authentication: field.get('authentication').given?.text(), context };
 }
 

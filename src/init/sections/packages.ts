@@ -1,7 +1,7 @@
 import type { Field } from '../field.ts';
 import { PACKAGE_MANAGERS, type Package, type Step } from '../model.ts';
 
-/** Other managers are never run, so their place does not matter. */
+/** The order in which package managers run. Those that are not listed are never run. */
 const ORDER: readonly string[] = ['msi', ...PACKAGE_MANAGERS];
 
 export function packageSteps(section: Field): Step[] {

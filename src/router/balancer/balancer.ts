@@ -1,7 +1,8 @@
-import type { HealthReport, ListenerPlan } from '../../protocol/balancer-plan.ts';
-import type { Front, Listening } from './front.ts';
+import { Serial } from '../../lib/serial.ts';
+import type { HealthReport, ListenerPlan } from '../../protocol/router/balancer-plan.ts';
 import { listenForHttp } from './http.ts';
-import type { BalancerConfig } from './messages.ts';
+import type { ListenerSocket, ListenerState } from './listener.ts';
+import type { BalancerConfig, BalancerStatus } from './messages.ts';
 import { Pool } from './pool.ts';
 import { listenForTcp } from './tcp.ts';
 import { listenForUdp } from './udp.ts';
@@ -9,9 +10,9 @@ import { listenForUdp } from './udp.ts';
 const LISTEN = { http: listenForHttp, tcp: listenForTcp, udp: listenForUdp };
 
 /** A load balancer. A new configuration changes only what differs, so it costs no connection and no health. */
-export class Balancer {
+class Balancer {
   readonly #pools = new Map<string, Pool>();
-  readonly #listeners = new Map<string, { front: Front; listening: Listening }>();
+  readonly #listeners = new Map<string, { state: ListenerState; listening: ListenerSocket }>();
 
   constructor(private readonly onHealthChange: () => void) {}
 
@@ -35,11 +36,11 @@ export class Balancer {
 
     const sockets = config.addresses.flatMap((address) => listeners.map((listener) => ({ address, listener })));
     const wanted = new Map(sockets.map((socket) => [keyOf(socket, config), socket]));
-    for (const [key, { front, listening }] of this.#listeners) {
+    for (const [key, { state, listening }] of this.#listeners) {
       const listener = wanted.get(key)?.listener;
       if (listener) {
         if (config.certificate) listening.setSecureContext?.(config.certificate);
-        Object.assign(front, config, { listener });
+        Object.assign(state, config, { listener });
       } else {
         listening.close();
         this.#listeners.delete(key);
@@ -47,13 +48,26 @@ export class Balancer {
     }
     for (const [key, { address, listener }] of wanted) {
       if (this.#listeners.has(key)) continue;
-      const front = { ...config, listener, pools: this.#pools };
-      this.#listeners.set(key, { front, listening: await LISTEN[listener.protocol](front, address) });
+      const state = { ...config, listener, pools: this.#pools };
+      this.#listeners.set(key, { state, listening: await LISTEN[listener.protocol](state, address) });
     }
   }
 }
 
-/** What cannot change without listening afresh. */
+/** Joins the settings of a listener that cannot change without a new socket. */
 function keyOf({ address, listener }: { address: string; listener: ListenerPlan }, { plan }: BalancerConfig): string {
   return [address, listener.port, listener.protocol, listener.secure, listener.secure && plan.http.http2].join();
+}
+
+/** Runs one load balancer as a child of the router. An error ends the process, and the router starts another. */
+export function runBalancer(): void {
+  const sendStatus = (ready: boolean): void =>
+    void process.send?.({ ready, health: balancer.health() } satisfies BalancerStatus);
+  const balancer = new Balancer(() => sendStatus(false));
+  const changes = new Serial();
+  process.on('disconnect', () => process.exit());
+  process.on('message', (config: BalancerConfig) => {
+    void changes.run(() => balancer.configure(config)).then(() => sendStatus(true));
+  });
+  sendStatus(true);
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import type { CookiePlan } from '../../protocol/balancer-plan.ts';
+import type { CookiePlan } from '../../protocol/router/balancer-plan.ts';
 
-/** Stands for a target or a pool in a cookie. It is the same after a restart. */
+/** Returns the value that stands for a target or a pool in a cookie. It is the same after a restart. */
 export function cookieValue(id: string): string {
   return createHash('sha256').update(id).digest('hex').slice(0, 32);
 }

@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import type { Dialing, TargetPlan } from '../../protocol/balancer-plan.ts';
+import type { Dialing, TargetPlan } from '../../protocol/router/balancer-plan.ts';
 
 /** How long AWS waits for a target to accept a connection. */
 export const CONNECT_TIMEOUT_MS = 10_000;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CheckFailure, HealthCheckPlan, TargetReport } from '../../protocol/balancer-plan.ts';
+import type { CheckFailure, HealthCheckPlan, TargetReport } from '../../protocol/router/balancer-plan.ts';
 
 type Result = 'passed' | CheckFailure;
 
@@ -15,7 +15,7 @@ export class Health {
   #lastFailureAt = -Infinity;
   #eagerUntil = Date.now() + EAGER.forMs;
   #timer?: NodeJS.Timeout;
-  /** Changes when the checks stop or start again, so that one under way is disregarded. */
+  /** This number changes when the checks stop or start again, so that a check under way is disregarded. */
   #round = 0;
 
   constructor(

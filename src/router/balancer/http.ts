@@ -4,8 +4,8 @@ import { createSecureServer } from 'node:http2';
 import { createServer as createHttpsServer } from 'node:https';
 import type { Socket } from 'node:net';
 import { forwardRequest, forwardWebSocket, routeRequest } from './forward.ts';
-import type { Front, Listening } from './front.ts';
-import { replyWithPage, reply } from './replies.ts';
+import type { ListenerSocket, ListenerState } from './listener.ts';
+import { reply, replyWithPage } from './replies.ts';
 import { actionFor, locationOf } from './rules.ts';
 
 /** AWS's limit on a request's headers. */
@@ -24,20 +24,20 @@ class Request extends IncomingMessage {
   }
 }
 
-export async function listenForHttp(front: Front, address: string): Promise<Listening> {
-  const server = serverFor(front);
-  server.on('request', (request: IncomingMessage, response: ServerResponse) => answer(front, request, response));
+export async function listenForHttp(state: ListenerState, address: string): Promise<ListenerSocket> {
+  const server = serverFor(state);
+  server.on('request', (request: IncomingMessage, response: ServerResponse) => answer(state, request, response));
   // A classic balancer carries no WebSocket.
-  if (front.plan.kind === 'application') {
+  if (state.plan.kind === 'application') {
     server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) =>
-      upgrade(front, request, socket, head),
+      upgrade(state, request, socket, head),
     );
   }
-  await once(server.listen(front.listener.port, address), 'listening');
+  await once(server.listen(state.listener.port, address), 'listening');
   return server;
 }
 
-function serverFor({ listener, plan, certificate }: Front): Server {
+function serverFor({ listener, plan, certificate }: ListenerState): Server {
   const options = {
     ...certificate,
     IncomingMessage: Request,
@@ -53,26 +53,26 @@ function serverFor({ listener, plan, certificate }: Front): Server {
   return createHttpsServer(options);
 }
 
-function answer(front: Front, request: IncomingMessage, response: ServerResponse): void {
-  const action = actionFor(front.listener, request);
+function answer(state: ListenerState, request: IncomingMessage, response: ServerResponse): void {
+  const action = actionFor(state.listener, request);
   if (action?.kind === 'fixed') {
-    return reply(front, response, action.status, { 'Content-Type': action.contentType }, action.body);
+    return reply(state, response, action.status, { 'Content-Type': action.contentType }, action.body);
   }
   if (action?.kind === 'redirect') {
-    return replyWithPage(front, response, action.status, { Location: locationOf(action, front.listener, request) });
+    return replyWithPage(state, response, action.status, { Location: locationOf(action, state.listener, request) });
   }
-  const route = action && routeRequest(front, action, request);
+  const route = action && routeRequest(state, action, request);
   if (route) forwardRequest(route, request, response);
-  else replyWithPage(front, response, 503);
+  else replyWithPage(state, response, 503);
 }
 
-function upgrade(front: Front, request: IncomingMessage, socket: Socket, head: Buffer): void {
+function upgrade(state: ListenerState, request: IncomingMessage, socket: Socket, head: Buffer): void {
   socket.on('error', () => {});
-  const action = actionFor(front.listener, request);
-  const route = action?.kind === 'forward' && routeRequest(front, action, request);
+  const action = actionFor(state.listener, request);
+  const route = action?.kind === 'forward' && routeRequest(state, action, request);
   if (route) return forwardWebSocket(route, request, socket, head);
   const response = Object.assign(new ServerResponse(request), { shouldKeepAlive: false });
   response.assignSocket(socket);
   response.on('finish', () => socket.destroySoon());
-  answer(front, request, response);
+  answer(state, request, response);
 }

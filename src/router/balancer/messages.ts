@@ -1,13 +1,13 @@
-import type { BalancerPlan, HealthReport } from '../../protocol/balancer-plan.ts';
-import type { Certificate } from '../../protocol/tunnel.ts';
+import type { BalancerPlan, HealthReport } from '../../protocol/router/balancer-plan.ts';
+import type { Certificate } from '../../protocol/router/tunnel.ts';
 
-/** Run with this, the router's program is one load balancer. */
+/** With this argument, the router's program runs one load balancer. */
 export const BALANCER_ARGUMENT = 'balancer';
 
-/** What the router sends a balancer's process, whole, whenever any of it changes. */
+/** A balancer's configuration, which the router sends whole whenever any of it changes. */
 export interface BalancerConfig {
   plan: BalancerPlan;
-  /** Those of its nodes. */
+  /** The addresses of the balancer's nodes. */
   addresses: string[];
   certificate?: Certificate;
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { PoolPlan } from '../../protocol/balancer-plan.ts';
+import type { PoolPlan } from '../../protocol/router/balancer-plan.ts';
 import { Target } from './target.ts';
 
 /** A target group, or a classic balancer's instances. */
@@ -9,7 +9,7 @@ export class Pool {
   #turn = 0;
 
   constructor(
-    /** With no healthy target, it tries them all. */
+    /** Whether the pool tries all its targets when none is healthy. */
     private readonly failsOpen: boolean,
     private readonly onHealthChange: () => void,
   ) {}
@@ -23,15 +23,15 @@ export class Pool {
       target.follow(plan, check);
       return target;
     });
-    for (const target of known.values()) target.cutOff();
+    for (const target of known.values()) target.disconnect();
   }
 
-  /** No listener leads here any more. Requests under way finish. */
+  /** Closes a pool that no listener leads to any more. Requests under way finish. */
   retire(): void {
     for (const target of this.targets) target.health.stop();
   }
 
-  /** The next in turn, unless the one that a client is stuck to can serve. */
+  /** Chooses the next target in turn, unless the one that a sticky cookie names can serve. */
   choose(stuckTo?: string): Target | undefined {
     let usable = this.#usable();
     const stuck = stuckTo && usable.find(({ cookie }) => cookie === stuckTo);
@@ -43,7 +43,7 @@ export class Pool {
     return usable[this.#turn++ % usable.length];
   }
 
-  /** Always the same target for one client, while the targets stay the same. */
+  /** Chooses the same target for one client for as long as the targets stay the same. */
   chooseFor(client: string): Target | undefined {
     const usable = this.#usable();
     return usable[createHash('sha256').update(client).digest().readUInt32BE() % usable.length];

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { addressTest } from '../../protocol/addresses.ts';
-import type { ConditionPlan, ListenerPlan, RedirectPlan, RulePlan } from '../../protocol/balancer-plan.ts';
+import { addressMatcher } from '../../lib/addresses.ts';
+import type { ConditionPlan, ListenerPlan, RedirectPlan, RulePlan } from '../../protocol/router/balancer-plan.ts';
 
 /** The parts of a request's URL, as a redirect names them. */
 type Parts = Record<'protocol' | 'host' | 'port' | 'path' | 'query', string>;
@@ -50,6 +50,6 @@ function matches(condition: ConditionPlan, request: IncomingMessage, { host, pat
         condition.pairs.some((pair) => anyMatch([pair.key], key, 'i') && anyMatch([pair.value], value, 'i')),
       );
     case 'source':
-      return addressTest(condition.cidrs)(request.socket.remoteAddress ?? '');
+      return addressMatcher(condition.cidrs)(request.socket.remoteAddress ?? '');
   }
 }

@@ -2,28 +2,28 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
 import { CONNECT_TIMEOUT_MS, dial } from './dial.ts';
-import { type Front, type Listening, routeClient } from './front.ts';
+import { type ListenerSocket, type ListenerState, routeClient } from './listener.ts';
 
-export async function listenForTcp(front: Front, address: string): Promise<Listening> {
+export async function listenForTcp(state: ListenerState, address: string): Promise<ListenerSocket> {
   const options = { allowHalfOpen: true, noDelay: true };
-  const accept = (client: Socket): void => relay(front, client);
-  const server = front.listener.secure
-    ? createTlsServer({ ...options, ...front.certificate }, accept)
+  const accept = (client: Socket): void => relay(state, client);
+  const server = state.listener.secure
+    ? createTlsServer({ ...options, ...state.certificate }, accept)
     : createServer(options, accept);
-  await once(server.listen(front.listener.port, address), 'listening');
+  await once(server.listen(state.listener.port, address), 'listening');
   return server;
 }
 
-function relay(front: Front, client: Socket): void {
+function relay(state: ListenerState, client: Socket): void {
   client.on('error', () => {});
-  const route = client.remoteAddress && routeClient(front, client.remoteAddress);
+  const route = client.remoteAddress && routeClient(state, client.remoteAddress);
   if (!route) return void client.destroy();
   const upstream = dial(route.target.plan, route.destination, client);
   const cut = (): void => void [client, upstream].map((socket) => socket.destroy());
   route.target.take(client);
   upstream
     .setTimeout(CONNECT_TIMEOUT_MS, cut)
-    .once('connect', () => upstream.setTimeout(front.plan.idleSeconds * 1000));
+    .once('connect', () => upstream.setTimeout(state.plan.idleSeconds * 1000));
   for (const socket of [client, upstream]) {
     // After a clean end in both directions, the other socket still has bytes to send, and closes by itself.
     socket.on('error', cut).on('close', () => (socket.readableEnded && socket.writableFinished) || cut());

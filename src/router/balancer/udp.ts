@@ -1,8 +1,8 @@
 import { createSocket, type RemoteInfo, type Socket } from 'node:dgram';
 import { once } from 'node:events';
-import { type Front, type Listening, routeClient } from './front.ts';
+import { type ListenerSocket, type ListenerState, routeClient } from './listener.ts';
 
-/** As on AWS. */
+/** AWS forgets a UDP flow that is idle for this long. */
 const FLOW_IDLE_MS = 120_000;
 const MAX_FLOWS = 1024;
 
@@ -12,7 +12,7 @@ interface Flow {
   destroy(): void;
 }
 
-export async function listenForUdp(front: Front, address: string): Promise<Listening> {
+export async function listenForUdp(state: ListenerState, address: string): Promise<ListenerSocket> {
   const flows = new Map<string, Flow>();
   const socket = createSocket('udp4');
   socket.on('close', () => flows.forEach((flow) => flow.destroy()));
@@ -20,18 +20,18 @@ export async function listenForUdp(front: Front, address: string): Promise<Liste
     const key = `${client.address}:${client.port}`;
     if (!flows.has(key)) {
       if (flows.size >= MAX_FLOWS) flows.values().next().value?.destroy();
-      const flow = openFlow(front, socket, client, () => flows.delete(key));
+      const flow = openFlow(state, socket, client, () => flows.delete(key));
       if (flow) flows.set(key, flow);
     }
     flows.get(key)?.send(datagram);
   });
-  await once(socket.bind(front.listener.port, address), 'listening');
+  await once(socket.bind(state.listener.port, address), 'listening');
   return socket;
 }
 
 /** `forget` says whether the flow was still known. */
-function openFlow(front: Front, listener: Socket, client: RemoteInfo, forget: () => boolean): Flow | undefined {
-  const target = routeClient(front, client.address)?.target;
+function openFlow(state: ListenerState, listener: Socket, client: RemoteInfo, forget: () => boolean): Flow | undefined {
+  const target = routeClient(state, client.address)?.target;
   if (!target) return undefined;
   const { address, port, source } = target.plan;
   const upstream = createSocket('udp4').bind(0, source);

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { ApiError } from '../../protocol/api-error.ts';
-import { CONSOLE_PATH, type ConsoleLinks } from '../../protocol/console.ts';
-import type { ServerStatus } from '../../protocol/control.ts';
-import type { HttpRequest } from '../../protocol/http.ts';
-import { sameSignature } from '../../services/signing.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import { sameSignature } from '../../lib/hmac.ts';
+import type { HttpRequest } from '../../lib/http.ts';
+import { CONSOLE_PATH, type ConsoleLinks } from '../../protocol/control/console.ts';
+import type { ServerStatus } from '../../protocol/control/control.ts';
 import { isSharedName } from '../sharing.ts';
 
 const TICKET_LIFE_MS = 120_000;
@@ -14,8 +14,8 @@ type Arrival = Pick<HttpRequest, 'scheme' | 'headers'>;
 const newSecret = (): string => randomBytes(32).toString('base64url');
 
 /**
- * Who may use the console. The token dies with the server: an open page goes on sending it to the port, which anybody
- * may have taken by then.
+ * Decides who may use the console. The token dies with the server, because an open page goes on sending it to the port,
+ * which anybody may have taken by then.
  */
 export class Access {
   private readonly token = newSecret();
@@ -42,7 +42,7 @@ export class Access {
     return this.token;
   }
 
-  /** Any other name is one that somebody has pointed at our address. */
+  /** Refuses any host name but ours, since another is one that somebody has pointed at our address (DNS rebinding). */
   checkHost({ scheme, headers: { host = '' } }: Arrival): void {
     const { sharing } = this.status.options;
     if (scheme === 'https' ? isSharedName(sharing, host) : this.hosts.includes(host)) return;

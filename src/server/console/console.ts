@@ -1,15 +1,15 @@
+// Checks each console request's access, and then serves the page, a route or a socket.
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { ApiError } from '../../protocol/api-error.ts';
-import { CONTROL_PATH } from '../../protocol/control.ts';
-import { CONSOLE_PATH } from '../../protocol/console.ts';
-import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import type { HttpRequest, HttpResponse } from '../../lib/http.ts';
+import { Progress } from '../../operations/console/progress.ts';
+import { CONSOLE_PATH } from '../../protocol/control/console.ts';
+import { CONTROL_PATH } from '../../protocol/control/control.ts';
 import { json, refusal } from '../control/answers.ts';
-import type { Parts } from '../parts.ts';
 import { Access } from './access.ts';
 import { servePage } from './page.ts';
-import { Progress } from './progress.ts';
-import { answerRoute } from './routes.ts';
+import { answerRoute, type Backend } from './routes.ts';
 import { acceptSocket } from './sockets.ts';
 
 const ALWAYS = {
@@ -18,12 +18,12 @@ const ALWAYS = {
   'x-content-type-options': 'nosniff',
 };
 
-const consoles = new WeakMap<Parts, WebConsole>();
+const consoles = new WeakMap<Backend, WebConsole>();
 
 /** A server's console is made when it is first asked for. */
-export function consoleOf(parts: Parts): WebConsole {
-  const made = consoles.get(parts) ?? new WebConsole(parts);
-  consoles.set(parts, made);
+export function consoleOf(backend: Backend): WebConsole {
+  const made = consoles.get(backend) ?? new WebConsole(backend);
+  consoles.set(backend, made);
   return made;
 }
 
@@ -31,9 +31,9 @@ class WebConsole {
   readonly access: Access;
   private readonly progress: Progress;
 
-  constructor(private readonly parts: Parts) {
-    this.access = new Access(parts.status);
-    this.progress = new Progress(parts.engine);
+  constructor(private readonly backend: Backend) {
+    this.access = new Access(backend.status);
+    this.progress = new Progress(backend.engine);
   }
 
   async answer(request: HttpRequest): Promise<HttpResponse> {
@@ -42,11 +42,11 @@ class WebConsole {
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
-    acceptSocket(this.parts, this.access, request, socket, head);
+    acceptSocket(this.backend, this.access, request, socket, head);
   }
 
   private async route(request: HttpRequest): Promise<HttpResponse> {
-    const { access, parts, progress } = this;
+    const { access, backend, progress } = this;
     const { pathname, searchParams } = new URL(request.url, 'http://localhost');
     access.checkHost(request);
     if (`${pathname}/` === CONSOLE_PATH) return { status: 308, headers: { location: CONSOLE_PATH } };
@@ -59,7 +59,7 @@ class WebConsole {
     if (route === 'POST console/token') return json(access.redeem(presented));
     access.checkToken(presented);
     return json(
-      await parts.services.context.store.durably(() => answerRoute(parts, progress, route, searchParams, request)),
+      await backend.services.context.store.durably(() => answerRoute(backend, progress, route, searchParams, request)),
     );
   }
 }

@@ -1,9 +1,9 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import { CONSOLE_PATH } from '../../protocol/console.ts';
-import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
-import { installedPath } from '../../protocol/installation.ts';
-import { textResponse } from '../../protocol/node-http.ts';
+import type { HttpRequest, HttpResponse } from '../../lib/http.ts';
+import { installedPath } from '../../lib/installed-path.ts';
+import { textResponse } from '../../lib/node-http.ts';
+import { CONSOLE_PATH } from '../../protocol/control/console.ts';
 
 const FOLDER = installedPath('dist/console');
 const TYPES = new Map([
@@ -13,7 +13,7 @@ const TYPES = new Map([
   ['.svg', 'image/svg+xml'],
 ]);
 
-/** The page and its files, which hold nothing of the account and need no token. */
+/** Serves the page and its files, which hold nothing of the account and need no token. */
 export async function servePage({ scheme, headers }: HttpRequest, pathname: string): Promise<HttpResponse> {
   const name = pathname.slice(CONSOLE_PATH.length) || 'index.html';
   const type = TYPES.get(extname(name));
@@ -30,7 +30,7 @@ export async function servePage({ scheme, headers }: HttpRequest, pathname: stri
   };
 }
 
-/** `'self'` would admit the S3 objects on this port, which guests can write. */
+/** The policy names the console's path, because `'self'` would admit the S3 objects on this port, which guests can write. */
 function policyFor(scheme: string, host: string): string {
   const own = `${scheme}://${host}${CONSOLE_PATH}`;
   return [

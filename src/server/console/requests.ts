@@ -1,18 +1,19 @@
 import * as v from 'valibot';
 import { readBody } from '../../api/wire/read-body.ts';
 import { jsonOf } from '../../api/wire/read-json.ts';
-import { ApiError } from '../../protocol/api-error.ts';
-import type { TerminalInput } from '../../protocol/console.ts';
-import type { DeployRequest } from '../../protocol/control.ts';
-import { messageOf } from '../../protocol/host-error.ts';
-import type { HttpRequest } from '../../protocol/http.ts';
-import type { JsonPath } from '../../protocol/json.ts';
-import { REGION_NAME } from '../../protocol/regions.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { HttpRequest } from '../../lib/http.ts';
+import type { JsonPath } from '../../lib/json.ts';
+import { REGION_NAME } from '../../lib/regions.ts';
+import type { DeployForm, TerminalInput } from '../../protocol/control/console.ts';
 import { QUOTAS } from '../../template/limits.ts';
 import { LARGEST_REQUEST } from '../control/answers.ts';
 
+// This file parses and validates what the console's page sends.
+
 const flag = v.optional(v.boolean(), false);
-const deployRequest = v.object({
+const deployForm = v.object({
   name: v.string(),
   region: v.pipe(v.string(), v.regex(REGION_NAME, "A region's name has letters, digits and hyphens.")),
   file: v.string(),
@@ -25,9 +26,8 @@ const deployRequest = v.object({
   ),
   parameters: v.record(v.string(), v.string()),
   keep: flag,
-  strict: flag,
-  waitFull: flag,
-  warm: flag,
+  basis: v.optional(v.object({ region: v.string(), name: v.string(), stackId: v.string(), askedAt: v.number() })),
+  inherits: flag,
 });
 const cells = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(10_000));
 const terminalInput = v.union([
@@ -36,8 +36,8 @@ const terminalInput = v.union([
   v.object({ columns: cells, rows: cells }),
 ]);
 
-export async function readDeployRequest(request: HttpRequest): Promise<DeployRequest> {
-  return read(deployRequest, (await readBody(request, LARGEST_REQUEST)).toString());
+export async function readDeployForm(request: HttpRequest): Promise<DeployForm> {
+  return read(deployForm, (await readBody(request, LARGEST_REQUEST)).toString());
 }
 
 export function readPath(text: string): JsonPath {

@@ -1,17 +1,15 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { SOCKET_PROTOCOL, SOCKET_REFUSED } from '../../protocol/console.ts';
-import { CONTROL_PATH } from '../../protocol/control.ts';
-import { messageOf } from '../../protocol/host-error.ts';
-import { joinHeaders, schemeOf } from '../../protocol/node-http.ts';
+import type { Sources } from '../../diagnose/collect/sources.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import { joinHeaders, schemeOf } from '../../lib/node-http.ts';
+import { findInstance } from '../../operations/find-target.ts';
+import { SOCKET_PROTOCOL, SOCKET_REFUSED } from '../../protocol/control/console.ts';
+import { CONTROL_PATH } from '../../protocol/control/control.ts';
 import { noRoute, refusal } from '../control/answers.ts';
-import { findInstance } from '../control/targets.ts';
-import type { Parts } from '../parts.ts';
 import type { Access } from './access.ts';
-import { followLog } from './log.ts';
-import type { Relay } from './relay.ts';
-import { openTerminal } from './terminal.ts';
+import { followLog, openTerminal, type Relay } from './relays.ts';
 
 /** A paste is one message. */
 const LARGEST_MESSAGE = 4 * 1024 * 1024;
@@ -27,7 +25,13 @@ const sockets = new WebSocketServer({
   handleProtocols: () => SOCKET_PROTOCOL,
 });
 
-export function acceptSocket(parts: Parts, access: Access, request: IncomingMessage, raw: Duplex, head: Buffer): void {
+export function acceptSocket(
+  sources: Sources,
+  access: Access,
+  request: IncomingMessage,
+  raw: Duplex,
+  head: Buffer,
+): void {
   try {
     const headers = joinHeaders(request.rawHeaders);
     const scheme = schemeOf(request);
@@ -38,7 +42,7 @@ export function acceptSocket(parts: Parts, access: Access, request: IncomingMess
     const { pathname, searchParams } = new URL(request.url ?? '', 'http://localhost');
     const relay = RELAYS.get(pathname);
     if (!relay) throw noRoute(pathname);
-    sockets.handleUpgrade(request, raw, head, (socket) => void serve(parts, relay, searchParams, socket));
+    sockets.handleUpgrade(request, raw, head, (socket) => void serve(sources, relay, searchParams, socket));
   } catch (error) {
     const { status } = refusal(error);
     raw.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\n\r\n${messageOf(error)}\n`, () =>
@@ -47,13 +51,13 @@ export function acceptSocket(parts: Parts, access: Access, request: IncomingMess
   }
 }
 
-async function serve(parts: Parts, relay: Relay, query: URLSearchParams, socket: WebSocket): Promise<void> {
+async function serve(sources: Sources, relay: Relay, query: URLSearchParams, socket: WebSocket): Promise<void> {
   const closed = new AbortController();
   // An error closes the socket too.
   socket.on('error', () => {}).on('close', () => closed.abort());
   try {
-    const instance = findInstance(parts, query.get('target') ?? '', '');
-    await relay({ parts, instance, query, socket, closed: closed.signal });
+    const instance = findInstance(sources, query.get('target') ?? '', '');
+    await relay({ sources, instance, query, socket, closed: closed.signal });
     socket.close();
   } catch (error) {
     socket.send(JSON.stringify({ message: messageOf(error) }));

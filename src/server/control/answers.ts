@@ -1,9 +1,11 @@
-import { ApiError } from '../../protocol/api-error.ts';
-import type { ControlError } from '../../protocol/control.ts';
-import { messageOf } from '../../protocol/host-error.ts';
-import type { HttpResponse } from '../../protocol/http.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import { messageOf } from '../../lib/host-error.ts';
+import type { HttpResponse } from '../../lib/http.ts';
+import type { ControlError } from '../../protocol/control/control.ts';
 
-/** A template and everything it nests. */
+// These helpers build the answers that the command line's routes and the console's share.
+
+/** The most bytes in a request, which may hold a template and all that it nests. */
 export const LARGEST_REQUEST = 32 * 1024 * 1024;
 
 export function json(value: unknown): HttpResponse {

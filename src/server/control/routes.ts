@@ -1,24 +1,26 @@
-import { authenticate } from '../../api/auth/authenticate.ts';
-import { lookUpKey } from '../../api/auth/keys.ts';
+import { authenticate, lookUpKey } from '../../api/auth/authenticate.ts';
 import { readSignature } from '../../api/auth/signature.ts';
 import { sha256 } from '../../api/auth/sigv4.ts';
 import { readBody } from '../../api/wire/read-body.ts';
-import { ApiError } from '../../protocol/api-error.ts';
-import { CONTROL_PATH, CONTROL_SERVICE, type DeployRequest } from '../../protocol/control.ts';
-import type { HttpRequest, HttpResponse } from '../../protocol/http.ts';
+import { listRetained } from '../../diagnose/collect/retained.ts';
+import { ApiError } from '../../lib/api-error.ts';
+import type { HttpRequest, HttpResponse } from '../../lib/http.ts';
+import { findInstance, findStackByName } from '../../operations/find-target.ts';
+import { findFunction, followFunctionLogs, readFunctionLogs } from '../../operations/function-logs.ts';
+import { exec } from '../../operations/guests/exec.ts';
+import { forwardToOutput } from '../../operations/guests/forward.ts';
+import { followLogs, readLogs } from '../../operations/guests/logs.ts';
+import { streamActivity } from '../../operations/stacks/activity.ts';
+import { tearDown } from '../../operations/stacks/down.ts';
+import { listStacks } from '../../operations/stacks/listing.ts';
+import { rollBack } from '../../operations/stacks/rollback.ts';
+import { deploy } from '../../operations/stacks/up.ts';
+import { why } from '../../operations/stacks/why.ts';
+import { CONTROL_PATH, CONTROL_SERVICE, type DeployRequest } from '../../protocol/control/control.ts';
 import type { Parts } from '../parts.ts';
-import { streamActivity } from './activity.ts';
 import { json, LARGEST_REQUEST, noRoute, refusal } from './answers.ts';
-import { deploy } from './deploy.ts';
-import { exec } from './exec.ts';
-import { listStacks } from './listing.ts';
-import { followLogs, readLogs } from './logs.ts';
-import { findInstance, findStackByName } from './targets.ts';
-import { tearDown } from './tear-down.ts';
-import { visit } from './visit.ts';
-import { why } from './why.ts';
 
-/** Their bodies have no end to hash. */
+/** The bodies of these routes have no end, so they cannot be hashed. */
 const STREAMED_ROUTES = ['POST exec', 'POST visit'];
 /** With a full disk, one can still stop the server, and look for the culprit in a guest. */
 const NEEDING_NO_DISK = new Set(['GET status', 'GET logs', 'GET logs/follow', ...STREAMED_ROUTES]);
@@ -54,34 +56,53 @@ async function answerRoute(
   switch (route) {
     case 'GET status':
       return json(parts.status);
+    case 'GET virtualization':
+      return json((await parts.compute?.images.describeVirtualization()) ?? null);
     case 'GET stacks':
       return json(await listStacks(parts));
+    case 'GET retained':
+      return json(listRetained(parts));
     case 'GET console-links':
       return json((await import('../console/console.ts')).consoleOf(parts).access.links(request));
     case 'POST deploy':
       return streamActivity(parts, request, (feed) => deploy(parts, JSON.parse(body) as DeployRequest, feed));
     case 'POST dev': {
-      const { develop } = await import('../dev/develop.ts');
+      const { develop } = await import('../../operations/dev/develop.ts');
       return streamActivity(parts, request, (feed) => develop(parts, JSON.parse(body), feed));
     }
     case 'POST plan':
-      return json(await (await import('./plan.ts')).plan(parts, JSON.parse(body) as DeployRequest));
+      return json(await (await import('../../operations/plan/plan.ts')).plan(parts, JSON.parse(body) as DeployRequest));
     case 'POST given':
-      return json(await (await import('./given.ts')).supplyGiven(parts, JSON.parse(body)));
+      return json(await (await import('../../operations/stacks/given.ts')).supplyGiven(parts, JSON.parse(body)));
     case 'POST delete': {
       const stack = findStackByName(parts, query('name'), query('region'));
-      return streamActivity(parts, request, (feed) => tearDown(parts, stack, feed));
+      return streamActivity(parts, request, (feed) => tearDown(parts, stack, feed, searchParams.has('force')));
+    }
+    case 'POST rollback': {
+      const stack = findStackByName(parts, query('name'), query('region'));
+      return streamActivity(parts, request, (feed) => rollBack(parts, stack, feed, searchParams.has('force')));
     }
     case 'GET why':
       return json(await why(parts, findStackByName(parts, query('name'), query('region'), { orDeleted: true })));
-    case 'GET logs':
+    case 'GET logs': {
+      const fn = findFunction(parts, query('target'), query('region'));
+      if (fn) return json(readFunctionLogs(parts, fn));
       return json(await readLogs(parts, findInstance(parts, query('target'), query('region'))));
-    case 'GET logs/follow':
+    }
+    case 'GET logs/follow': {
+      const fn = findFunction(parts, query('target'), query('region'));
+      if (fn) return followFunctionLogs(parts, fn, request);
       return await followLogs(parts, findInstance(parts, query('target'), query('region')), request);
+    }
     case 'POST exec':
       return await exec(parts, findInstance(parts, query('target'), query('region')), searchParams, request);
     case 'POST visit':
-      return await visit(parts, findStackByName(parts, query('name'), query('region')), query('output'), request);
+      return await forwardToOutput(
+        parts,
+        findStackByName(parts, query('name'), query('region')),
+        query('output'),
+        request,
+      );
     default:
       throw noRoute(route);
   }

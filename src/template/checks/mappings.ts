@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
+import { isJsonObject, type JsonObject, type JsonPath, listOf } from '../../lib/json.ts';
 import type { Problems } from '../diagnostic.ts';
 import { QUOTAS } from '../limits.ts';
 import { isScalar } from '../values.ts';

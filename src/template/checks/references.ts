@@ -1,14 +1,16 @@
+import { type Graph, sortGraph } from '../../lib/graph.ts';
 import { bracketed, type Problems } from '../diagnostic.ts';
-import { PSEUDO_PARAMETERS } from '../functions/pseudo.ts';
+import { PSEUDO_PARAMETERS } from '../functions/evaluator.ts';
 import { failArguments } from '../functions/shapes.ts';
 import { isNamedValue, type Use, usesOf, usesOfResource } from '../functions/uses.ts';
-import { type Graph, sortGraph } from '../graph.ts';
 import type { Template } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
 import { objectOf, textOf } from '../values.ts';
 import { conditionOrder } from './conditions.ts';
 
-/** Whether this reads a parameter or a pseudo parameter. */
+// These checks find names that a template reads and does not declare, and cycles among its resources.
+
+/** Says whether a use reads a parameter or a pseudo parameter. */
 export function readsParameter(template: Template, use: Use): boolean {
   const isParameter = template.parameters.has(use.name) || PSEUDO_PARAMETERS.has(use.name);
   return use.kind === 'ref' && isParameter && use.path[2] !== 'DependsOn';

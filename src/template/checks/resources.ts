@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
+import { isJsonObject, type JsonObject, type JsonPath, listOf } from '../../lib/json.ts';
 import { resourceSchema, resourceTypeNames } from '../../schemas/resource-schemas.ts';
 import { bracketed, type Problems } from '../diagnostic.ts';
 import type { Template } from '../model.ts';

@@ -1,8 +1,11 @@
-import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, type JsonPath } from '../../lib/json.ts';
 import { bracketed, type Problems } from '../diagnostic.ts';
+import { callOf } from '../functions/call.ts';
 import { QUOTAS } from '../limits.ts';
 import { didYouMean, offer } from '../suggest.ts';
 import { isScalar, kindOf, objectOf, own, pointer, textOf, walk } from '../values.ts';
+
+// These checks cover a template's top level, and what the members of all its sections have in common.
 
 const MAP_SECTIONS = ['Parameters', 'Rules', 'Mappings', 'Conditions', 'Resources', 'Outputs'];
 const SECTIONS = ['AWSTemplateFormatVersion', 'Description', 'Metadata', 'Transform', 'Hooks', ...MAP_SECTIONS];
@@ -36,7 +39,7 @@ export function checkSectionNames(document: JsonObject, problems: Problems): voi
   }
 }
 
-/** What must hold of the top level, whatever a transform makes of the rest. */
+/** Checks the rules of the top level that hold whatever a transform makes of the rest. */
 export function checkTopLevel(document: JsonObject, problems: Problems): void {
   const { AWSTemplateFormatVersion: version = '2010-09-09', Description: description = '' } = document;
   if (version !== '2010-09-09') {
@@ -114,7 +117,7 @@ export function checkMembers(
   });
 }
 
-/** `noun` is CloudFormation's word for the object: `resource`, `parameter`. */
+/** Refuses unknown keys. `noun` is CloudFormation's word for the object: `resource`, `parameter`. */
 export function checkKeys(object: JsonObject, keys: string[], noun: string, path: JsonPath, problems: Problems): void {
   for (const key of Object.keys(object)) {
     if (keys.includes(key)) continue;
@@ -127,7 +130,7 @@ export function checkKeys(object: JsonObject, keys: string[], noun: string, path
   }
 }
 
-/** A member that may be left out, but takes no function. */
+/** Checks an optional member that must be plain text, with no function. */
 export function checkText(object: JsonObject, key: string, path: JsonPath, problems: Problems): void {
   const value = own(object, key);
   if (value === undefined || isScalar(value)) return;
@@ -137,4 +140,29 @@ export function checkText(object: JsonObject, key: string, path: JsonPath, probl
     `Every ${key} member must be a string.`,
     `${key} must be plain text, but is ${kindOf(value)}. Functions do not work here.`,
   );
+}
+
+export function checkOutputs(document: JsonObject, problems: Problems): void {
+  for (const [name, definition] of checkMembers(document, 'Outputs', problems)) {
+    const path = ['Outputs', name];
+    const { Value: value, Export: exported } = definition;
+    if (value === undefined) {
+      formatError(problems, path, 'Every Outputs member must contain a Value object', `${name} has no Value.`);
+    }
+    checkKeys(definition, ['Value', 'Description', 'Export', 'Condition'], 'output', path, problems);
+    checkText(definition, 'Condition', path, problems);
+    checkText(definition, 'Description', path, problems);
+    if (!callOf(value)) checkText(definition, 'Value', path, problems);
+    if (exported === undefined || callOf(exported)?.name === 'Fn::If') continue;
+    if (isJsonObject(exported) && exported.Name !== undefined) {
+      checkKeys(exported, ['Name'], 'export', [...path, 'Export'], problems);
+    } else {
+      formatError(
+        problems,
+        [...path, 'Export'],
+        `Output ${name} is malformed. The Name field of Export is required.`,
+        'Export takes an object with one key, Name.',
+      );
+    }
+  }
 }

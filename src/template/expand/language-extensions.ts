@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonObject, type JsonPath, listOf } from '../../lib/json.ts';
 import { checkConditions } from '../checks/conditions.ts';
 import { checkParametersOnly } from '../checks/references.ts';
 import { settleConditions } from '../conditions.ts';
@@ -7,9 +7,9 @@ import { type Call, callOf } from '../functions/call.ts';
 import { Evaluator, type Scope } from '../functions/evaluator.ts';
 import { LIMITS, QUOTAS } from '../limits.ts';
 import { UNKNOWN } from '../model.ts';
-import { isScalar, mapChildren, objectOf, own } from '../values.ts';
-import { failTransform } from './declared.ts';
-import { knownValue } from './known.ts';
+import { isScalar, mapChildren, mapMembers, objectOf, own } from '../values.ts';
+import { failTransform } from './declared-transforms.ts';
+import { knownValue } from './known-value.ts';
 import { toJsonString } from './to-json-string.ts';
 
 export const LANGUAGE_EXTENSIONS = 'AWS::LanguageExtensions';
@@ -103,9 +103,11 @@ class Expansion {
         'A loop runs over a list of strings that is known before deployment and reads no NoEcho parameter.',
       );
     }
+    // AWS leaves out a key with no value, and its own samples put one above a nested loop.
+    const filled = mapMembers(fragment, (value) => value ?? undefined);
     for (const item of collection) {
       this.count(null, path);
-      this.addMembers(members, fragment, [...path, 2], new Map(items).set(identifier, item));
+      this.addMembers(members, filled, [...path, 2], new Map(items).set(identifier, item));
     }
   }
 
@@ -165,7 +167,10 @@ class Expansion {
     );
   }
 
-  /** The value of a function where a plain template wants it written out. What stays a function is refused later. */
+  /**
+   * Evaluates a function in a place where a plain template needs a literal. One that cannot be evaluated is refused
+   * later.
+   */
   private literal(value: Json, path: JsonPath): Json {
     if (!callOf(value) || this.evaluator.readsSecret(value)) return value;
     const known = knownValue(value, path, this.evaluator);

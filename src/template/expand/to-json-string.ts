@@ -1,11 +1,13 @@
-import { isJsonObject, type Json, type JsonPath, listOf } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonPath, listOf } from '../../lib/json.ts';
 import { callOf } from '../functions/call.ts';
 import type { Evaluator } from '../functions/evaluator.ts';
 import { UNKNOWN } from '../model.ts';
 import { mapChildren, textOf } from '../values.ts';
-import { knownValue } from './known.ts';
+import { knownValue } from './known-value.ts';
 
-/** The JSON text of a value, or an `Fn::Join` that makes it once resources exist. NoEcho values stay references. */
+/**
+ * Returns the JSON text of a value, or an `Fn::Join` that makes it once resources exist. NoEcho values stay references.
+ */
 export function toJsonString(value: Json, path: JsonPath, evaluator: Evaluator): Json {
   function settle(node: Json, at: JsonPath): Json | undefined {
     const call = callOf(node);

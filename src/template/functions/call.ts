@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from '../../protocol/json.ts';
+import { isJsonObject, type Json } from '../../lib/json.ts';
 
 export interface Call {
   name: string;
@@ -14,7 +14,10 @@ export function callOf(value: Json | undefined): Call | undefined {
   return { name, argument: value[name] ?? null };
 }
 
-/** The name in `{Condition: name}`. That is a function only where a truth value is due: policies use the key too. */
+/**
+ * Returns the name in `{Condition: name}`. That is a function only where a truth value is due: policies use the key
+ * too.
+ */
 export function conditionNameOf(value: Json | undefined): string | undefined {
   const isReference = isJsonObject(value) && Object.keys(value).length === 1;
   return isReference && typeof value.Condition === 'string' ? value.Condition : undefined;
@@ -26,7 +29,7 @@ export function splitAttribute(text: string): string[] {
   return dot < 0 ? [text] : [text.slice(0, dot), text.slice(dot + 1)];
 }
 
-/** The resource and the attribute of an `Fn::GetAtt`, in either spelling. */
+/** Returns the resource and the attribute of an `Fn::GetAtt`, in either spelling. */
 export function attributeArguments(argument: Json): Json[] {
   if (typeof argument === 'string') return splitAttribute(argument);
   return Array.isArray(argument) ? argument : [];

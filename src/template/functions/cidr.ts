@@ -1,8 +1,8 @@
 import { Address4, Address6 } from 'ip-address';
-import type { JsonPath } from '../../protocol/json.ts';
+import type { JsonPath } from '../../lib/json.ts';
 import { fail } from '../diagnostic.ts';
 
-/** The first `count` subnets of a block that have `hostBits` bits each. */
+/** Returns the first `count` subnets of a block that have `hostBits` bits each. */
 export function subnetsOf(block: string, count: number, hostBits: number, path: JsonPath): string[] {
   function refuse(awsMessage: string, explanation: string): never {
     fail('cidr', path, `Template error: Fn::Cidr ${awsMessage}`, explanation);
@@ -22,7 +22,7 @@ export function subnetsOf(block: string, count: number, hostBits: number, path: 
     );
   }
   const start = network.startAddress().bigInt();
-  const format = width === 32 ? dotted : inGroups;
+  const format = width === 32 ? formatIpv4 : formatIpv6;
   return Array.from(
     { length: count },
     (_, index) => `${format(start + (BigInt(index) << BigInt(hostBits)))}/${width - hostBits}`,
@@ -30,11 +30,11 @@ export function subnetsOf(block: string, count: number, hostBits: number, path: 
 }
 
 // The library's own formatting is ten times slower, and a template may ask for half a million subnets.
-function dotted(address: bigint): string {
+function formatIpv4(address: bigint): string {
   return [24, 16, 8, 0].map((shift) => (Number(address) >>> shift) & 255).join('.');
 }
 
 /** CloudFormation writes out all eight groups of an IPv6 address, without their leading zeros. */
-function inGroups(address: bigint): string {
+function formatIpv6(address: bigint): string {
   return [112n, 96n, 80n, 64n, 48n, 32n, 16n, 0n].map((shift) => ((address >> shift) & 0xffffn).toString(16)).join(':');
 }

@@ -1,5 +1,6 @@
-import type { Json, JsonObject, JsonPath } from '../../protocol/json.ts';
-import { MASK } from '../../protocol/mask.ts';
+import type { Json, JsonObject, JsonPath } from '../../lib/json.ts';
+import { MASK } from '../../lib/mask.ts';
+import { partitionOf, urlSuffixOf } from '../../lib/regions.ts';
 import { fail } from '../diagnostic.ts';
 import { LIMITS } from '../limits.ts';
 import { type ParameterValue, type PseudoParameters, type Resolver, type Template, UNKNOWN } from '../model.ts';
@@ -7,7 +8,6 @@ import { valueOfParameter } from '../parameter-types.ts';
 import { isScalar, mapChildren, objectOf, own } from '../values.ts';
 import { callOf, conditionNameOf } from './call.ts';
 import { INTRINSICS } from './intrinsics.ts';
-import { PSEUDO_PARAMETERS } from './pseudo.ts';
 import { usesOf } from './uses.ts';
 
 /** What is settled before any resource exists. */
@@ -18,14 +18,31 @@ export interface Scope {
   conditions: Map<string, boolean>;
 }
 
-/** Gets its argument as written, and a path that ends with its name. Undefined stands for `AWS::NoValue`. */
+/**
+ * The implementation of an intrinsic function. It gets its argument as written, and a path that ends with its name.
+ * Returning undefined stands for `AWS::NoValue`.
+ */
 export type Intrinsic = (argument: Json, path: JsonPath, evaluator: Evaluator) => Json | undefined;
+
+export const PSEUDO_PARAMETERS = new Map<string, (pseudo: PseudoParameters) => Json | undefined>([
+  ['AWS::AccountId', (pseudo) => pseudo.accountId],
+  ['AWS::NotificationARNs', (pseudo) => pseudo.notificationArns],
+  ['AWS::NoValue', () => undefined],
+  ['AWS::Partition', (pseudo) => partitionOf(pseudo.region)],
+  ['AWS::Region', (pseudo) => pseudo.region],
+  ['AWS::StackId', (pseudo) => pseudo.stackId],
+  ['AWS::StackName', (pseudo) => pseudo.stackName],
+  ['AWS::URLSuffix', (pseudo) => urlSuffixOf(pseudo.region)],
+]);
 
 const BEFORE_DEPLOYMENT: Resolver = { ref: () => UNKNOWN, attribute: () => UNKNOWN, importValue: () => UNKNOWN };
 
-/** Evaluates values whose shapes and references have been checked. All that one evaluator makes shares one bound. */
+/**
+ * Evaluates values whose shapes and references have been checked. One size limit covers everything that an evaluator
+ * produces.
+ */
 export class Evaluator {
-  /** Characters that may still be made. */
+  /** How many more characters the evaluator may produce. */
   remaining = LIMITS.evaluatedCharacters;
 
   constructor(
@@ -77,12 +94,12 @@ export class Evaluator {
     return usesOf(expression, []).some(({ name }) => this.scope.template.parameters.get(name)?.noEcho);
   }
 
-  /** A value for a message: masked if the expression that gave it reads a NoEcho parameter. */
+  /** Returns a value for use in a message. It is masked if the expression that gave it reads a NoEcho parameter. */
   shown(value: string, expression: Json | undefined): string {
     return this.readsSecret(expression) ? MASK : value;
   }
 
-  /** Checks the size first: a few nested functions can ask for more than the memory holds. */
+  /** Checks the size before joining, because a few nested functions can ask for more than the memory holds. */
   join(parts: string[], delimiter: string, path: JsonPath): string {
     if (parts.includes(UNKNOWN)) return UNKNOWN;
     this.spend(sizeOf(parts) + parts.length * delimiter.length, path);
@@ -99,7 +116,7 @@ export function failTooLarge(path: JsonPath, limit: number): never {
   fail(
     'too-large',
     path,
-    'Template error: the evaluated template is too large',
+    'Template error: the evaluated template is too large for Stackyard',
     `Stackyard stops when functions have produced ${limit} characters. Look for functions that repeat a large value.`,
   );
 }

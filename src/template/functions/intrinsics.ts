@@ -1,5 +1,6 @@
-import { type Json, type JsonPath, listOf } from '../../protocol/json.ts';
-import { availabilityZonesOf } from '../../protocol/regions.ts';
+import { type Json, type JsonPath, listOf } from '../../lib/json.ts';
+import { availabilityZonesOf } from '../../lib/regions.ts';
+import { isCustomType } from '../checks/resources.ts';
 import { fail } from '../diagnostic.ts';
 import { LIMITS } from '../limits.ts';
 import { UNKNOWN } from '../model.ts';
@@ -8,7 +9,9 @@ import { isScalar, kindOf, mapChildren, mapMembers, objectOf, own, textOf } from
 import { attributeArguments, callOf, splitAttribute, subParts } from './call.ts';
 import { subnetsOf } from './cidr.ts';
 import type { Evaluator, Intrinsic } from './evaluator.ts';
-import { failArguments, type FunctionName } from './shapes.ts';
+import { type FunctionName, failArguments } from './shapes.ts';
+
+// This file implements the intrinsic functions.
 
 function wrongKind(path: JsonPath, value: Json | undefined, wanted: string): never {
   failArguments(path.at(-1) as FunctionName, path, ` Here it gets ${kindOf(value)} in place of ${wanted}.`);
@@ -26,7 +29,7 @@ function asInteger(text: string, path: JsonPath): number {
   return /^[-+]?\d+$/.test(text) ? Number(text) : wrongKind(path, text, 'a whole number');
 }
 
-/** The value of each argument, in its place. */
+/** Evaluates each argument. One that is `AWS::NoValue` keeps its place, as undefined. */
 export function argumentsOf(argument: Json, path: JsonPath, evaluator: Evaluator): (Json | undefined)[] {
   return listOf(argument).map((item, at) => evaluator.evaluate(item, [...path, at]));
 }
@@ -38,6 +41,15 @@ function stringified(value: Json): Json {
 function attributeOf(name: string, attribute: string, path: JsonPath, evaluator: Evaluator, shown = attribute): Json {
   const value = evaluator.resolver.attribute(name, attribute);
   if (value !== undefined) return stringified(value);
+  const { template, pseudo } = evaluator.scope;
+  if (isCustomType(template.resourceTypes.get(name) ?? '')) {
+    fail(
+      'missing-attribute',
+      path,
+      `CustomResource attribute error: Vendor response doesn't contain ${shown} attribute in object ${pseudo.stackId}|${name}`,
+      `The last response for ${name} has no ${shown} in its Data. Each response must send all of them, for Update too.`,
+    );
+  }
   const output = /^Outputs\.(.*)/.exec(shown)?.[1];
   fail(
     'missing-attribute',
@@ -94,13 +106,15 @@ const findInMap: Intrinsic = (argument, path, evaluator) => {
     if (next === undefined) {
       const shown = keys.map((each, at) => evaluator.shown(each, listOf(argument)[at]));
       const missing = shown[level] ?? '';
+      const isAccount = objectOf(listOf(argument)[level]).Ref === 'AWS::AccountId';
+      const cure = isAccount ? " STACKYARD_ACCOUNT sets the account's id, when the server starts." : '';
       fail(
         'missing-mapping',
         path,
         level === 0
           ? `Template error: Mapping named '${missing}' is not present in the 'Mappings' section of template.`
           : `Template error: Unable to get mapping for ${shown.join('::')}`,
-        `${['Mappings', ...shown.slice(0, level)].join('.')} has no key ${missing}.${offer(missing, Object.keys(objectOf(found)))}`,
+        `${['Mappings', ...shown.slice(0, level)].join('.')} has no key ${missing}.${offer(missing, Object.keys(objectOf(found)))}${cure}`,
       );
     }
     found = next;

@@ -1,8 +1,10 @@
-import { isJsonObject, type Json, type JsonPath, listOf } from '../../protocol/json.ts';
+import { isJsonObject, type Json, type JsonPath, listOf } from '../../lib/json.ts';
 import { bracketed, fail, type Problems } from '../diagnostic.ts';
 import { didYouMean } from '../suggest.ts';
 import { isScalar, own, walk } from '../values.ts';
 import { attributeArguments, type Call, callOf, conditionNameOf, subParts } from './call.ts';
+
+// This file says how each intrinsic function must be written, and what CloudFormation says when it is not.
 
 type Test = (value: Json) => boolean;
 
@@ -23,7 +25,10 @@ function tuple(...tests: Test[]): Test {
     Array.isArray(value) && value.length === tests.length && tests.every((test, at) => test(value[at] ?? null));
 }
 
-/** Where both are written out, CloudFormation takes this as a fault of the function's shape. */
+/**
+ * Detects an index beyond the list. Where both are written out, CloudFormation takes this as a fault of the function's
+ * shape.
+ */
 function selectsBeyondList(value: Json): boolean {
   const [index, items] = listOf(value);
   return isScalar(index) && Array.isArray(items) && Number(index) >= items.length;
@@ -139,11 +144,11 @@ const SHAPES = {
 
 export type FunctionName = keyof typeof SHAPES;
 
-/** In the order that CloudFormation lists them. */
+/** The names of the functions, in the order in which CloudFormation lists them. */
 export const FUNCTION_NAMES = Object.keys(SHAPES).flatMap((key) => (key === 'Fn::Not' ? [key, 'Condition'] : [key]));
 
 /** Functions that CloudFormation names as supported, and that we lack. */
-const ALSO_ADVERTISED = ['Fn::GetStackOutput', 'Fn::AccountIdFromAlias', 'Fn::GetConstantAZs'];
+const UNSUPPORTED_FUNCTIONS = ['Fn::GetStackOutput', 'Fn::AccountIdFromAlias', 'Fn::GetConstantAZs'];
 
 export function failArguments(functionName: FunctionName, path: JsonPath, detail = ''): never {
   const { awsMessage, usage } = SHAPES[functionName];
@@ -164,7 +169,9 @@ function checkCall({ name: functionName, argument }: Call, path: JsonPath): void
     fail(
       'unknown-function',
       path,
-      `Template Error: Encountered unsupported function: ${functionName} Supported functions are: ${bracketed([...ALSO_ADVERTISED, ...FUNCTION_NAMES])}`,
+      UNSUPPORTED_FUNCTIONS.includes(functionName)
+        ? explainUnknown(functionName)
+        : `Template Error: Encountered unsupported function: ${functionName} Supported functions are: ${bracketed([...UNSUPPORTED_FUNCTIONS, ...FUNCTION_NAMES])}`,
       shape ? `${functionName} works only in the Rules section.` : explainUnknown(functionName),
     );
   }
@@ -184,7 +191,7 @@ function explainUnknown(functionName: string): string {
   if (/^Fn::(Length$|ToJsonString$|ForEach::)/.test(functionName)) {
     return `${functionName} needs "Transform: AWS::LanguageExtensions" at the top of the template.`;
   }
-  if (ALSO_ADVERTISED.includes(functionName)) return `AWS has ${functionName}, but Stackyard lacks it.`;
+  if (UNSUPPORTED_FUNCTIONS.includes(functionName)) return `AWS has ${functionName}, but Stackyard lacks it.`;
   const suggestion = functionName === 'Fn::Ref' ? ' Did you mean Ref?' : didYouMean(functionName, FUNCTION_NAMES);
   return `There is no function ${functionName}.${suggestion}`;
 }

@@ -1,15 +1,15 @@
-import { type Json, type JsonObject, type JsonPath, listOf } from '../../protocol/json.ts';
+import { type Json, type JsonObject, type JsonPath, listOf } from '../../lib/json.ts';
 import { descend, objectOf, textOf } from '../values.ts';
 import { attributeArguments, type Call, callOf, conditionNameOf, splitAttribute, subParts } from './call.ts';
 
 /** One place where a template reads something by name. */
 export interface Use {
   kind: 'ref' | 'attribute' | 'condition' | 'import' | 'zones';
-  /** Empty for imports and zones. */
+  /** The name is empty for imports and zones. */
   name: string;
-  /** A string, or a function that gives one. */
+  /** The attribute's name, or a function that gives it. */
   attribute?: Json;
-  /** Ends with the function's name. */
+  /** The path ends with the function's name. */
   path: JsonPath;
 }
 
@@ -70,7 +70,7 @@ function isTruthPosition(path: JsonPath): boolean {
   return path[0] === 'Conditions' || parent === 'Fn::And' || parent === 'Fn::Or' || parent === 'Fn::Not';
 }
 
-/** What a resource reads, with each entry of `DependsOn` as a `ref`. */
+/** Lists what a resource reads, with each entry of `DependsOn` as a `ref`. */
 export function usesOfResource(logicalId: string, definition: JsonObject, branches = BOTH_BRANCHES): Use[] {
   const path = ['Resources', logicalId];
   const declared = listOf(definition.DependsOn).map(

@@ -1,4 +1,4 @@
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../lib/json.ts';
 import { fail } from '../diagnostic.ts';
 import { QUOTAS } from '../limits.ts';
 import { readJson } from './json.ts';

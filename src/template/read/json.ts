@@ -1,5 +1,5 @@
 import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
-import type { Json } from '../../protocol/json.ts';
+import type { Json } from '../../lib/json.ts';
 import type { TemplateError } from '../diagnostic.ts';
 import { LIMITS } from '../limits.ts';
 import { notWellFormed, numberFrom, positionAt, TOO_DEEP } from './syntax.ts';
@@ -20,7 +20,7 @@ const CAUSES: Record<string, string> = {
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*|[[\]{}]/g;
 
-/** `JSON.parse`, but with bounded nesting, the text of numbers kept, and the place of an error. */
+/** Works like `JSON.parse`, but limits nesting, keeps the text of numbers, and gives the position of an error. */
 export function readJson(text: string): Json {
   let depth = 0;
   const faithful = text.replace(TOKEN, (token, offset: number) => {
@@ -31,7 +31,7 @@ export function readJson(text: string): Json {
     return token;
   });
   try {
-    // Quoting a malformed number would mend it, so the text as written has to parse too.
+    // Quoting a malformed number would make it valid, so the text as written has to parse too.
     const value = JSON.parse(text) as Json;
     return faithful === text ? value : (JSON.parse(faithful) as Json);
   } catch {

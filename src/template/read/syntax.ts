@@ -1,6 +1,8 @@
 import { type Position, TemplateError } from '../diagnostic.ts';
 import { LIMITS } from '../limits.ts';
 
+// These helpers are shared by the readers of JSON and YAML.
+
 export const TOO_DEEP = `Values nest more than ${LIMITS.nesting} levels deep.`;
 
 /** Drops a byte-order mark, and gives every line the same ending. */
@@ -24,7 +26,10 @@ export function notWellFormed(format: 'JSON' | 'YAML', position: Position, expla
   return new TemplateError([{ rule: 'syntax', awsMessage, explanation, path: [], position }]);
 }
 
-/** A number where JavaScript would print it as CloudFormation does, else its text: nothing is lost either way. */
+/**
+ * Returns a number if JavaScript would print it as CloudFormation does, and otherwise its text, so that no digit is
+ * lost.
+ */
 export function numberFrom(text: string): number | string {
   return String(Number(text)) === text ? Number(text) : text;
 }

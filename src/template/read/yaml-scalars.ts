@@ -23,7 +23,7 @@ function float(text: string): number | string {
   return Number.isFinite(value) ? numberFrom(printed.replace(/^-?\d+(?=E|$)/, '$&.0')) : printed;
 }
 
-/** YAML 1.1 without timestamps: what an unquoted scalar means. */
+/** The types of unquoted scalars, which are those of YAML 1.1 without timestamps. */
 export const SCALAR_TYPES = [
   scalarType('null', /^(~|null|Null|NULL|)$/, () => null),
   scalarType('bool', /^(true|True|TRUE|false|False|FALSE|yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF)$/, (text) =>

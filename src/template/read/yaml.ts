@@ -1,5 +1,5 @@
-import { FAILSAFE_SCHEMA, load, type LoadOptions, Type, YAMLException } from 'js-yaml';
-import type { Json } from '../../protocol/json.ts';
+import { FAILSAFE_SCHEMA, type LoadOptions, load, Type, YAMLException } from 'js-yaml';
+import type { Json } from '../../lib/json.ts';
 import { TemplateError } from '../diagnostic.ts';
 import { splitAttribute } from '../functions/call.ts';
 import { FUNCTION_NAMES } from '../functions/shapes.ts';

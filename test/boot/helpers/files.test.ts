@@ -79,7 +79,7 @@ test('a failed or killed run leaves the old file and nothing else', async () => 
     [{ source: 'http://localhost/secret' }, 'Failed to retrieve http://localhost/secret: [Errno 403]'],
     [{ source: 'file:///etc/passwd' }, 'must be an http or https URL'],
     [{ content: 'new', owner: 'nobody-at-all' }, 'nobody-at-all is not a valid user name'],
-    [{ content: '{{#open}}', context: {} }, 'Unclosed section'],
+    [{ content: '{{/open}}', context: {} }, 'Section end tag mismatch'],
   ]) {
     expect(await machine.init({ files: { '/srv/f': file } })).toMatchObject({
       status: 1,
@@ -129,4 +129,15 @@ test('services restart only for what changed in their own config', async () => {
   expect((await machine.init({ services: { sysvinit: { broken: { enabled: true } } } })).stderr).toMatch(
     /Could not enable service broken \(return code 5\).*\nwhy\n/,
   );
+});
+
+test('a file is written through a dangling link, unless its directory is missing', async () => {
+  const machine = await Machine.start();
+  await machine.sh('cd /srv; ln -s second first; ln -s real second; ln -s nowhere/real broken');
+  expect(await machine.init({ files: { '/srv/first': { content: 'text' } } })).toMatchObject({ status: 0 });
+  expect(await machine.sh('cd /srv; readlink first; cat real')).toBe('second\ntext');
+  expect(await machine.init({ files: { '/srv/broken': { content: 'text' } } })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('It is a link to /srv/nowhere/real'),
+  });
 });

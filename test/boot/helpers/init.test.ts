@@ -204,3 +204,25 @@ test('groups and users are made, changed and checked', async () => {
     expect(await machine.init(config)).toMatchObject({ status: 1, stderr: expect.stringContaining(message) });
   }
 });
+
+test('a gid with a leading zero gets a warning at the second run, where AWS fails', async () => {
+  const machine = await Machine.start();
+  await machine.markAsGuest();
+  const config = { groups: { padded: { gid: '0765' } } };
+  expect(await machine.init(config)).toMatchObject({ status: 0 });
+  expect(machine.cloud.warnings).toEqual([]);
+  expect(await machine.init(config)).toMatchObject({ status: 0 });
+  expect(machine.cloud.warnings).toMatchObject([{ lenient: true, message: expect.stringContaining('Write 765.') }]);
+});
+
+test('a command that SIGTERM ends has failed, unless cfn-init is being stopped with it', async () => {
+  const machine = await Machine.start();
+  const thenParent = '(while kill -0 $$; do :; done; kill $PPID) >/dev/null 2>&1 & kill $$';
+  await machine.init({ commands: { together: { command: thenParent } } });
+  expect(await machine.init({ commands: { alone: { command: 'kill $$' } } })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('It was killed by signal 15.'),
+  });
+  const failures = (await machine.log('cfn-init')).filter((line) => line.startsWith('[ERROR] Command'));
+  expect(failures).toEqual(['[ERROR] Command alone (kill $$) failed']);
+});

@@ -147,7 +147,9 @@ test('-u works, with a warning', async () => {
   const machine = await start();
   await machine.markAsGuest();
   expect(await machine.run(`${SIGNAL} -u http://localhost ''`)).toEqual(SILENT);
-  expect(machine.cloud.warnings).toMatchObject([{ lenient: true, message: expect.stringContaining('--url') }]);
+  expect(machine.cloud.warnings).toMatchObject([
+    { lenient: true, name: 'signal-short-url', message: expect.stringContaining('--url') },
+  ]);
 });
 
 test('cfn-get-metadata prints the document or one key', async () => {

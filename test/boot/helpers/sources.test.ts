@@ -65,6 +65,35 @@ test('no archive writes outside its directory', async () => {
   );
 });
 
+test('links that were there before are followed, and those of the archive only inside', async () => {
+  const machine = await Machine.start();
+  await machine.sh(`mkdir -p /srv/into /srv/disk /srv/other /tmp/a/data/v1; echo old >/srv/disk/conf
+    ln -s /srv/disk /srv/into/data; ln -s ../disk/conf /srv/into/conf; ln -s later /srv/into/early
+    cd /tmp/a; echo new >conf; echo x >x; ln -s v1 data/current; ln -s /srv/other later; ln -P later twin
+    tar czf ../good conf data x --transform 's,^x,data/current/x,'
+    tar czf ../by-old-link later x --transform 's,^x,early/x,'
+    tar czf ../by-hard-link later twin x --transform 's,^x,twin/x,'`);
+  expect(await machine.init({ sources: { '/srv/into': '/tmp/good' } })).toEqual(OK);
+  expect(await machine.sh('cd /srv; cat disk/conf disk/v1/x; readlink into/conf into/data')).toBe(
+    'new\nx\n../disk/conf\n/srv/disk\n',
+  );
+  for (const name of ['by-old-link', 'by-hard-link']) {
+    expect((await machine.init({ sources: { '/srv/into': `/tmp/${name}` } })).stderr, name).toMatch(
+      /x is not a sub-path of \/srv\/into .* own link \S+ leads to \/srv\/other/,
+    );
+  }
+  expect(await machine.sh('ls -A /srv/other')).toBe('');
+});
+
+test('an empty tarball is accepted, and a member with .. in its name gets a warning', async () => {
+  const machine = await Machine.start();
+  await machine.markAsGuest();
+  await machine.sh(`cd /tmp; tar czf empty -T /dev/null; echo x >b; tar -Pcf dots b --transform 's,^b,a/../b,'`);
+  expect(await machine.init({ sources: { '/srv/1': '/tmp/empty', '/srv/2': '/tmp/dots' } })).toEqual(OK);
+  expect(await machine.sh('cd /srv; find . | sort')).toBe('.\n./1\n./2\n./2/b\n');
+  expect(machine.cloud.warnings).toMatchObject([{ lenient: true, message: expect.stringContaining('a/../b has ..') }]);
+});
+
 test('what is not a whole archive is refused before anything is written', async () => {
   const machine = await Machine.start();
   await machine.sh(`${TREE}; echo '<html>' >page; : >empty; gzip -k page

@@ -5,17 +5,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
-import { connectEngine } from '../../../src/compute/docker/connect.ts';
+import { connectRuntime } from '../../../src/compute/docker/connect.ts';
 import { execIn } from '../../../src/compute/docker/exec.ts';
 
 /**
- * The container engine behind a socket of the test's own, which can go away as a daemon's does. Give `address` to a
+ * The container runtime behind a socket of the test's own, which can go away as a daemon's does. Give `address` to a
  * server as its DOCKER_HOST. Only containers that were made through it are ever touched.
  */
 export async function faultyEngine() {
   const folder = mkdtempSync(join(tmpdir(), 'stackyard-engine-'));
   const path = join(folder, 'api.sock');
-  const real = await connectEngine({ runFolder: folder, log: () => {} });
+  const real = await connectRuntime({ runFolder: folder, log: () => {} });
   const { docker } = real;
   const sockets = new Set();
   let prefix;
@@ -41,7 +41,7 @@ export async function faultyEngine() {
       const all = await docker.listContainers({ all: true });
       return all.filter(({ Names }) => Names[0].startsWith(`/${prefix}`)).map(({ Id }) => docker.getContainer(Id));
     },
-    /** Podman's own kill polls for the end, and so waits for ever if the server starts the container again first. */
+    /** Unlike `killOnce`, this returns as the process ends, so what follows can come before the server's restart. */
     async kill(id) {
       const { Running, Pid } = (await engine.container(id).inspect()).State;
       if (!Running) throw new Error(`${id} does not run.`);

@@ -1,11 +1,11 @@
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { EC2 } from '@aws-sdk/client-ec2';
-import { expect, vi } from 'vitest';
+import { expect } from 'vitest';
 import { AWAITS_SIGNAL, BOX, oneInstance } from '../guest-templates.ts';
-import { scratchStackyard } from '../stackyard.ts';
+import { scratchStackyard, until } from '../stackyard.ts';
 import { faultyEngine } from './faulty-engine.ts';
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 100 });
+export const eventually = (check) => until(check, 120_000);
 
 /** Lines of user data: one that counts its runs and serves the count from a service, and one that waits for `release`. */
 export const SERVICE = `echo ran >> /srv/index.html
@@ -19,7 +19,7 @@ export const signalling = (lines, more = {}) =>
 
 export const page = async (url) => (await fetch(url, { signal: AbortSignal.timeout(5000) })).text();
 
-/** A server whose container engine can be made to fail. */
+/** A server whose container runtime can be made to fail. */
 export async function faultWorld({ flags = [], variables = {} } = {}) {
   const engine = await faultyEngine();
   const yard = await scratchStackyard({ DOCKER_HOST: engine.address, ...variables }).serve(...flags);

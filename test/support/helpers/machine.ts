@@ -6,7 +6,7 @@ import { createServer as createSecureServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { installedPath } from '../../../src/protocol/installation.ts';
+import { installedPath } from '../../../src/lib/installed-path.ts';
 import { Cloud } from './cloud.ts';
 
 const ENV = {

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { connectEngine } from '../../../src/compute/docker/connect.ts';
+import { connectRuntime } from '../../../src/compute/docker/connect.ts';
 import { until } from '../stacks.ts';
 import { claimed } from './inventory.ts';
 import { KillStory } from './story.ts';
 
 /** A story in which instances boot. Between operations, the containers must be those that the stacks account for. */
 export async function storyWithGuests(aws, seed) {
-  const engine = await connectEngine({ runFolder: join(aws.yard.folder, 'run'), log: () => {} });
+  const engine = await connectRuntime({ runFolder: join(aws.yard.folder, 'run'), log: () => {} });
   onTestFinished(() => engine.close());
   const firstSeen = new Map();
 

@@ -1,3 +1,3 @@
 # shellcheck shell=bash
 # inert:NAME, for a service that has no counterpart here. Starting it gives a warning.
-add_service "$1"
+[[ " $RENAMED_SERVICES " == *" $1 "* ]] || add_service "$1"

@@ -1,6 +1,6 @@
 import { Failure } from '../../common/failure.ts';
 import { Tool } from '../../process/tool.ts';
-import { eachVersion, type Installer, runLocking, logInstalled } from './manager.ts';
+import { eachVersion, type Installer, logInstalled, runLocking } from './manager.ts';
 
 const aptCache = new Tool(['apt-cache', '-q']);
 const dpkgQuery = new Tool(['dpkg-query', '-f', '${Status}|${Package}=${Version}', '-W'], { stdoutOnly: true });

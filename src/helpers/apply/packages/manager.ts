@@ -4,6 +4,8 @@ import type { Warner } from '../../common/events.ts';
 import { log } from '../../common/log.ts';
 import { requireSuccess, type Tool } from '../../process/tool.ts';
 
+// These helpers are shared by the installers of all package managers.
+
 /** Installs what is missing, and returns the names of the packages it changed. */
 export type Installer = (packages: Package[], warner: Warner) => Promise<string[]>;
 
@@ -17,7 +19,10 @@ export async function runLocking(tool: Tool, args: string[], failure: string, wa
   let outcome = await tool.run(...args);
   for (let attempt = 1; outcome.status !== 0 && LOCKED.test(outcome.output) && attempt < LOCK_ATTEMPTS; attempt++) {
     if (attempt === 1)
-      warner.tolerate("Another process held the package manager's lock. AWS's cfn-init fails instead of waiting.");
+      warner.tolerate(
+        "Another process held the package manager's lock. AWS's cfn-init fails instead of waiting.",
+        'package-lock',
+      );
     await sleep(LOCK_PAUSE_MS);
     outcome = await tool.run(...args);
   }
@@ -30,7 +35,7 @@ export function logInstalled(manager: string, names: string[]): string[] {
   return names;
 }
 
-/** One item for each version of each package, or for the package alone if it names none. */
+/** Returns one item for each version of each package, or for the package alone if it names none. */
 export function eachVersion(packages: Package[]): { name: string; version?: string }[] {
   return packages.flatMap(({ name, versions }) =>
     versions.length > 0 ? versions.map((version) => ({ name, version })) : [{ name }],

@@ -1,6 +1,6 @@
 import { Tool } from '../../process/tool.ts';
-import { type Installer, runLocking, logInstalled } from './manager.ts';
-import { splitByDirection, type Wanted, wantedOf } from './rpm-plan.ts';
+import { type Installer, logInstalled, runLocking } from './manager.ts';
+import { type PackageSpec, specOf, splitDowngrades } from './rpm.ts';
 
 const yum = new Tool(['yum', '-y'], { logged: true });
 const INSTALLED = ['list', 'installed'];
@@ -8,12 +8,12 @@ const AVAILABLE = ['--showduplicates', 'list', 'available'];
 
 export const installYum: Installer = async (packages, warner) => {
   await yum.require('Could not create yum cache', 'makecache');
-  const missing = await findMissing(packages.map(wantedOf));
-  const { upward, downward } = await splitByDirection(missing);
-  if (upward.length > 0)
-    await runLocking(yum, ['install', ...upward], 'Could not successfully install/update yum packages', warner);
-  if (downward.length > 0)
-    await runLocking(yum, ['downgrade', ...downward], 'Could not successfully downgrade yum packages', warner);
+  const missing = await findMissing(packages.map(specOf));
+  const { upgrades, downgrades } = await splitDowngrades(missing);
+  if (upgrades.length > 0)
+    await runLocking(yum, ['install', ...upgrades], 'Could not successfully install/update yum packages', warner);
+  if (downgrades.length > 0)
+    await runLocking(yum, ['downgrade', ...downgrades], 'Could not successfully downgrade yum packages', warner);
   return logInstalled(
     'Yum',
     missing.map(({ name }) => name),
@@ -24,14 +24,14 @@ export const installYum: Installer = async (packages, warner) => {
  * Each yum call is slow, so two listings settle all the plain names. Whatever they do not name (versions, patterns,
  * `name.arch`, mistakes) is asked about singly, as AWS's script asks about everything.
  */
-async function findMissing(wanted: Wanted[]): Promise<Wanted[]> {
+async function findMissing(wanted: PackageSpec[]): Promise<PackageSpec[]> {
   const plain = wanted.filter(({ version }) => !version).map(({ spec }) => spec);
   const installed = await namesListed(INSTALLED, plain);
   const available = await namesListed(
     AVAILABLE,
     plain.filter((name) => !installed.has(name)),
   );
-  const missing: Wanted[] = [];
+  const missing: PackageSpec[] = [];
   for (const item of wanted) {
     if (installed.has(item.spec)) continue;
     if (!available.has(item.spec)) {

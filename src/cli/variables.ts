@@ -1,4 +1,0 @@
-/** `STACKYARD_<name>`. One that is blank counts as unset. */
-export function variable(name: string): string | undefined {
-  return process.env[`STACKYARD_${name}`]?.trim() || undefined;
-}
