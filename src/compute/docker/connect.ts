@@ -7,6 +7,7 @@ import { HostError, messageOf } from '../../lib/host-error.ts';
 import { PROXY_VARIABLES } from '../../lib/proxy/settings.ts';
 import { startPodmanService } from './podman-service.ts';
 import { findProgram } from './programs.ts';
+import { repeatFailedRequests } from './repeat-requests.ts';
 
 export interface ContainerRuntime {
   docker: Dockerode;
@@ -42,12 +43,12 @@ export interface ConnectOptions {
 
 /** Finds a container runtime: `DOCKER_HOST`, else the first usual socket that answers, else the `podman` program. */
 export async function connectRuntime({ runFolder, log }: ConnectOptions): Promise<ContainerRuntime> {
-  if (process.env.DOCKER_HOST) return connectToNamedHost(process.env.DOCKER_HOST);
+  if (process.env.DOCKER_HOST) return connectToNamedHost(process.env.DOCKER_HOST, log);
 
   let refusal: HostError | undefined;
   for (const socketPath of usualSockets().filter((path) => existsSync(path))) {
     try {
-      return await describeRuntime(new Dockerode({ socketPath }));
+      return await describeRuntime(new Dockerode({ socketPath }), log);
     } catch (error) {
       refusal ??= unreachable(socketPath, error);
       log(`Passing over ${socketPath}: ${messageOf(error)}`);
@@ -59,7 +60,7 @@ export async function connectRuntime({ runFolder, log }: ConnectOptions): Promis
   const service = await startPodmanService(podman, runFolder);
   log(`Started a Podman service at ${service.socketPath}`);
   try {
-    const described = await describeRuntime(new Dockerode({ socketPath: service.socketPath }));
+    const described = await describeRuntime(new Dockerode({ socketPath: service.socketPath }), log);
     // Podman reports the machine's memory even from inside a container.
     const memoryBytes = Math.min(described.memoryBytes, containerMemoryLimit());
     return { ...described, memoryBytes, close: service.stop, abandon: service.abandon };
@@ -69,9 +70,9 @@ export async function connectRuntime({ runFolder, log }: ConnectOptions): Promis
   }
 }
 
-async function connectToNamedHost(address: string): Promise<ContainerRuntime> {
+async function connectToNamedHost(address: string, log: ConnectOptions['log']): Promise<ContainerRuntime> {
   try {
-    return await describeRuntime(new Dockerode());
+    return await describeRuntime(new Dockerode(), log);
   } catch (error) {
     throw unreachable(`${address} (DOCKER_HOST)`, error);
   }
@@ -106,7 +107,8 @@ interface RuntimeInfo {
   ServerVersion: string;
 }
 
-async function describeRuntime(docker: Dockerode): Promise<ContainerRuntime> {
+async function describeRuntime(docker: Dockerode, log: ConnectOptions['log']): Promise<ContainerRuntime> {
+  repeatFailedRequests(docker, log);
   // This is the only question, because Podman searches the host's packages for each answer, also that of /version.
   const info = (await docker.info()) as RuntimeInfo;
   const has = (feature: string): boolean =>

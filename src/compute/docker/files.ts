@@ -8,7 +8,8 @@ import { unlessAbsent } from './not-found.ts';
 
 // This file reads a container's console, and reads and writes its files, whether or not it is running.
 
-const MAX_LINKS = 8;
+/** Each link on the way to a file takes a request. */
+const MAX_REQUESTS = 10;
 const TAR_BLOCK = 512;
 /** The first words that the image's boot script prints. */
 const BOOT_BANNER = 'Stackyard is booting';
@@ -31,13 +32,15 @@ export async function readFile(
   maxBytes: number,
 ): Promise<string | undefined> {
   const container = runtime.docker.getContainer(containerId);
-  for (let links = 0; links <= MAX_LINKS; links++) {
+  for (let requests = 0; requests < MAX_REQUESTS; requests++) {
     const archive = await unlessAbsent(container.getArchive({ path }));
     if (!archive) return undefined;
     const content = new Excerpt(maxBytes);
     const entry = await firstEntry(archive, content);
-    if (entry?.type === 'File') return content.toString();
-    if (entry?.type !== 'SymbolicLink' || !entry.linkpath) return undefined;
+    // Podman sends an empty archive if the container ends under the request.
+    if (!entry) continue;
+    if (entry.type === 'File') return content.toString();
+    if (entry.type !== 'SymbolicLink' || !entry.linkpath) return undefined;
     path = posix.resolve(posix.dirname(path), entry.linkpath);
   }
   return undefined;

@@ -1,8 +1,9 @@
 import type { Container } from 'dockerode';
 
-/** Recognises the runtime's "no such container, image or file". */
+/** Recognises the runtime's "no such container, image or file". Podman gives it as 500 if the container goes meanwhile. */
 export function isNotFound(error: unknown): boolean {
-  return (error as { statusCode?: number }).statusCode === 404;
+  const { statusCode, message } = error as Error & { statusCode?: number };
+  return statusCode === 404 || (statusCode === 500 && /no such container|has already been removed/.test(message));
 }
 
 /** Turns an absence into undefined. */

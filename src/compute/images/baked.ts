@@ -1,5 +1,4 @@
 import type { Containers } from '../containers.ts';
-import { listImages } from '../docker/list-images.ts';
 import { unlessAbsent } from '../docker/not-found.ts';
 
 /** The images that are made from one server's guests. Their names are not those of our builds, so `prune` leaves them. */
@@ -20,7 +19,7 @@ export class BakedImages {
 
   /** Removes the newest first, since it may have been made from an older one. */
   async removeAll(): Promise<void> {
-    const images = await listImages(this.containers.runtime, { reference: [this.#repository] });
+    const images = await this.containers.runtime.docker.listImages({ filters: { reference: [this.#repository] } });
     for (const name of images.sort((a, b) => b.Created - a.Created).flatMap(({ RepoTags }) => RepoTags ?? [])) {
       if (name.startsWith(`${this.#repository}:`)) await this.remove(name.slice(this.#repository.length + 1));
     }

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { ImageInspectInfo } from 'dockerode';
 import { HostError, messageOf } from '../../lib/host-error.ts';
 import type { ContainerRuntime } from '../docker/connect.ts';
-import { listImages } from '../docker/list-images.ts';
 import { type Buildable, Builder, type ImagesOptions } from './builder.ts';
 import { type Choice, choose, DEFAULT_DEBIAN, type ImageSpec, OWN_BASE } from './catalog.ts';
 import { agentLayers, officialImage, ownFunctionImage } from './function-recipes.ts';
@@ -135,7 +134,7 @@ export class ContainerImages {
   /** The URL prefixes, each ending in a slash, from which the cached guest images install packages. */
   async packageSources(): Promise<string[]> {
     if (!this.sourcesListed) {
-      const images = await listImages(this.runtime, { label: [SOURCES_LABEL] });
+      const images = await this.runtime.docker.listImages({ filters: { label: [SOURCES_LABEL] } });
       for (const { Labels } of images) this.noteSources(Labels);
       this.sourcesListed = true;
     }

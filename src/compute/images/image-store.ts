@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import type { ImageInspectInfo } from 'dockerode';
 import { extract } from 'tar';
 import type { ContainerRuntime } from '../docker/connect.ts';
-import { inspectImages } from '../docker/list-images.ts';
+import { inspectImages } from './inspect-images.ts';
 
 // This file lays out a runtime's images as an additional image store, from which the runner's Podman boots them without
 // loading them. Podman could write the store itself only in a privileged build, and with whiteouts that an image cannot

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { HOUR_MS, idleFiles, type Prunable, STALE_AFTER_MS } from '../../lib/prunable.ts';
 import type { ContainerRuntime } from '../docker/connect.ts';
-import { inspectImages } from '../docker/list-images.ts';
+import { inspectImages } from './inspect-images.ts';
 import { unlessAbsent } from '../docker/not-found.ts';
 import { DEBIAN_SUITES, DEFAULT_DEBIAN, everyRecipe, OWN_BASE } from './catalog.ts';
 import { agentLayers, everyOwnFunctionImage } from './function-recipes.ts';

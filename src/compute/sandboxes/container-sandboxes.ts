@@ -1,5 +1,4 @@
 import type { Duplex } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Container, HostConfig } from 'dockerode';
 import { messageOf } from '../../lib/host-error.ts';
 import { DEFAULT_REGION } from '../../lib/regions.ts';
@@ -18,7 +17,6 @@ const FIRST_HOST = 4;
 /** The agent counts towards the container's memory, where Lambda's own programs do not. */
 const AGENT_BYTES = 64 * 2 ** 20;
 const MAX_PROCESSES = 1024;
-const RETRY_MS = 500;
 
 /** Whether a container's id is that of a sandbox, or of the router that serves only sandboxes. */
 export function holdsNothing(id: string): boolean {
@@ -40,7 +38,7 @@ export class ContainerSandboxes {
   ) {}
 
   removeLeftovers(ids: string[]): void {
-    this.#cleared = Promise.all(ids.map((id) => this.#logFailure(id, this.#remove(id))));
+    this.#cleared = Promise.all(ids.map((id) => this.#logFailure(id, this.containers.remove(id))));
   }
 
   async start(spec: SandboxSpec): Promise<Sandbox> {
@@ -55,7 +53,7 @@ export class ContainerSandboxes {
       const [run] = await settled;
       this.networks.of(vpcId).forgetBoot(id);
       const isLast = this.#hosts.delete(id) && this.#hosts.size === 0;
-      await this.#logFailure(id, Promise.all([isLast && this.networks.remove(OUTSIDE), this.#remove(id)]));
+      await this.#logFailure(id, Promise.all([isLast && this.networks.remove(OUTSIDE), this.containers.remove(id)]));
       if (run.status === 'fulfilled') run.value.agent.close('it was stopped');
       this.#stops.delete(stop);
     };
@@ -142,11 +140,6 @@ export class ContainerSandboxes {
     for (const [path, text] of Object.entries(files)) await agent.send({ kind: 'file', path, text });
     const caCertificate = await this.authority.certificate();
     await agent.send({ kind: 'configure', environment, caCertificate, maxFileBytes });
-  }
-
-  /** Podman may refuse to remove a container that is ending by itself at that moment. */
-  #remove(id: string): Promise<void> {
-    return this.containers.remove(id).catch(() => sleep(RETRY_MS).then(() => this.containers.remove(id)));
   }
 
   async #logFailure(id: string, removal: Promise<unknown>): Promise<void> {
