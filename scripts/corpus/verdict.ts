@@ -3,8 +3,8 @@ import type { LocalClient } from '../../src/cli/connection/client.ts';
 import { checkDeployment } from '../../src/cli/testing/check-deployment.ts';
 import { getPage } from '../../src/cli/testing/check-http.ts';
 import { checksOf } from '../../src/cli/testing/run-checks.ts';
-import { timeLimit } from '../../src/cli/testing/time-limit.ts';
 import { messageOf } from '../../src/lib/host-error.ts';
+import { timeLimit } from '../../src/lib/time-limit.ts';
 import type { Ending, Outcome } from '../../src/protocol/control/control.ts';
 import type { Step } from './expectations.ts';
 

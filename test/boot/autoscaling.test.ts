@@ -62,7 +62,7 @@ test.concurrent('a signal that comes too late is no fault, and new Metadata reac
   expect(await stack.settled()).toBe('CREATE_COMPLETE');
   await yard.sh(ids[1], 'touch /run/go');
   expect(await deployed).toMatchObject({ code: 0, diagnosis: [] });
-  expect((await yard.cli(['logs', ids[1]])).stdout).toContain('cannot be signaled');
+  await expect.poll(async () => (await yard.cli(['logs', ids[1]])).stdout).toContain('cannot be signaled');
 
   const updated = await yard.up(template('two'));
   expect(updated, updated.stderr).toMatchObject({ code: 0, status: 'UPDATE_COMPLETE' });

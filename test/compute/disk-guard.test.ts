@@ -14,11 +14,12 @@ async function haltsOver(...states) {
     space: async () => ({ freeBytes: state[0] * GIB, totalBytes: 100 * GIB }),
     usage: async () => {
       measured++;
+      if (state[1] instanceof Error) throw state[1];
       return new Map(Object.entries(state[1] ?? {}).map(([id, usage]) => [id, inBytes(usage)]));
     },
   };
   const guard = new DiskGuard(disk, async (id, why) => void halts.push(`${id} ${why}`));
-  for (state of states) await guard.look();
+  for (state of states) await guard.look().catch((error) => expect(error).toBe(state[1]));
   return { halts, measured };
 }
 
@@ -29,6 +30,11 @@ test('nothing is measured while the free space holds', async () => {
 test('a guest whose files outgrow its disks is stopped, and may start again to delete some', async () => {
   const guests = { big: { own: 9, disk: 8 }, roomy: { own: 9, disk: 20 } };
   expect((await haltsOver([50], [40, guests], [39, guests])).halts).toEqual(['big outgrew-disk']);
+});
+
+test('a measurement that fails is made again', async () => {
+  const { halts } = await haltsOver([50], [40, new Error('busy')], [40, { big: { own: 9, disk: 8 } }]);
+  expect(halts).toEqual(['big outgrew-disk']);
 });
 
 test('when the host is nearly full, what still grows is stopped, in its own files or in a volume', async () => {

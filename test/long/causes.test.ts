@@ -32,9 +32,9 @@ const WAIT = (count) => `  Handle: { Type: AWS::CloudFormation::WaitConditionHan
   Wait:
     Type: AWS::CloudFormation::WaitCondition
     DependsOn: Box
-    Properties: { Handle: !Ref Handle, Timeout: 40, Count: ${count} }
+    Properties: { Handle: !Ref Handle, Timeout: 90, Count: ${count} }
 `;
-const SOON = '{ Timeout: PT40S }';
+const SOON = '{ Timeout: PT90S }';
 const A_FILE = 'files:\n  /etc/motd: { content: Hello }';
 
 const FAULTS = {

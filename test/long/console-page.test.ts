@@ -65,6 +65,7 @@ async function startAfresh(files) {
   await go(page, '/deploy');
   await page.reload();
   await choose(files);
+  await expect.poll(() => field('Stack name').inputValue(), SOON).not.toBe('');
 }
 async function deployAgain(name) {
   await go(page, `/stacks/us-east-1/${name}`);
@@ -237,6 +238,23 @@ describe('the form', () => {
     await status(page, 'would be refused');
     await page.getByText(message).waitFor();
     expect(await page.getByRole('button', { name: 'Create refused' }).isDisabled()).toBe(true);
+  });
+
+  test('keeps what is typed while a chosen file is being read', async () => {
+    await go(page, '/deploy');
+    await page.reload();
+    await page.evaluate(() => {
+      const read = Blob.prototype.arrayBuffer;
+      const released = new Promise((resolve) => (globalThis.release = resolve));
+      Blob.prototype.arrayBuffer = function () {
+        return released.then(() => read.call(this));
+      };
+    });
+    await choose({ 'slow.yaml': OTHER });
+    await field('Region').fill('eu-west-1');
+    await page.evaluate(() => globalThis.release());
+    await shows('Stack name', 'slow');
+    expect(await field('Region').inputValue()).toBe('eu-west-1');
   });
 
   test('warns of a region that AWS does not have', async () => {

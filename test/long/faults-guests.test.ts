@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ElasticLoadBalancing } from '@aws-sdk/client-elastic-load-balancing';
 import { RDS } from '@aws-sdk/client-rds';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -6,7 +7,7 @@ import { removeContainer } from '../support/engine.ts';
 import { eventually, faultWorld, PAUSE, page, SERVICE, signalling } from '../support/faults/world.ts';
 import { GroupStack } from '../support/group-stack.ts';
 import { awaitsSignals, classicBalancer, oneGroup, SIGNAL } from '../support/group-templates.ts';
-import { oneInstance } from '../support/guest-templates.ts';
+import { BOX, oneInstance } from '../support/guest-templates.ts';
 
 let world;
 beforeAll(async () => {
@@ -66,12 +67,27 @@ test("for another client, a stack whose guest was killed waits as on AWS, and wh
 
 test('up does not pass user data that was cut short, although nothing waits for it', async () => {
   const deploying = world.up('unawaited', oneInstance(`#!/bin/bash\n${PAUSE}\n`));
-  await world.engine.container((await world.paused('unawaited')).InstanceId).stop({ t: 60 });
+  const container = world.engine.container((await world.paused('unawaited')).InstanceId);
+  // Podman's own `stop` fails if the server has started the container again before Podman clears up.
+  await container.kill({ signal: 'SIGPWR' });
   expect(await deploying).toMatchObject({
     code: 1,
     status: 'CREATE_COMPLETE',
     diagnosis: [{ cause: 'guest-interrupted' }],
   });
+});
+
+test("a server that stalls while a step fails still gets the step's report", async () => {
+  const commands = { a: { command: PAUSE }, b: { command: 'sleep 0.3; false' } };
+  const Metadata = { 'AWS::CloudFormation::Init': { config: { commands } } };
+  const deploying = world.up('stalled', oneInstance(`#!/bin/bash -e\n/opt/aws/bin/cfn-init ${BOX}\n`, { Metadata }));
+  const { InstanceId } = await world.paused('stalled');
+  process.kill(world.yard.pid(), 'SIGSTOP');
+  await world.engine
+    .run(InstanceId, ['touch', '/released'])
+    .then(() => sleep(2000))
+    .finally(() => process.kill(world.yard.pid(), 'SIGCONT'));
+  expect(await deploying).toMatchObject({ code: 1, diagnosis: [{ cause: 'command-failed' }] });
 });
 
 test('a container that is removed during its bootstrap fails up', async () => {

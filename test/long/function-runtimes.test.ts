@@ -128,9 +128,12 @@ test('Node.js waits for a callback and an empty event loop, and is frozen once a
   const waited = await invoke('node', 'callback(null, 1); void setTimeout(() => console.log("late"), 50)');
   expect(waited).toMatchObject({ result: 1, log: expect.stringMatching(/\tINFO\tlate\n/) });
   expect(await node('void setTimeout(() => context.succeed(2), 10)')).toBe(2);
-  await node('global.ticks = 0; global.timer = setInterval(() => ticks++, 1); Promise.resolve()');
-  await python('time.sleep(0.5)');
-  expect(await node('clearInterval(timer); Promise.resolve(ticks)')).toBeLessThan(100);
+  await node('global.ticks = []; global.timer = setInterval(() => ticks.push(Date.now()), 1); Promise.resolve()');
+  const [from, until] = await python(
+    'time.sleep(1); began = time.time(); time.sleep(0.5); result = [began, time.time()]',
+  );
+  const ticks = await node('clearInterval(timer); Promise.resolve(ticks)');
+  expect(ticks.filter((at) => at > from * 1000 && at < until * 1000)).toEqual([]);
 });
 
 test('a function invokes another, and an event runs after it is acknowledged', async () => {

@@ -18,7 +18,7 @@ quick = botocore.config.Config(connect_timeout=2, retries={"total_max_attempts":
 def handler(event, context):
     return eval(event)
 `;
-const LISTS_BUCKETS = 'len(boto3.client("s3", config=quick).list_buckets()["Buckets"])';
+const countBuckets = (config = 'None') => `len(boto3.client("s3", config=${config}).list_buckets()["Buckets"])`;
 const VpcId = ref('Vpc');
 
 const yard = scratchStackyard();
@@ -70,7 +70,7 @@ test('a function that has not been invoked has no container', async () => {
 });
 
 test("a function in a VPC is under its routes, and under its endpoint's policy", async () => {
-  expect(await invoke('inside', LISTS_BUCKETS)).toMatchObject({ errorType: 'ConnectTimeoutError' });
+  expect(await invoke('inside', countBuckets('quick'))).toMatchObject({ errorType: 'ConnectTimeoutError' });
   const Endpoint = ec2('VPCEndpoint', {
     VpcId,
     ServiceName: 'com.amazonaws.us-east-1.s3',
@@ -78,7 +78,7 @@ test("a function in a VPC is under its routes, and under its endpoint's policy",
     PolicyDocument: { Statement: [{ Effect: 'Allow', Principal: '*', Action: 's3:ListAllMyBuckets', Resource: '*' }] },
   });
   expect((await deploy({ Endpoint })).code).toBe(0);
-  expect(await invoke('inside', LISTS_BUCKETS)).toBe(1);
+  expect(await invoke('inside', countBuckets())).toBe(1);
   const { errorMessage } = await invoke('inside', 'boto3.client("s3").list_objects_v2(Bucket="things")');
   expect(errorMessage).toContain('VPC endpoint policy');
 });

@@ -71,7 +71,7 @@ test('a home that is restored keeps the guests that it knows, and names the othe
 });
 
 test('every command says that an instance has lost its disk, and none boots it afresh', async () => {
-  await containers.remove(older.id);
+  await containers.get(older.id).remove({ force: true });
   await expect.poll(() => instancesIn(yard.home)).toMatchObject([{ state: 'stopped' }]);
   const said = expect.stringContaining('Its disk is gone');
   expect((await yard.cli(['ls'])).stdout).toEqual(said);

@@ -104,7 +104,8 @@ test.each(['packages', 'none'])('with egress %s, a guest reaches neither another
 
   const silent = new Set([
     ADDRESSES.theirs,
-    outputs.ours.Address.replace(/\d+$/, '250'),
+    // No guest is given an address that ends so.
+    outputs.ours.Address.replace(/\d+$/, '255'),
     '10.0.0.1',
     'host.docker.internal',
     'host.containers.internal',

@@ -294,8 +294,7 @@ test("balancers outlast a killed server, their own death and their router's, and
     'One',
     `systemd-run sh -c 'until [ -e /tmp/stop ]; do curl -s ${urlOf('Web', '/added')} || echo failed; sleep 0.1; done > /tmp/seen'`,
   );
-  process.kill(yard.pid(), 'SIGKILL');
-  await yard.serve('--time-scale', '100');
+  await yard.killAndServe('--time-scale', '100');
   await serving();
   expect(await inGuest('One', 'touch /tmp/stop; cat /tmp/seen')).toMatch(/^(added)+$/);
 

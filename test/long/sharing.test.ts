@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { installedPath } from '../../src/lib/installed-path.ts';
@@ -18,7 +18,11 @@ beforeAll(async () => {
   await yard.serve('--host', '127.0.0.2', '--tls-port', '0');
   expect(await yard.up(template)).toMatchObject({ code: 0 });
 });
-afterAll(() => yard.dispose());
+afterAll(async () => {
+  // The server that clears up is on this machine's network, and must admit nothing there.
+  rmSync(join(yard.home, 'options.json'), { force: true });
+  await yard.dispose();
+});
 
 test("the console's page and its terminal work over TLS", async () => {
   const remote = JSON.parse((await yard.cli(['env', '--remote', '--json'])).stdout);

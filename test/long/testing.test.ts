@@ -67,7 +67,7 @@ http:
   - {output: Site, path: /note.txt, equals: from the bucket}
   - {output: Site, path: /absent, status: 404}
   - {output: Admin, closed: true}
-  - {output: Site, contains: absent, timeout: 2}
+  - {output: Site, contains: absent, timeout: 10}
   - {output: Site, closed: true}
   - {output: Admin}
   - {output: Elsewhere, closed: true}`,
@@ -82,7 +82,7 @@ http:
     'passed',
     'passed',
     'passed',
-    'The body should contain "absent". It was tried for 2 s.',
+    'The body should contain "absent". It was tried for 10 s.',
     'It should be closed, but the internet is admitted to its port.',
     'It is closed: the internet is not admitted to its port.',
     'The output is not an http or https URL at a public address of the stack.',

@@ -4,12 +4,12 @@ import { connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { timeLimit } from '../../lib/time-limit.ts';
 import { unlessAborted } from '../../lib/unless-aborted.ts';
 import { Channel, type FromPod, type ToPod, writePiece } from '../testing/kubernetes/channel.ts';
 import { type PackedCase, unpackCase } from '../testing/kubernetes/packed-case.ts';
 import { runCase } from '../testing/run-case.ts';
 import { stopOnSignals } from '../testing/throwaway-server.ts';
-import { timeLimit } from '../testing/time-limit.ts';
 import { VERSION } from '../version.ts';
 
 // These two commands run in a pod of `test --kubernetes`. Nothing of a case is printed, since the cluster keeps that.

@@ -1,10 +1,10 @@
 import { messageOf } from '../../lib/host-error.ts';
+import { timeLimit } from '../../lib/time-limit.ts';
 import type { Client } from '../connection/client.ts';
 import { capture, inBash } from '../connection/run-in-guest.ts';
 import type { CommandCheck } from './checks-file.ts';
 import { unmet } from './expectation.ts';
 import type { Problem } from './results.ts';
-import { timeLimit } from './time-limit.ts';
 
 // This file runs one of a checks file's `commands` in a guest, and judges its status and output.
 

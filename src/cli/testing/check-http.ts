@@ -5,13 +5,13 @@ import { isIPv4 } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { addressMatcher, PUBLIC_RANGE } from '../../lib/addresses.ts';
 import { messageOf } from '../../lib/host-error.ts';
+import { timeLimit } from '../../lib/time-limit.ts';
 import type { Outcome } from '../../protocol/control/control.ts';
 import { BoundedText } from '../connection/bounded-text.ts';
 import { checkOutput } from './check-deployment.ts';
 import type { HttpCheck } from './checks-file.ts';
 import { unmet } from './expectation.ts';
 import type { Problem } from './results.ts';
-import { timeLimit } from './time-limit.ts';
 
 const PAUSE_MS = 250;
 const isPublic = addressMatcher([PUBLIC_RANGE]);

@@ -1,4 +1,5 @@
 import { addAbortSignal } from 'node:stream';
+import { timeLimit } from '../../lib/time-limit.ts';
 import type { Ending, Outcome } from '../../protocol/control/control.ts';
 import { parseTemplate } from '../../template/parse.ts';
 import type { Client, LocalClient } from '../connection/client.ts';
@@ -13,7 +14,6 @@ import { withOutputs } from './need-outputs.ts';
 import { type CheckResult, type Problem, secondsFrom } from './results.ts';
 import { unlessFaulty } from './stack-links.ts';
 import type { PlannedStep } from './steps.ts';
-import { timeLimit } from './time-limit.ts';
 
 // This file makes a case's deployments and runs their checks. `run-case.ts` gives it a server and cleans up.
 

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { HOUR_MS, idleFiles, type Prunable, STALE_AFTER_MS } from '../../lib/prunable.ts';
 import type { ContainerRuntime } from '../docker/connect.ts';
-import { inspectImages } from './inspect-images.ts';
 import { unlessAbsent } from '../docker/not-found.ts';
 import { DEBIAN_SUITES, DEFAULT_DEBIAN, everyRecipe, OWN_BASE } from './catalog.ts';
 import { agentLayers, everyOwnFunctionImage } from './function-recipes.ts';
 import { guestLayers } from './guest-recipes.ts';
+import { inspectImages } from './inspect-images.ts';
 import { debianReference, type FetchedFile, IMAGE_PREFIX, type Layer, layerReference } from './layer.ts';
 import { isAnyLockHeld } from './lock.ts';
 import { builtDiskLayers, hardwareLayer, machineGuestLayers, qemuLayers } from './machine-recipes.ts';

@@ -72,9 +72,9 @@ export class DiskGuard {
     const isShort = freeBytes < reserve;
     this.#mark = Math.max(this.#mark, freeBytes);
     if (this.#mark - freeBytes < (isShort ? GROWTH_BYTES * 2 : STEP_BYTES)) return;
-    this.#mark = freeBytes;
     const before = this.#last;
     this.#last = await this.disk.usage(freeBytes < 4 * reserve);
+    this.#mark = freeBytes;
     for (const [id, now] of this.#last) {
       const then = before.get(id);
       const grew = (part: 'ownBytes' | 'volumeBytes'): boolean =>

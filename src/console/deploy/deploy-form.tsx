@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { navigate } from 'wouter/use-hash-location';
 import { AWS_REGIONS } from '../../lib/regions.ts';
 import type { FormFinding, LastRequest, Preview, Review, Started } from '../../protocol/control/console.ts';
@@ -26,6 +26,8 @@ export function DeployForm({ initial, onStartOver }: { initial: Draft; onStartOv
   const key = toStack(initial);
   const [resumed] = useState(unsentFor(initial));
   const [draft, setDraft] = useState(resumed ?? initial);
+  // A change may follow a request, during which the form was edited.
+  const latest = useRef(draft);
   const [place, setPlace] = useState<Place>({ file: draft.file });
   const [review, setReview] = useState<Review>();
   const [previewed, setPreviewed] = useState<{ draft: Draft; preview: Preview }>();
@@ -53,9 +55,9 @@ export function DeployForm({ initial, onStartOver }: { initial: Draft; onStartOv
   }, [draft, hasTemplate]);
 
   function change(changes: Partial<Draft>): void {
-    const changed = { ...draft, ...changes };
-    unsent.set(key, changed);
-    setDraft(changed);
+    latest.current = { ...latest.current, ...changes };
+    unsent.set(key, latest.current);
+    setDraft(latest.current);
   }
 
   function startOver(): void {

@@ -1,4 +1,4 @@
-import { type ReactNode, useRef } from 'react';
+import { type ReactNode, useLayoutEffect, useRef } from 'react';
 import rollingUpdate from '../../../examples/rolling-update.yaml';
 import webServer from '../../../examples/web-server.yaml';
 import CodeView from '../components/code-view.tsx';
@@ -29,9 +29,15 @@ export function TemplateEditor({ draft, place, onPlace, onChange, onProblem }: P
     onPlace({ file: candidates.find((file) => Object.hasOwn(chosen, fileName(file))) ?? opened.file });
   }
 
+  // The form may be edited while the files are read.
+  const latestOpen = useRef(open);
+  useLayoutEffect(() => {
+    latestOpen.current = open;
+  });
+
   function choose(input: HTMLInputElement): void {
     readFiles([...(input.files ?? [])])
-      .then(open)
+      .then((chosen) => latestOpen.current(chosen))
       .catch(({ message }: Error) => onProblem(message));
     // Otherwise choosing the same file again, after it has been edited, would do nothing.
     input.value = '';

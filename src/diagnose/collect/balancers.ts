@@ -20,7 +20,7 @@ import { resourcePath } from './stack-family.ts';
 // This file waits for a stack's load balancers to serve, and says why one does not.
 
 /** A check that fails now may have begun before the server under it started, so `up` sits out a few more. */
-const SECOND_CHANCE_MS = 2000;
+const SECOND_CHANCE_MS = 5000;
 const LONGEST_WAIT_MS = 15_000;
 const RECHECK_MS = 50;
 const CLOSED = 'It is closed: ';

@@ -13,9 +13,9 @@ import type { Sources } from './sources.ts';
 /** Most guests that have a way out have signalled by the first look, and are spared it. */
 const PAUSE_MS = { first: 4000, most: 30_000 };
 const USES_PROXY = /https?[-_]proxy|--proxy|curl.* -x/i;
-/** Prints the host's address if a connection to it hangs. */
+/** Prints the host's address if a connection to it hangs. On a busy machine the time can end before it is begun. */
 const PROBE = `address=$(getent ahostsv4 "$0" | head -n 1 | cut -d' ' -f1)
-timeout 2 bash -c ": </dev/tcp/$address/443"; [ $? = 124 ] && echo $address`;
+begun=$(timeout 2 bash -c "echo $address; : </dev/tcp/$address/443"); [ $? = 124 ] && echo $begun`;
 
 /**
  * Whether a guest turns out to have no way to send the signal that it owes: a connection from it to where the signal

@@ -16,7 +16,8 @@ import { log } from './log.ts';
 
 const BATCH_DELAY_MS = 50;
 const BATCH_SIZE = 200;
-const TIMEOUT_MS = 1000;
+/** The answer waits for the server's write to its disk, which can take seconds on a busy machine. */
+const TIMEOUT_MS = 15_000;
 
 export const inGuest = existsSync(GUEST_MARKER_FILE);
 const queue: (StepEvent | WarningEvent)[] = [];

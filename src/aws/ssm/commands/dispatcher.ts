@@ -2,6 +2,7 @@ import { EventEmitter, once, setMaxListeners } from 'node:events';
 import { ApiError, withExplanation } from '../../../lib/api-error.ts';
 import { messageOf } from '../../../lib/host-error.ts';
 import { Serial } from '../../../lib/serial.ts';
+import { timeLimit } from '../../../lib/time-limit.ts';
 import type { Instance } from '../../ec2/ec2.ts';
 import { slownessOf } from '../../ec2/guest-kind.ts';
 import type { Services } from '../../services.ts';
@@ -174,7 +175,7 @@ export class Dispatcher {
       }
       if (standing?.state === 'unmanaged') this.noteUnmanaged(invocation, standing);
       if (standing?.state !== 'unmanaged' || !standing.isSettled) pause = Math.min(pause, 2000);
-      const signal = AbortSignal.any([abort, AbortSignal.timeout(Math.round(pause))]);
+      const signal = timeLimit(pause / 1000, abort);
       if (wakes === this.wakes) await once(this.events, 'wake', { signal }).catch(() => {});
     }
   }

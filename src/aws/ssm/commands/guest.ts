@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../../../bootstrap/shell/words.ts';
 import { installedPath } from '../../../lib/installed-path.ts';
+import { timeLimit } from '../../../lib/time-limit.ts';
 import type { Services } from '../../services.ts';
 import type { ScriptTrace } from './model.ts';
 
@@ -68,7 +69,7 @@ export async function runGuestStep(
 ): Promise<GuestResult | undefined> {
   const input = setupOf(step);
   const args = [step.folder, unitOf(step.folder), String(Buffer.byteLength(input))];
-  const limit = AbortSignal.any([abort, AbortSignal.timeout(step.timeoutSeconds * 1000 + GRACE_MS)]);
+  const limit = timeLimit(step.timeoutSeconds + GRACE_MS / 1000, abort);
   while (!limit.aborted) {
     if (services.ec2.instances.find(instanceId)?.state !== 'running') return undefined;
     const answer = await runInGuest(services, instanceId, { script: agentScript('step.sh'), args, input }, limit);
