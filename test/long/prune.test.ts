@@ -167,7 +167,7 @@ describe('images', () => {
   });
 
   test('none goes during a build', async () => {
-    const result = await withLock(join(cache, 'images', 'build.lock'), () => {}, prune);
+    const result = await withLock(join(cache, 'images', 'build'), () => {}, prune);
     expect(result).toMatchObject({
       removed: [],
       notes: expect.arrayContaining([expect.stringMatching(/being built/)]),

@@ -33,6 +33,8 @@ export async function bootstrapDebian(
   log: BuildLog,
 ): Promise<void> {
   mkdirSync(dirname(scratchFile), { recursive: true });
+  // The mmdebstrap of a killed server may still be writing to the old file.
+  rmSync(scratchFile, { force: true });
   const archive = openSync(scratchFile, 'w');
   try {
     // The lists of packages are kept for the layers above.

@@ -105,7 +105,7 @@ export class Builder {
     if (await this.inspect(reference)) return;
     const onWait = (): void => progress('Waiting for another build of the same image');
     const build = (): Promise<void> =>
-      withLock(this.scratchPath(reference, 'lock'), onWait, async () => {
+      withLock(this.scratchPath(reference, 'build'), onWait, async () => {
         if (await this.inspect(reference)) return;
         await make();
         this.options.log(`Built ${reference}`);

@@ -1,49 +1,58 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'libsql';
 
-const HEARTBEAT_MS = 2_000;
-const STALE_MS = 20_000;
+// Node.js has no file locks, so these are SQLite's, on an empty database. The kernel frees the lock of a killed process,
+// and keeps that of one which stalls or is suspended.
+
+const LOCK_SUFFIX = '.held';
 const RETRY_MS = 250;
 
-/** Runs `work` while no other process or call does for this path. The lock of a killed process expires. */
-export async function withLock<T>(path: string, onWait: () => void, work: () => Promise<T>): Promise<T> {
+/** Runs `work` while no other process or call does for this path, beside which the lock's file is made. */
+export async function withLock<T>(subject: string, onWait: () => void, work: () => Promise<T>): Promise<T> {
+  const path = subject + LOCK_SUFFIX;
   mkdirSync(dirname(path), { recursive: true });
-  if (!acquire(path)) {
-    onWait();
-    do await sleep(RETRY_MS);
-    while (!acquire(path));
-  }
-  const heartbeat = setInterval(() => {
-    mkdirSync(path, { recursive: true });
-    utimesSync(path, new Date(), new Date());
-  }, HEARTBEAT_MS);
+  let lock = acquire(path);
+  if (!lock) onWait();
+  for (; !lock; lock = acquire(path)) await sleep(RETRY_MS);
   try {
     return await work();
   } finally {
-    clearInterval(heartbeat);
-    rmSync(path, { recursive: true, force: true });
+    rmSync(path, { force: true });
+    lock.close();
   }
 }
 
 export function isAnyLockHeld(folder: string): boolean {
   const names = existsSync(folder) ? readdirSync(folder) : [];
-  return names.some((name) => name.endsWith('.lock') && stateOf(join(folder, name)) === 'held');
+  return names
+    .filter((name) => name.endsWith(LOCK_SUFFIX))
+    .some((name) => {
+      const lock = acquire(join(folder, name));
+      lock?.close();
+      return !lock;
+    });
 }
 
-function stateOf(path: string): 'free' | 'held' | 'expired' {
-  const holder = statSync(path, { throwIfNoEntry: false });
-  if (!holder) return 'free';
-  return Date.now() - holder.mtimeMs > STALE_MS ? 'expired' : 'held';
-}
-
-function acquire(path: string): boolean {
-  if (stateOf(path) === 'expired') rmSync(path, { recursive: true, force: true });
+/** Gives the lock, or undefined if another has it. */
+function acquire(path: string): Database.Database | undefined {
+  const before = identityOf(path);
+  const database = new Database(path, { timeout: 0 });
   try {
-    mkdirSync(path);
-    return true;
+    database.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE');
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    database.close();
+    if ((error as { code?: string }).code === 'SQLITE_BUSY') return undefined;
     throw error;
   }
+  // A holder removes the file as it lets go, so only a file that was there all along is the lock.
+  if (before && before === identityOf(path)) return database;
+  database.close();
+  return acquire(path);
+}
+
+function identityOf(path: string): string | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.ino} ${stats.ctimeNs}`;
 }

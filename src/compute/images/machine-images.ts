@@ -1,5 +1,5 @@
-import { createWriteStream, mkdirSync, rmSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { createWriteStream, mkdirSync } from 'node:fs';
+import { open, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { HostError, messageOf } from '../../lib/host-error.ts';
@@ -53,7 +53,7 @@ export class MachineImages {
     const image = builder.stack(this.#qemu, builtDiskLayers({ key: files.reference, fetch }, emulated));
     const ensure = async (told: Progress): Promise<void> => {
       await image.ensure(told);
-      rmSync(archive, { force: true });
+      await rm(archive, { force: true });
     };
     return { image: { ...image, ensure }, emulated };
   }

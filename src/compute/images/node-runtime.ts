@@ -31,7 +31,7 @@ export function nodeRuntime(
         throw new HostError(`Images need the npm package ${spec}.`, 'Run once with --egress packages.');
       }
       await withLock(
-        `${binary}.lock`,
+        binary,
         () => {},
         async () => {
           if (existsSync(binary)) return;

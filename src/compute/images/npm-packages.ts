@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { create as createTar } from 'tar';
@@ -48,7 +49,8 @@ export function npmPackages(
           'Check that it reaches its registry.',
         );
       } finally {
-        rmSync(cwd, { recursive: true, force: true });
+        // Tens of thousands of files take seconds, in which the server must go on answering.
+        await rm(cwd, { recursive: true, force: true });
       }
     },
   };
