@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { attachVolume, detachVolume, setDeleteOnTermination } from '../../../src/aws/ec2/volume-attachments.ts';
 import { volumesOf } from '../../../src/aws/ec2/volume-contents.ts';
 import {
@@ -8,6 +8,7 @@ import {
   deleteVolume,
   modifyVolume,
 } from '../../../src/aws/ec2/volumes.ts';
+import { until } from '../../support/stackyard.ts';
 import { hangAt, REGION, startWorld } from './world.ts';
 
 const AvailabilityZone = `${REGION}a`;
@@ -67,7 +68,7 @@ test('termination deletes what DeleteOnTermination says, and shuts down first fo
   const { compute, instance, root, contents } = await machine([mapping('/dev/xvda', kept), mapping('/dev/sdf')]);
   compute.calls = [];
   await instance.delete();
-  await vi.waitFor(() => expect([...contents]).toEqual([[root, 'system']]));
+  await until(() => expect([...contents]).toEqual([[root, 'system']]));
   const steps = compute.calls.map(([method]) => method).filter((method) => /Guest|copy/.test(method));
   expect(steps).toEqual(['stopGuest', 'copyDisk', 'removeGuest']);
 });
@@ -135,12 +136,12 @@ test('contents that were removed from outside never come back blank, and the nex
   await world.ec2.instances.command(id, 'stop');
   contents.clear();
   await world.restart();
-  await vi.waitFor(() => expect(region().snapshots.get(SnapshotId).copyFailure).toContain('was removed'));
+  await until(() => expect(region().snapshots.get(SnapshotId).copyFailure).toContain('was removed'));
   await expect(change((each) => createVolume(each, { AvailabilityZone, SnapshotId }))).rejects.toThrow('is gone');
   await expect(world.ec2.instances.command(id, 'start')).rejects.toThrow(`${data} is in the 'error' state`);
   expect([...contents]).toEqual([]);
 
-  await vi.waitFor(() => expect(region().instances.get(id).state).toBe('stopped'));
+  await until(() => expect(region().instances.get(id).state).toBe('stopped'));
   await change((each) => detachVolume(each, data, {}));
   await change((each) => deleteVolume(each, data));
   await world.ec2.instances.command(id, 'start');
@@ -167,7 +168,7 @@ test('a volume is filled from its snapshot before that is deleted, even across a
   });
   await copying;
   await world.restart();
-  await vi.waitFor(() => expect(contents.has(snapshot.id)).toBe(false));
+  await until(() => expect(contents.has(snapshot.id)).toBe(false));
   expect(contents.get(restored.id)).toBe('data');
 });
 
@@ -211,5 +212,5 @@ test("a fresh guest gets blank volumes, as the instance's replacement would", as
   await world.ec2.instances.discardGuest(id);
   await world.ec2.instances.boot(id, world.ec2.instances.find(id).image);
   expect(compute.attached.get(id).others).toMatchObject([{ device: 'sdf', volumeId: expect.not.stringMatching(data) }]);
-  await vi.waitFor(() => expect(contents.has(data)).toBe(false));
+  await until(() => expect(contents.has(data)).toBe(false));
 });
