@@ -244,10 +244,9 @@ describe('the form', () => {
     await go(page, '/deploy');
     await page.reload();
     await page.evaluate(() => {
-      const read = Blob.prototype.arrayBuffer;
       const released = new Promise((resolve) => (globalThis.release = resolve));
-      Blob.prototype.arrayBuffer = function () {
-        return released.then(() => read.call(this));
+      File.prototype.arrayBuffer = function () {
+        return released.then(() => Blob.prototype.arrayBuffer.call(this));
       };
     });
     await choose({ 'slow.yaml': OTHER });
