@@ -1,7 +1,17 @@
 // Packs the four helper scripts with a runtime, for a Linux server that has no Node.js, Python or Stackyard.
 // Usage: npm run package -- [--arch amd64|arm64] [--out FILE]
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -21,7 +31,10 @@ async function loadNodeRuntime(scratch) {
     outfile,
     bundle: true,
     platform: 'node',
+    external: ['libsql'],
   });
+  // libsql is native, and cannot be bundled.
+  symlinkSync(inCheckout('node_modules'), join(scratch, 'node_modules'));
   return (await import(pathToFileURL(outfile).href)).default;
 }
 

@@ -16,7 +16,7 @@ export type Resolution =
   | ZoneAnswer
   /** There is no such name. */
   | 'absent'
-  /** Only the server could tell, and it is away. */
+  /** Only the server could tell, and it is away or slow. */
   | 'unknown'
   /** The real DNS has the answer. */
   | 'outside';
@@ -27,7 +27,7 @@ export interface NameContext {
   openEgress: boolean;
   packageHosts: string[];
   /** Says whether the server answers for a host. The result is undefined while the server is away. */
-  serverAnswers(host: string, isLocal?: boolean): Promise<HostAnswer | undefined>;
+  serverAnswers(host: string, isLocal?: boolean): Promise<HostAnswer | 'slow' | undefined>;
   /** Set if the server makes any connections for guests. */
   outboundNames?: OutboundNames;
 }
@@ -70,9 +70,11 @@ export async function resolveName(name: string, context: NameContext, type = 'A'
   const served = await context.serverAnswers(name, isLocal);
   if (served === 'outbound' && outboundNames) return { address: outboundNames.addressOf(name) };
   if (served === true) return { address: WEB_ADDRESS };
+  // A server that makes guests' connections also looks names up, which can be slow for those that do not exist.
+  if (served === 'slow' && !outboundNames) return 'unknown';
   if (isLocal) return 'absent';
   if (openEgress) return 'outside';
-  return served === undefined ? 'unknown' : 'absent';
+  return served === undefined || served === 'slow' ? 'unknown' : 'absent';
 }
 
 function addressOfService(name: string, { plan, guest }: NameContext): string {

@@ -228,15 +228,16 @@ class Router {
     return resolveName(name, context, type);
   }
 
-  async #serverAnswers(host: string, instanceId: string, isLocal?: boolean): Promise<HostAnswer | undefined> {
+  async #serverAnswers(host: string, instanceId: string, isLocal?: boolean): Promise<HostAnswer | 'slow' | undefined> {
+    const limit = AbortSignal.timeout(LOOKUP_TIMEOUT_MS);
     try {
       const call = { kind: 'lookup', host, instanceId, isLocal } as const;
-      const served = await this.#server.ask<HostAnswer>(call, AbortSignal.timeout(LOOKUP_TIMEOUT_MS));
+      const served = await this.#server.ask<HostAnswer>(call, limit);
       if (served) this.#servedHosts.set(host, served);
       else this.#servedHosts.delete(host);
       return served;
     } catch {
-      return this.#servedHosts.get(host);
+      return this.#servedHosts.get(host) ?? (limit.aborted ? 'slow' : undefined);
     }
   }
 }

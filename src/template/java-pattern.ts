@@ -1,4 +1,5 @@
 import { type Context, createContext, Script } from 'node:vm';
+import { runTimed } from '../lib/timed-script.ts';
 import { LIMITS } from './limits.ts';
 
 // AWS's patterns are Java's regular expressions. This file translates them to JavaScript's.
@@ -49,7 +50,7 @@ let context: Context | undefined;
 /** Returns the first text that does not match. Throws if that takes more than `timeout` milliseconds. */
 export function firstMismatch(pattern: RegExp, texts: string[], timeout: number): string | undefined {
   context = Object.assign(context ?? createContext(), { pattern, texts });
-  return FIND_MISMATCH.runInContext(context, { timeout }) as string | undefined;
+  return runTimed(FIND_MISMATCH, context, timeout) as string | undefined;
 }
 
 /**

@@ -50,6 +50,8 @@ test.each([
   ['example.org', false, undefined, 'unknown'],
   ['example.org', true, false, 'outside'],
   ['example.org', true, undefined, 'outside'],
+  ['example.org', true, 'slow', 'unknown'],
+  ['files.internal', false, 'slow', 'unknown'],
   ['sqs.us-east-1.amazonaws.com', false, undefined, { address: WEB_ADDRESS }],
   ['example.org.ec2.internal', true, true, 'absent'],
   ['9.1.0.10.in-addr.arpa', true, false, 'absent'],

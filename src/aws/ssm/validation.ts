@@ -1,5 +1,6 @@
-import { runInNewContext } from 'node:vm';
+import { createContext, Script } from 'node:vm';
 import { ApiError } from '../../lib/api-error.ts';
+import { runTimed } from '../../lib/timed-script.ts';
 import { checkLimits } from '../common/constraints.ts';
 import type { ParameterChange, ParameterType, ParameterVersion } from './model.ts';
 
@@ -94,7 +95,7 @@ function checkPattern(pattern: string, value: string): void {
   try {
     // Only a script can be given a time limit, and a pattern that backtracks would otherwise hold up the server.
     const expression = new RegExp(`^(?:${pattern})$`, /\\p\{/i.test(pattern) ? 'u' : '');
-    matches = runInNewContext('expression.test(value)', { expression, value }, { timeout: PATTERN_TIMEOUT_MS });
+    matches = runTimed(new Script('expression.test(value)'), createContext({ expression, value }), PATTERN_TIMEOUT_MS);
   } catch (cause) {
     const explanation = (cause as Error).message;
     throw new ApiError('InvalidAllowedPatternException', `The allowed pattern is not valid: ${pattern}`, {

@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
@@ -19,8 +20,7 @@ export async function withLock<T>(subject: string, onWait: () => void, work: () 
   try {
     return await work();
   } finally {
-    rmSync(path, { force: true });
-    lock.close();
+    await rm(path, { force: true }).finally(() => lock.close());
   }
 }
 
@@ -37,6 +37,8 @@ export function isAnyLockHeld(folder: string): boolean {
 
 /** Gives the lock, or undefined if another has it. */
 function acquire(path: string): Database.Database | undefined {
+  // SQLite would not say why it cannot make the file. One that exists is never opened here: a close would unlock it.
+  if (!existsSync(path)) writeFileSync(path, '', { flag: 'a' });
   const before = identityOf(path);
   const database = new Database(path, { timeout: 0 });
   try {

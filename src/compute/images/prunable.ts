@@ -31,7 +31,7 @@ export function prunableBuildFiles(cacheFolder: string, all: boolean): Prunable[
   const folder = join(cacheFolder, 'images');
   if (isAnyLockHeld(folder)) return [];
   return [
-    ...idleFiles('build-file', folder, /^([0-9a-f]{16}\.(tar|log|build\.held)|download-\w{6})$/, HOUR_MS),
+    ...idleFiles('build-file', folder, /^([0-9a-f]{16}\.(tar|log)|download-\w{6})$/, HOUR_MS),
     ...idleFiles(
       'build-file',
       folder,

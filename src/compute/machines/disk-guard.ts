@@ -13,6 +13,8 @@ import { unlessAbsent } from '../docker/not-found.ts';
 
 const MIB = 2 ** 20;
 const LOOK_MS = 1000;
+/** A measurement walks every guest's files, and one that failed is repeated. */
+const AFTER_FAILURE_MS = 10_000;
 /** Measuring containers reads all their files, so it is done only when the free space has fallen by this much. */
 const STEP_BYTES = 512 * MIB;
 /** A container that has grown by less is not what fills the disk. */
@@ -61,7 +63,7 @@ export class DiskGuard {
       const problem = await this.look().then(() => undefined, messageOf);
       if (problem && problem !== lastProblem && !signal.aborted) log(`Cannot watch the runtime's disk: ${problem}`);
       lastProblem = problem;
-      await sleep(LOOK_MS, undefined, { signal, ref: false }).catch(() => {});
+      await sleep(problem ? AFTER_FAILURE_MS : LOOK_MS, undefined, { signal, ref: false }).catch(() => {});
     }
   }
 

@@ -18,6 +18,8 @@ const BATCH_DELAY_MS = 50;
 const BATCH_SIZE = 200;
 /** The answer waits for the server's write to its disk, which can take seconds on a busy machine. */
 const TIMEOUT_MS = 15_000;
+/** The router takes a connection by itself, so only a guest's own firewall makes one hang. */
+const CONNECT_TIMEOUT_MS = 3000;
 
 export const inGuest = existsSync(GUEST_MARKER_FILE);
 const queue: (StepEvent | WarningEvent)[] = [];
@@ -80,11 +82,17 @@ async function post(events: unknown[]): Promise<'sent' | 'timed-out' | 'unreacha
       path: GUEST_EVENTS_PATH,
       method: 'POST',
       headers: { 'Content-Type': 'application/json' },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      timeout: CONNECT_TIMEOUT_MS,
     };
-    request(options, (response) => response.resume())
+    const outgoing = request(options, (response) => response.resume());
+    // This limit replaces the other once the connection is made.
+    outgoing
+      .setTimeout(TIMEOUT_MS, () => {
+        resolve('timed-out');
+        outgoing.destroy();
+      })
       .on('response', () => resolve('sent'))
-      .on('error', () => resolve(options.signal.aborted ? 'timed-out' : 'unreachable'))
+      .on('error', () => resolve('unreachable'))
       .end(JSON.stringify(events));
   });
 }
