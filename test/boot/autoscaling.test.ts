@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { installedPath } from '../../src/lib/installed-path.ts';
 import { GroupStack } from '../support/group-stack.ts';
 import { awaitsSignals, oneGroup, rolling, SIGNAL } from '../support/group-templates.ts';
-import { startStackyard } from '../support/stackyard.ts';
+import { startStackyard, until } from '../support/stackyard.ts';
 
 let yard;
 beforeAll(async () => {
@@ -62,7 +62,7 @@ test.concurrent('a signal that comes too late is no fault, and new Metadata reac
   expect(await stack.settled()).toBe('CREATE_COMPLETE');
   await yard.sh(ids[1], 'touch /run/go');
   expect(await deployed).toMatchObject({ code: 0, diagnosis: [] });
-  await expect.poll(async () => (await yard.cli(['logs', ids[1]])).stdout).toContain('cannot be signaled');
+  await until(async () => expect((await yard.cli(['logs', ids[1]])).stdout).toContain('cannot be signaled'));
 
   const updated = await yard.up(template('two'));
   expect(updated, updated.stderr).toMatchObject({ code: 0, status: 'UPDATE_COMPLETE' });
