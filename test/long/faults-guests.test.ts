@@ -40,7 +40,10 @@ test('a killed guest comes back, even one that a shutdown would terminate, until
   template.Resources.Box.Properties.InstanceInitiatedShutdownBehavior = 'terminate';
   const { urls } = await deployed('killed', template);
   const { InstanceId } = await world.instance('killed');
+  const killedAt = Date.now();
   await kill(InstanceId);
+  // A removal that had ended it would need this pause. Files' times, by which Podman dates an end, lag a little.
+  expect(Date.parse(await world.startOf(InstanceId)) - killedAt).toBeGreaterThan(950);
   await eventually(async () => expect(await page(urls.URL)).toBe('ran\n'));
   expect(await world.why('killed')).toMatchObject({ status: 'CREATE_COMPLETE', diagnosis: [] });
 
@@ -163,6 +166,8 @@ test('a database keeps its rows when its container is killed or removed, and has
   const sql = (statements) =>
     world.engine.run(id, ['mariadb', '--socket=/tmp/mysql.sock', '--skip-column-names', '--execute', statements]);
   expect(await sql('CREATE DATABASE kept; CREATE TABLE kept.t (n INT); INSERT INTO kept.t VALUES (7)')).toBe('');
+  const locking = ['flock', '--nonblock', '--verbose', '/srv/data', 'true'];
+  expect(await world.engine.run(id, locking)).toContain('failed to get lock');
   await kill(id);
   await eventually(async () => expect(await sql('SELECT n FROM kept.t')).toBe('7\n'));
   expect(await status()).toMatchObject({ DBInstanceStatus: 'available' });

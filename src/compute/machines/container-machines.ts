@@ -189,8 +189,8 @@ export class ContainerMachines {
 
   /** Starts a guest that has ended again, or gives the reason why it stays down. */
   async #revive(instanceId: string, guest: Guest, retrying = false): Promise<Halt | undefined> {
-    const { containers, onInterrupted, log } = this.options;
-    const state = (await containers.inspect(instanceId))?.State;
+    const { onInterrupted, log } = this.options;
+    const state = await this.#settledState(instanceId);
     if (!state) return 'removed';
     const ending = state.Running ? undefined : endingOf(state);
     if (ending === 'powered-off') return ending;
@@ -209,6 +209,20 @@ export class ContainerMachines {
     if (ending === 'died') onInterrupted(instanceId, 'restarted');
     await this.#link(instanceId, guest, state);
     return undefined;
+  }
+
+  /**
+   * Gives whoever has just ended a container the time to finish with it. Podman's `rm --force` lets go of the container
+   * while it stops, and if that is started meanwhile, forgets it and leaves its processes running.
+   */
+  async #settledState(instanceId: string): Promise<ContainerInspectInfo['State'] | undefined> {
+    const { containers } = this.options;
+    const state = (await containers.inspect(instanceId))?.State;
+    if (!state || state.Running || endingOf(state) === 'rebooted') return state;
+    const endedMsAgo = Math.max(Date.now() - Date.parse(state.FinishedAt), 0);
+    if (endedMsAgo >= RESTARTS.pauseMs) return state;
+    await sleep(RESTARTS.pauseMs - endedMsAgo);
+    return (await containers.inspect(instanceId))?.State;
   }
 
   #register(instanceId: string, vpcId: string): Guest {
