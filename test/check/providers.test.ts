@@ -71,7 +71,7 @@ describe('an attribute that is never sent', () => {
     [python('data = {}', 'data["Id"] = 1', 'print(data)', send('responseData=data')), 'It sends Id.'],
     [node('{ Id: 1, other }'), 'It sends Id, other.'],
   ])('is found in %s', (code, message) => {
-    const runtime = code.includes('require') ? 'nodejs22.x' : 'python3.13';
+    const runtime = code.includes('require') ? 'nodejs24.x' : 'python3.13';
     expect(findings(provider(code, { runtime }))).toEqual([
       expect.stringMatching(`^error unsent-attribute.*${message}`),
     ]);
