@@ -8,7 +8,7 @@ import { CloudFormationClient, ListStacksCommand } from '@aws-sdk/client-cloudfo
 import { CreateAccessKeyCommand, CreateUserCommand, IAMClient } from '@aws-sdk/client-iam';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import aws4 from 'aws4';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Home } from '../../src/lib/home.ts';
 import { installedPath } from '../../src/lib/installed-path.ts';
 import { scratchStackyard } from '../support/stackyard.ts';
@@ -51,8 +51,7 @@ test('a killed server comes back with its options, keys and port', async () => {
   const yard = await scratch({ STACKYARD_SECRET_ACCESS_KEY: 'in place of one that leaked' }).serve('--no-boot');
   delete yard.env.STACKYARD_SECRET_ACCESS_KEY;
   const before = await yard.cli(['env', '--json']);
-  process.kill(yard.pid(), 'SIGKILL');
-  await vi.waitFor(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow(), 60_000);
+  await yard.kill();
 
   const after = await yard.cli(['env', '--json']);
   expect(after.stderr).toContain('(no boot)');

@@ -141,8 +141,7 @@ test('data outlives the instances and the server', async () => {
 });
 
 test('a file system whose volume is gone says so, and does not come back empty', async () => {
-  process.kill(yard.pid(), 'SIGKILL');
-  await until(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow());
+  await yard.kill();
   await removeContainer(yard, stack.shut, { volume: true });
   await yard.serve();
   const lost = [{ resource: 'ShutFiles', cause: 'container-lost', message: expect.stringContaining('is gone') }];

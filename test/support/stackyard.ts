@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -33,6 +34,19 @@ export async function until(check, timeoutMs = 300_000) {
       await sleep(Math.min(10 + waitedMs / 10, 500));
     }
   }
+}
+
+/**
+ * Waits until nothing listens at a URL. `fetch` will not do: on Node.js 20, a process's first one never settles if the
+ * connection closes while its parser loads.
+ */
+export function untilClosed(url) {
+  const { hostname, port } = new URL(url);
+  return until(() => {
+    const socket = connect(Number(port), hostname);
+    const connected = once(socket, 'connect').finally(() => socket.destroy());
+    return expect(connected).rejects.toMatchObject({ code: 'ECONNREFUSED' });
+  });
 }
 
 /** The built product with a home and a working folder of its own, and no server yet. Call `dispose` when done. */
@@ -72,10 +86,14 @@ export function scratchStackyard(variables = {}) {
 
     pid: () => Number(readFileSync(join(home, 'server.pid'), 'utf8')),
 
-    /** Ends the server with SIGKILL, and starts another. */
-    async killAndServe(...flags) {
+    /** Ends the server with SIGKILL. */
+    async kill() {
       process.kill(yard.pid(), 'SIGKILL');
-      await until(() => expect(fetch(env.AWS_ENDPOINT_URL)).rejects.toThrow());
+      await untilClosed(env.AWS_ENDPOINT_URL);
+    },
+
+    async killAndServe(...flags) {
+      await yard.kill();
       await yard.serve(...flags);
     },
 

@@ -57,8 +57,7 @@ export async function faultWorld({ flags = [], variables = {} } = {}) {
 
     /** Kills the server, does something in its absence, and starts another. */
     async withoutServer(meanwhile) {
-      process.kill(yard.pid(), 'SIGKILL');
-      await eventually(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow());
+      await yard.kill();
       await meanwhile();
       await yard.serve(...flags);
     },

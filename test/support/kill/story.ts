@@ -99,6 +99,8 @@ export class KillStory {
       fetch(this.aws.yard.env.AWS_ENDPOINT_URL + pathname + search, {
         method: 'PUT',
         body: JSON.stringify({ UniqueId, Status }),
+        // A `fetch` that the kill cuts off may never settle, as `untilClosed` explains.
+        signal: AbortSignal.timeout(30_000),
       });
     await (this.#draw() < 0.5 ? this.#killDuring(10, signal('first', 'SUCCESS')) : signal('first', 'SUCCESS')());
     await this.#killDuring(this.pace.remove, signal('second', verdict));
@@ -126,9 +128,8 @@ export class KillStory {
     do {
       // Early moments are likelier, so that a fast machine is caught at work too.
       await sleep(this.#draw() ** 2 * longestMs);
-      process.kill(yard.pid(), 'SIGKILL');
+      await yard.kill();
       await answered;
-      await until(() => expect(fetch(yard.env.AWS_ENDPOINT_URL)).rejects.toThrow('fetch failed'));
       const { code, stderr } = await yard.cli(['serve', '--detach', ...this.flags]);
       expect(code, stderr).toBe(0);
     } while (this.#draw() < 0.25);
